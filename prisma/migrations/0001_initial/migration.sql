@@ -1,0 +1,343 @@
+CREATE TYPE "Role" AS ENUM ('owner', 'member');
+CREATE TYPE "OutboundStatus" AS ENUM ('pending', 'sent', 'failed');
+CREATE TYPE "RunKind" AS ENUM ('chat', 'child', 'job', 'ops', 'peer');
+CREATE TYPE "RunStatus" AS ENUM ('queued', 'running', 'waiting', 'done', 'failed', 'cancelled');
+CREATE TYPE "CallStatus" AS ENUM ('waiting', 'started', 'done', 'failed', 'refused', 'unknown');
+CREATE TYPE "ApprovalStatus" AS ENUM ('pending', 'approved', 'denied', 'expired', 'refused', 'cancelled');
+
+CREATE TABLE "people" (
+  "id" TEXT NOT NULL,
+  "name" TEXT NOT NULL,
+  "role" "Role" NOT NULL,
+  "departmentId" TEXT,
+  "jobDescription" TEXT,
+  "timezone" TEXT,
+  "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+  CONSTRAINT "people_pkey" PRIMARY KEY ("id")
+);
+CREATE INDEX "people_role_createdAt_idx" ON "people" ("role", "createdAt");
+CREATE INDEX "people_createdAt_id_idx" ON "people" ("createdAt", "id");
+
+CREATE TABLE "identities" (
+  "channel" TEXT NOT NULL,
+  "userId" TEXT NOT NULL,
+  "personId" TEXT NOT NULL,
+  "blocked" BOOLEAN NOT NULL DEFAULT false,
+  "lastSeenAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+  CONSTRAINT "identities_pkey" PRIMARY KEY ("channel", "userId")
+);
+CREATE UNIQUE INDEX "identities_personId_channel_key" ON "identities" ("personId", "channel");
+
+CREATE TABLE "invitations" (
+  "id" TEXT NOT NULL,
+  "kind" TEXT NOT NULL,
+  "issuerId" TEXT,
+  "expiresAt" TIMESTAMPTZ(3) NOT NULL,
+  CONSTRAINT "invitations_pkey" PRIMARY KEY ("id")
+);
+
+CREATE TABLE "agents" (
+  "id" TEXT NOT NULL,
+  "label" TEXT NOT NULL,
+  "domain" TEXT NOT NULL,
+  "instructions" TEXT NOT NULL,
+  "provider" TEXT,
+  "model" TEXT,
+  "tools" TEXT[],
+  "allTools" BOOLEAN NOT NULL DEFAULT false,
+  "callers" JSONB NOT NULL,
+  "personId" TEXT,
+  "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+  CONSTRAINT "agents_pkey" PRIMARY KEY ("id")
+);
+CREATE UNIQUE INDEX "agents_personId_key" ON "agents" ("personId");
+CREATE INDEX "agents_callers_idx" ON "agents" USING GIN ("callers");
+CREATE INDEX "agents_createdAt_id_idx" ON "agents" ("createdAt", "id");
+
+CREATE TABLE "departments" (
+  "id" TEXT NOT NULL,
+  "name" TEXT NOT NULL,
+  "goals" TEXT[],
+  "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+  CONSTRAINT "departments_pkey" PRIMARY KEY ("id")
+);
+
+CREATE TABLE "settings" (
+  "key" TEXT NOT NULL,
+  "value" JSONB NOT NULL,
+  CONSTRAINT "settings_pkey" PRIMARY KEY ("key")
+);
+
+CREATE TABLE "policies" (
+  "id" TEXT NOT NULL,
+  "scope" TEXT NOT NULL,
+  "rule" JSONB NOT NULL,
+  "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+  CONSTRAINT "policies_pkey" PRIMARY KEY ("id")
+);
+CREATE INDEX "policies_scope_idx" ON "policies" ("scope");
+
+CREATE TABLE "grants" (
+  "id" TEXT NOT NULL,
+  "personId" TEXT NOT NULL,
+  "agentId" TEXT,
+  "tool" TEXT,
+  "policyId" TEXT,
+  "expiresAt" TIMESTAMPTZ(3),
+  "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+  CONSTRAINT "grants_pkey" PRIMARY KEY ("id")
+);
+CREATE INDEX "grants_personId_idx" ON "grants" ("personId");
+
+CREATE TABLE "bindings" (
+  "channel" TEXT NOT NULL,
+  "chat" TEXT NOT NULL,
+  "agentId" TEXT NOT NULL,
+  CONSTRAINT "bindings_pkey" PRIMARY KEY ("channel", "chat")
+);
+
+CREATE TABLE "receipts" (
+  "key" TEXT NOT NULL,
+  "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+  CONSTRAINT "receipts_pkey" PRIMARY KEY ("key")
+);
+CREATE INDEX "receipts_createdAt_idx" ON "receipts" ("createdAt");
+
+CREATE TABLE "awaited_replies" (
+  "personId" TEXT NOT NULL,
+  "channel" TEXT NOT NULL,
+  "chat" TEXT NOT NULL,
+  "thread" TEXT NOT NULL,
+  "action" TEXT NOT NULL,
+  "expiresAt" TIMESTAMPTZ(3) NOT NULL,
+  CONSTRAINT "awaited_replies_pkey" PRIMARY KEY ("personId", "channel", "chat", "thread")
+);
+CREATE INDEX "awaited_replies_action_idx" ON "awaited_replies" ("action");
+
+CREATE TABLE "outbox" (
+  "id" BIGSERIAL NOT NULL,
+  "channel" TEXT NOT NULL,
+  "chat" TEXT NOT NULL,
+  "thread" TEXT NOT NULL DEFAULT '',
+  "message" JSONB NOT NULL,
+  "data" BYTEA,
+  "runId" TEXT,
+  "cardKey" TEXT,
+  "editOf" BIGINT,
+  "status" "OutboundStatus" NOT NULL DEFAULT 'pending',
+  "messageIds" TEXT[] DEFAULT ARRAY[]::TEXT[],
+  "resume" TEXT,
+  "failures" INTEGER NOT NULL DEFAULT 0,
+  "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+  CONSTRAINT "outbox_pkey" PRIMARY KEY ("id")
+);
+CREATE INDEX "outbox_pending" ON "outbox" ("channel", "chat", "id") WHERE status = 'pending';
+CREATE INDEX "outbox_channel_chat_id_idx" ON "outbox" ("channel", "chat", "id");
+CREATE INDEX "outbox_cardKey_idx" ON "outbox" ("cardKey") WHERE "cardKey" IS NOT NULL;
+
+CREATE TABLE "sessions" (
+  "id" TEXT NOT NULL,
+  "root" TEXT NOT NULL,
+  "agentId" TEXT NOT NULL,
+  "originId" TEXT,
+  "channel" TEXT NOT NULL DEFAULT '',
+  "chat" TEXT NOT NULL DEFAULT '',
+  "thread" TEXT NOT NULL DEFAULT '',
+  "userId" TEXT NOT NULL DEFAULT '',
+  "current" BOOLEAN NOT NULL DEFAULT false,
+  "summary" TEXT,
+  "historyFrom" INTEGER NOT NULL DEFAULT 0,
+  "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+  CONSTRAINT "sessions_pkey" PRIMARY KEY ("id")
+);
+CREATE UNIQUE INDEX "sessions_current" ON "sessions" ("root", "channel", "chat", "thread", "agentId") WHERE current;
+CREATE INDEX "sessions_root_createdAt_idx" ON "sessions" ("root", "createdAt");
+CREATE INDEX "sessions_originId_idx" ON "sessions" ("originId") WHERE "originId" IS NOT NULL;
+
+CREATE TABLE "entries" (
+  "sessionId" TEXT NOT NULL,
+  "seq" INTEGER NOT NULL,
+  "runId" TEXT NOT NULL,
+  "body" JSON NOT NULL,
+  CONSTRAINT "entries_pkey" PRIMARY KEY ("sessionId", "seq")
+);
+
+CREATE TABLE "runs" (
+  "id" TEXT NOT NULL,
+  "sessionId" TEXT NOT NULL,
+  "agentId" TEXT NOT NULL,
+  "kind" "RunKind" NOT NULL,
+  "chain" TEXT[],
+  "root" TEXT NOT NULL,
+  "parentId" TEXT,
+  "treeId" TEXT NOT NULL,
+  "role" TEXT,
+  "sourceId" TEXT,
+  "token" TEXT NOT NULL,
+  "status" "RunStatus" NOT NULL DEFAULT 'queued',
+  "attempt" INTEGER NOT NULL DEFAULT 0,
+  "inbox" JSONB NOT NULL DEFAULT '[]',
+  "waits" INTEGER NOT NULL DEFAULT 0,
+  "steps" INTEGER NOT NULL DEFAULT 0,
+  "crashes" INTEGER NOT NULL DEFAULT 0,
+  "dueAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+  "queuedAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+  "result" TEXT,
+  "tags" TEXT[] DEFAULT ARRAY[]::TEXT[],
+  "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+  "endedAt" TIMESTAMPTZ(3),
+  CONSTRAINT "runs_pkey" PRIMARY KEY ("id")
+);
+CREATE UNIQUE INDEX "runs_one_turn_at_a_time" ON "runs" ("sessionId") WHERE status = 'running';
+CREATE UNIQUE INDEX "runs_next_turn" ON "runs" ("sessionId", "kind") WHERE status = 'queued' AND attempt = 0;
+CREATE INDEX "runs_sessionId_status_idx" ON "runs" ("sessionId", "status");
+CREATE INDEX "runs_dueAt_idx" ON "runs" ("dueAt") WHERE status IN ('queued', 'running');
+CREATE INDEX "runs_parentId_idx" ON "runs" ("parentId") WHERE "parentId" IS NOT NULL;
+CREATE INDEX "runs_treeId_idx" ON "runs" ("treeId");
+CREATE INDEX "runs_sourceId_idx" ON "runs" ("sourceId") WHERE "sourceId" IS NOT NULL;
+CREATE INDEX "runs_root_createdAt_idx" ON "runs" ("root", "createdAt");
+CREATE INDEX "runs_createdAt_id_idx" ON "runs" ("createdAt", "id");
+
+CREATE TABLE "calls" (
+  "id" TEXT NOT NULL,
+  "runId" TEXT NOT NULL,
+  "modelCallId" TEXT NOT NULL,
+  "tool" TEXT NOT NULL,
+  "fingerprint" TEXT NOT NULL,
+  "status" "CallStatus" NOT NULL,
+  "childId" TEXT,
+  "detachAt" TIMESTAMPTZ(3),
+  "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+  CONSTRAINT "calls_pkey" PRIMARY KEY ("id")
+);
+CREATE INDEX "calls_runId_fingerprint_idx" ON "calls" ("runId", "fingerprint");
+CREATE INDEX "calls_fingerprint_idx" ON "calls" ("fingerprint") WHERE status = 'unknown';
+CREATE INDEX "calls_createdAt_idx" ON "calls" ("createdAt") WHERE status = 'started';
+CREATE INDEX "calls_detachAt_idx" ON "calls" ("detachAt") WHERE "detachAt" IS NOT NULL;
+
+CREATE TABLE "approvals" (
+  "id" TEXT NOT NULL,
+  "runId" TEXT NOT NULL,
+  "sessionId" TEXT NOT NULL,
+  "agentId" TEXT NOT NULL,
+  "chain" TEXT[],
+  "tool" TEXT NOT NULL,
+  "args" JSON NOT NULL,
+  "fingerprint" TEXT NOT NULL,
+  "rule" JSONB NOT NULL,
+  "approverId" TEXT,
+  "status" "ApprovalStatus" NOT NULL DEFAULT 'pending',
+  "deciderId" TEXT,
+  "reason" TEXT,
+  "card" JSONB,
+  "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+  "expiresAt" TIMESTAMPTZ(3) NOT NULL,
+  "decidedAt" TIMESTAMPTZ(3),
+  CONSTRAINT "approvals_pkey" PRIMARY KEY ("id")
+);
+CREATE INDEX "approvals_runId_idx" ON "approvals" ("runId");
+CREATE INDEX "approvals_sessionId_fingerprint_idx" ON "approvals" ("sessionId", "fingerprint") WHERE status = 'pending';
+CREATE INDEX "approvals_expiresAt_idx" ON "approvals" ("expiresAt") WHERE status = 'pending';
+CREATE INDEX "approvals_createdAt_id_idx" ON "approvals" ("createdAt", "id");
+
+CREATE TABLE "questions" (
+  "id" TEXT NOT NULL,
+  "runId" TEXT NOT NULL,
+  "askedOf" TEXT,
+  "text" TEXT NOT NULL,
+  "options" TEXT[],
+  "card" JSONB NOT NULL,
+  "open" BOOLEAN NOT NULL DEFAULT true,
+  "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+  "expiresAt" TIMESTAMPTZ(3) NOT NULL,
+  CONSTRAINT "questions_pkey" PRIMARY KEY ("id")
+);
+CREATE INDEX "questions_runId_idx" ON "questions" ("runId");
+CREATE INDEX "questions_expiresAt_idx" ON "questions" ("expiresAt") WHERE open;
+
+CREATE TABLE "usage" (
+  "id" BIGSERIAL NOT NULL,
+  "runId" TEXT NOT NULL,
+  "root" TEXT NOT NULL,
+  "agentId" TEXT NOT NULL,
+  "model" TEXT NOT NULL,
+  "inputTokens" INTEGER NOT NULL,
+  "cacheReadTokens" INTEGER NOT NULL,
+  "cacheWriteTokens" INTEGER NOT NULL,
+  "outputTokens" INTEGER NOT NULL,
+  "createdAt" TIMESTAMPTZ(3) NOT NULL,
+  CONSTRAINT "usage_pkey" PRIMARY KEY ("id")
+);
+CREATE INDEX "usage_runId_idx" ON "usage" ("runId");
+CREATE INDEX "usage_root_createdAt_idx" ON "usage" ("root", "createdAt");
+CREATE INDEX "usage_createdAt_idx" ON "usage" ("createdAt");
+
+CREATE TABLE "tallies" (
+  "key" TEXT NOT NULL,
+  "tokens" INTEGER NOT NULL,
+  "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+  CONSTRAINT "tallies_pkey" PRIMARY KEY ("key")
+);
+
+CREATE TABLE "audit" (
+  "id" BIGSERIAL NOT NULL,
+  "type" TEXT NOT NULL,
+  "person" TEXT,
+  "session" TEXT,
+  "runId" TEXT,
+  "parentRunId" TEXT,
+  "role" TEXT,
+  "detail" JSONB NOT NULL,
+  "createdAt" TIMESTAMPTZ(3) NOT NULL,
+  "position" BIGINT,
+  "seal" TEXT,
+  CONSTRAINT "audit_pkey" PRIMARY KEY ("id")
+);
+CREATE INDEX "audit_runId_idx" ON "audit" ("runId") WHERE "runId" IS NOT NULL;
+CREATE INDEX "audit_person_id_idx" ON "audit" ("person", "id");
+CREATE INDEX "audit_type_id_idx" ON "audit" ("type", "id");
+CREATE INDEX "audit_unsealed" ON "audit" ("id") WHERE position IS NULL;
+CREATE UNIQUE INDEX "audit_position_key" ON "audit" ("position") WHERE position IS NOT NULL;
+
+CREATE TABLE "connections" (
+  "id" TEXT NOT NULL,
+  "definition" JSONB NOT NULL,
+  "credentials" TEXT,
+  "tools" JSON NOT NULL,
+  "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+  CONSTRAINT "connections_pkey" PRIMARY KEY ("id")
+);
+
+CREATE TABLE "files" (
+  "root" TEXT NOT NULL,
+  "agentId" TEXT NOT NULL,
+  "path" TEXT NOT NULL,
+  "mediaType" TEXT NOT NULL,
+  "sizeBytes" INTEGER NOT NULL,
+  "data" BYTEA NOT NULL,
+  "updatedAt" TIMESTAMPTZ(3) NOT NULL,
+  CONSTRAINT "files_pkey" PRIMARY KEY ("root", "agentId", "path")
+);
+
+ALTER TABLE "people" ADD CONSTRAINT "people_departmentId_fkey" FOREIGN KEY ("departmentId")
+  REFERENCES "departments" ("id") ON DELETE SET NULL ON UPDATE CASCADE;
+ALTER TABLE "identities" ADD CONSTRAINT "identities_personId_fkey" FOREIGN KEY ("personId")
+  REFERENCES "people" ("id") ON DELETE CASCADE ON UPDATE CASCADE;
+ALTER TABLE "invitations" ADD CONSTRAINT "invitations_issuerId_fkey" FOREIGN KEY ("issuerId")
+  REFERENCES "people" ("id") ON DELETE CASCADE ON UPDATE CASCADE;
+ALTER TABLE "agents" ADD CONSTRAINT "agents_personId_fkey" FOREIGN KEY ("personId")
+  REFERENCES "people" ("id") ON DELETE SET NULL ON UPDATE CASCADE;
+ALTER TABLE "bindings" ADD CONSTRAINT "bindings_agentId_fkey" FOREIGN KEY ("agentId")
+  REFERENCES "agents" ("id") ON DELETE CASCADE ON UPDATE CASCADE;
+ALTER TABLE "entries" ADD CONSTRAINT "entries_sessionId_fkey" FOREIGN KEY ("sessionId")
+  REFERENCES "sessions" ("id") ON DELETE CASCADE ON UPDATE CASCADE;
+ALTER TABLE "runs" ADD CONSTRAINT "runs_sessionId_fkey" FOREIGN KEY ("sessionId")
+  REFERENCES "sessions" ("id") ON DELETE CASCADE ON UPDATE CASCADE;
+ALTER TABLE "calls" ADD CONSTRAINT "calls_runId_fkey" FOREIGN KEY ("runId")
+  REFERENCES "runs" ("id") ON DELETE CASCADE ON UPDATE CASCADE;
+ALTER TABLE "approvals" ADD CONSTRAINT "approvals_runId_fkey" FOREIGN KEY ("runId")
+  REFERENCES "runs" ("id") ON DELETE CASCADE ON UPDATE CASCADE;
+ALTER TABLE "questions" ADD CONSTRAINT "questions_runId_fkey" FOREIGN KEY ("runId")
+  REFERENCES "runs" ("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- By hand: what the Prisma schema cannot say.

@@ -1,0 +1,73 @@
+import type { Card } from "../outbox/card.ts";
+import type { Address, Channel } from "../outbox/channel.ts";
+import type { Attachment, Quote, Said } from "../runs/said.ts";
+
+export interface Sender {
+  /** The platform's own id: a number on Telegram, `<team>:<user>` on Slack. */
+  userId: string;
+  /** For display only. */
+  name: string;
+  /** An anonymous admin, a guest or someone from another workspace: a stranger, whatever the id. */
+  outsider?: boolean;
+}
+
+/** Something that happened on a messenger, in neutral form. */
+export type Inbound = {
+  /** The same for every delivery of one happening, and unique within the channel. */
+  key: string;
+  from: Sender;
+  at: Address;
+} & (
+  | {
+      kind: "message";
+      said: Said;
+      /** In a group: it mentions the bot or replies to it. Always true in private. */
+      addressed: boolean;
+      /** The bot's message that this one replies to. */
+      repliesTo?: string;
+    }
+  /** `name` is in lower case, without its slash. A native stop button is the command `stop`. */
+  | { kind: "command"; name: string; argument: string }
+  | { kind: "tap"; action: string; messageId: string }
+  /** The group at `at` has a new id. */
+  | { kind: "moved"; chat: string }
+  | { kind: "blocked"; blocked: boolean }
+);
+
+/** How a messenger hands things to Deputy. */
+export interface Intake {
+  /**
+   * Resolves once the happening is committed; only then may the platform be told that it arrived. Throws if it was not.
+   * Safe to repeat. Calls for one chat take effect in the order they were made, so a whole batch can be passed at once.
+   * A tap may get a few words to show to the tapper alone.
+   */
+  accept(inbound: Inbound): Promise<{ toast?: string }>;
+  /** A person's own area, for a messenger that has a place to show it. Strangers get a card that says how to join. */
+  home(channel: string, from: Sender): Promise<Card>;
+  /** The commands, for the messenger's menu. */
+  readonly menu: MenuEntry[];
+}
+
+export interface MenuEntry {
+  name: string;
+  summary: string;
+  ownersOnly: boolean;
+}
+
+/** A whole adapter. Creating one makes no call. Workers use it too, to download and to read threads. */
+export interface Messenger extends Channel {
+  /** Whether only one process at a time may `receive`. */
+  readonly exclusive: boolean;
+  /** Receives until the signal aborts, and recovers from every fault by itself. Never throws. */
+  receive(intake: Intake, signal: AbortSignal): Promise<void>;
+  /** Where the platform calls Deputy over HTTP, if it does. */
+  readonly webhook?: { path: string; handle(request: Request, intake: Intake): Promise<Response> };
+  /** Why receiving is not working just now, if so. */
+  fault(): string | undefined;
+  /** Throws a `Problem` if the file is over `maxBytes` or cannot be had. */
+  download(attachment: Attachment, maxBytes: number, signal: AbortSignal): Promise<Uint8Array>;
+  /** What was said in a thread after one message and before another, oldest first. Absent where the platform cannot tell. */
+  earlier?(at: Address, range: { after?: string; before: string }): Promise<(Quote & { userId?: string })[]>;
+  /** How someone redeems an invitation here: a link, or the words to send. */
+  invitation(code: string): Promise<string>;
+}

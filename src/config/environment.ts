@@ -1,0 +1,54 @@
+import { z } from "zod";
+
+const text = z.string().trim().optional();
+const baseUrl = z
+  .url({ protocol: /^https?$/ })
+  .transform((url) => url.replace(/\/+$/, ""))
+  .optional();
+const whole = z.coerce.number().int().min(0);
+const modelRef = z.string().regex(/^(claude|openai)\/.+$/, "expected claude/<model> or openai/<model>");
+const secret = z.string().min(16, "expected at least 16 characters");
+
+/** Everything Deputy reads from its environment. `docs/configuration.md` describes each name. */
+export const Environment = z.object({
+  DEPUTY_HOME: z.string(),
+  DEPUTY_HOST: z.string().default("127.0.0.1"),
+  DEPUTY_PORT: whole.max(65_535).default(3100),
+  DEPUTY_PUBLIC_URL: baseUrl,
+  DEPUTY_API_TOKEN: secret,
+  DEPUTY_SECRET: secret,
+  DEPUTY_LOG_LEVEL: z.enum(["debug", "info", "warn", "error", "silent"]).default("info"),
+  DEPUTY_WORKER_SLOTS: whole.min(1).default(200),
+  DATABASE_URL: z.url({ protocol: /^postgres(ql)?$/ }).optional(),
+  REDIS_URL: z.url({ protocol: /^rediss?$/ }).optional(),
+
+  TELEGRAM_BOT_TOKEN: text,
+  TELEGRAM_API_ROOT: baseUrl,
+  TELEGRAM_WEBHOOK_URL: z.url().optional(),
+  TELEGRAM_WEBHOOK_SECRET: z
+    .string()
+    .regex(/^[\w-]{1,256}$/, "expected 1 to 256 letters, digits, dashes or underscores")
+    .optional(),
+  TELEGRAM_RICH_MESSAGES: z.stringbool().default(true),
+  SLACK_BOT_TOKEN: text,
+  SLACK_APP_TOKEN: text,
+  SLACK_SIGNING_SECRET: text,
+  SLACK_API_URL: baseUrl,
+
+  ANTHROPIC_API_KEY: text,
+  ANTHROPIC_BASE_URL: baseUrl,
+  OPENAI_API_KEY: text,
+  OPENAI_BASE_URL: baseUrl,
+  OPENAI_API: z.enum(["responses", "chat"]).optional(),
+  DEPUTY_MODEL: modelRef.optional(),
+  DEPUTY_FALLBACK_MODEL: modelRef.optional(),
+  DEPUTY_TRANSCRIPTION_MODEL: z.string().default("gpt-transcribe"),
+
+  PROMPT_BUDGET_TOKENS: whole.default(2000),
+  HISTORY_BUDGET_TOKENS: whole.min(500).default(100_000),
+  INTENT_MIN_PROMPT_TOKENS: whole.default(1500),
+  TYPESAFE_API_KEY: text,
+  TYPESAFE_BASE_URL: baseUrl,
+});
+
+export type Config = z.output<typeof Environment>;

@@ -1,0 +1,30 @@
+import type { z } from "zod";
+
+type ProblemKind = "invalid" | "missing" | "conflict" | "forbidden" | "too-large" | "too-fast";
+
+/**
+ * Something the user can put right. Its message is written for them, and every edge shows it as it is:
+ * HTTP as a 4xx, chat as a notice, a tool as its error, the CLI as one line. Throwing it rolls back the transaction.
+ */
+export class Problem extends Error {
+  readonly kind: ProblemKind;
+
+  constructor(kind: ProblemKind, message: string) {
+    super(message);
+    this.kind = kind;
+  }
+}
+
+/** One line that names each faulty field. */
+export function describeIssues(error: z.ZodError): string {
+  return error.issues
+    .slice(0, 10)
+    .map(({ path, message }) => (path.length > 0 ? `${path.join(".")}: ${message}` : message))
+    .join("; ");
+}
+
+export function parseInput<S extends z.ZodType>(schema: S, input: unknown): z.output<S> {
+  const parsed = schema.safeParse(input);
+  if (!parsed.success) throw new Problem("invalid", describeIssues(parsed.error));
+  return parsed.data;
+}

@@ -1,0 +1,94 @@
+/** What a run says to a model and hears back, the same for every provider. */
+
+export type Part = { type: "text"; text: string } | { type: "image"; mediaType: string; base64: string };
+
+export interface ToolCall {
+  /** Unique within its reply. */
+  id: string;
+  name: string;
+  /** The arguments as JSON text, exactly as the model wrote them. They may be broken. */
+  arguments: string;
+}
+
+/** A reply in its provider's own form, thinking included. Only the model that wrote it is sent it again. */
+export interface NativeReply {
+  model: string;
+  content: unknown;
+}
+
+/**
+ * The first message is the user's. An assistant message with calls is followed at once by one `tool` message for each.
+ * User messages may follow each other, and an assistant message may be empty.
+ */
+export type Message =
+  | { role: "user"; parts: Part[] }
+  | { role: "assistant"; text: string; calls: ToolCall[]; native?: NativeReply }
+  | { role: "tool"; callId: string; text: string; isError: boolean };
+
+export interface ToolSpec {
+  /** Matches `^[a-zA-Z0-9_-]{1,64}$`. */
+  name: string;
+  description: string;
+  /** A JSON Schema of type `object`, with no `oneOf`, `anyOf` or `allOf` at its top. */
+  inputSchema: Record<string, unknown>;
+}
+
+export interface ModelRequest {
+  system: string;
+  messages: Message[];
+  /** May be empty even though `messages` holds earlier calls. */
+  tools: ToolSpec[];
+  /** Requests with one key extend each other, so the provider should cache them. One-off requests have none. */
+  cacheKey?: string;
+}
+
+/** The four counts do not overlap. */
+export interface Usage {
+  inputTokens: number;
+  cacheReadTokens: number;
+  cacheWriteTokens: number;
+  outputTokens: number;
+}
+
+export interface Reply {
+  /** Who answered, as `claude/<model>` or `openai/<model>`. */
+  model: string;
+  text: string;
+  /** Empty unless `stop` is `complete`. */
+  calls: ToolCall[];
+  stop: "complete" | "cut-off" | "refused";
+  native?: NativeReply;
+  usage: Usage;
+}
+
+export interface CallOptions {
+  signal: AbortSignal;
+  /** Called with each piece of the reply's text. */
+  onText?: (delta: string) => void;
+  /** Called when an attempt failed, so the text heard so far is void. */
+  onRetry?: () => void;
+}
+
+/** An agent's choice. Whatever is missing or unavailable falls to the default model. */
+export interface ModelChoice {
+  provider?: string | null;
+  model?: string | null;
+}
+
+export interface Models {
+  /** Retries and falls back by itself. Throws `ModelError`, or the signal's reason. Safe to repeat. */
+  complete(choice: ModelChoice, request: ModelRequest, options: CallOptions): Promise<Reply>;
+  /** Why this choice cannot be served as it stands, if so. */
+  warningFor(choice: ModelChoice): string | undefined;
+}
+
+/** The message names the cause for the person who asked, and never quotes a request or a key. */
+export class ModelError extends Error {
+  /** `overflow`: the request must shrink. `unavailable`: worth trying again. `rejected`: it will fail the same way. */
+  readonly code: "overflow" | "unavailable" | "rejected";
+
+  constructor(code: ModelError["code"], message: string) {
+    super(message);
+    this.code = code;
+  }
+}

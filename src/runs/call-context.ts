@@ -1,0 +1,4 @@
+/** What a tool knows about the call it serves. */
+export interface CallContext {
+  signal: AbortSignal;
+}

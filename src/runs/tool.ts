@@ -1,0 +1,38 @@
+import type { z } from "zod";
+import type { Effect, Scope } from "../authority/tools.ts";
+import type { Tx } from "../db/store.ts";
+import type { ToolSpec } from "../models/model.ts";
+import type { CallContext } from "./call-context.ts";
+
+export interface Tool<Args = unknown> extends ToolSpec {
+  effect: Effect;
+  /** Where the tool exists at all, whatever a row says. Anywhere by default. */
+  scope?: Scope;
+  /** It acts on another system, so unless it only reads, its start is recorded and it is never repeated. */
+  outside?: boolean;
+  /** Checks the arguments. What it returns is what policies see, what a card shows and what `run` gets. */
+  args: z.ZodType<Args>;
+  /** A `Problem` becomes the call's error. Any other throw from an outside, non-read tool means "outcome unknown". */
+  run(args: Args, context: CallContext): Promise<Outcome | Write> | Outcome | Write;
+}
+
+export type Outcome =
+  | { kind: "result"; text: string }
+  /** It did not work, and that is known. */
+  | { kind: "error"; text: string }
+  /** The request left and no answer came back. */
+  | { kind: "unknown"; text: string }
+  /** The run is parked until someone settles the call. */
+  | { kind: "parked" };
+
+/** Changes to Deputy's own records. They commit together with the call's result, or not at all. */
+export type Write = (tx: Tx) => Promise<Outcome>;
+
+/** The tools that exist just now. */
+export interface Toolbox {
+  /** In a stable order. `revision` is the stored connections' revision, read together with the run's rows. */
+  list(revision: number): Promise<readonly Tool[]>;
+}
+
+export const result = (text: string): Outcome => ({ kind: "result", text });
+export const failure = (text: string): Outcome => ({ kind: "error", text });

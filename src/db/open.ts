@@ -1,0 +1,34 @@
+import type { Log } from "../config/log.ts";
+import { createClient } from "./client.ts";
+import { withConnection } from "./connection.ts";
+import type { PrismaClient } from "./generated/client.ts";
+import { migrate } from "./migrate.ts";
+import { type DatabaseConfig, openServer } from "./server.ts";
+
+export interface Database {
+  url: string;
+  db: PrismaClient;
+  close(): Promise<void>;
+}
+
+/** The configured database, running and migrated. */
+export async function openDatabase(config: DatabaseConfig, log: Log): Promise<Database> {
+  const server = await openServer(config, log);
+  try {
+    const migrations = await withConnection(server.url, migrate);
+    if (migrations.length > 0) log.info({ migrations }, "database_migrated");
+  } catch (error) {
+    await server.close();
+    throw error;
+  }
+
+  const db = createClient(server.url, log);
+  return {
+    url: server.url,
+    db,
+    async close() {
+      await db.$disconnect();
+      await server.close();
+    },
+  };
+}

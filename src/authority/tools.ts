@@ -1,2 +1,59 @@
+import { type Caller, rootPerson } from "./chain.ts";
+import { matchesAny } from "./names.ts";
+import { type AgentRows, missingRow, personBehind, rowFor } from "./rows.ts";
+import type { Rule } from "./rule.ts";
+
 export type Effect = "read" | "write" | "irreversible";
+
+/** Tools that exist only where someone is speaking to the agent directly, in a private chat. */
 export type Scope = "owner-in-private" | "person-in-private";
+
+/** Everything that decides which tools a run has. */
+export interface Authority {
+  agent: AgentRows;
+  chain: Caller[];
+  /** One list for each `spawn` above this run that set one. A tool must be in all of them. */
+  toolLimits: string[][];
+  /** The run answers a message in a private chat, and has no parent. */
+  direct: boolean;
+  /** Tools added to one person's row on this agent by an accepted proposal. */
+  grants: { personId: string; tool: string }[];
+}
+
+/** Why the run may not use this tool, if so. Every test can only take a tool away, so a longer chain never has more. */
+export function outsideAuthority(authority: Authority, tool: { name: string; scope?: Scope }): Rule | undefined {
+  const { agent, chain, toolLimits, grants } = authority;
+  const { name } = tool;
+  if (!agent.allTools && !matchesAny(agent.tools, name)) {
+    return { kind: "agent-tools", name: agent.id, text: `${name} is not one of the tools of the agent ${agent.id}.` };
+  }
+  if (tool.scope && !inScope(authority, tool.scope)) {
+    const whose = tool.scope === "owner-in-private" ? "an owner's" : "a person's own";
+    return { kind: "scope", name: tool.scope, text: `${name} works only in ${whose} private chat.` };
+  }
+  for (const caller of chain) {
+    const row = rowFor(agent.callers, caller);
+    if (!row) return missingRow(agent, [caller]);
+    if (row.tools === "*" || matchesAny(row.tools, name)) continue;
+    const personId = personBehind(caller)?.id;
+    if (grants.some((grant) => grant.personId === personId && grant.tool === name)) continue;
+    return {
+      kind: "row",
+      name: row.name,
+      text: `The row "${row.name}" of the agent ${agent.id} does not include ${name}.`,
+    };
+  }
+  if (!toolLimits.every((limit) => matchesAny(limit, name))) {
+    return { kind: "tool-limit", text: `${name} is outside the tool limit that this subagent was started with.` };
+  }
+  return undefined;
+}
+
+function inScope({ chain, direct }: Authority, scope: Scope): boolean {
+  const person = direct && chain.length === 1 ? rootPerson(chain) : undefined;
+  return person !== undefined && (scope === "person-in-private" || person.role === "owner");
+}
+
+export function toolsWithin<T extends { name: string; scope?: Scope }>(authority: Authority, tools: readonly T[]): T[] {
+  return tools.filter((tool) => !outsideAuthority(authority, tool));
+}

@@ -2,7 +2,7 @@ CREATE TYPE "Role" AS ENUM ('owner', 'member');
 CREATE TYPE "OutboundStatus" AS ENUM ('pending', 'sent', 'failed');
 CREATE TYPE "RunKind" AS ENUM ('chat', 'child', 'job', 'ops', 'peer');
 CREATE TYPE "RunStatus" AS ENUM ('queued', 'running', 'waiting', 'done', 'failed', 'cancelled');
-CREATE TYPE "CallStatus" AS ENUM ('waiting', 'started', 'done', 'failed', 'refused', 'unknown');
+CREATE TYPE "CallStatus" AS ENUM ('waiting', 'asking', 'started', 'done', 'failed', 'refused', 'unknown');
 CREATE TYPE "ApprovalStatus" AS ENUM ('pending', 'approved', 'denied', 'expired', 'refused', 'cancelled');
 
 CREATE TABLE "people" (
@@ -12,6 +12,7 @@ CREATE TABLE "people" (
   "departmentId" TEXT,
   "jobDescription" TEXT,
   "timezone" TEXT,
+  "lastChannel" TEXT,
   "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
   CONSTRAINT "people_pkey" PRIMARY KEY ("id")
 );
@@ -23,7 +24,6 @@ CREATE TABLE "identities" (
   "userId" TEXT NOT NULL,
   "personId" TEXT NOT NULL,
   "blocked" BOOLEAN NOT NULL DEFAULT false,
-  "lastSeenAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
   CONSTRAINT "identities_pkey" PRIMARY KEY ("channel", "userId")
 );
 CREATE UNIQUE INDEX "identities_personId_channel_key" ON "identities" ("personId", "channel");
@@ -123,6 +123,7 @@ CREATE TABLE "outbox" (
   "data" BYTEA,
   "runId" TEXT,
   "cardKey" TEXT,
+  "fallback" JSONB,
   "editOf" BIGINT,
   "status" "OutboundStatus" NOT NULL DEFAULT 'pending',
   "messageIds" TEXT[] DEFAULT ARRAY[]::TEXT[],
@@ -159,6 +160,7 @@ CREATE TABLE "entries" (
   "seq" INTEGER NOT NULL,
   "runId" TEXT NOT NULL,
   "body" JSON NOT NULL,
+  "ownWords" TEXT,
   CONSTRAINT "entries_pkey" PRIMARY KEY ("sessionId", "seq")
 );
 
@@ -170,6 +172,9 @@ CREATE TABLE "runs" (
   "chain" TEXT[],
   "root" TEXT NOT NULL,
   "parentId" TEXT,
+  "callId" TEXT,
+  "detachAt" TIMESTAMPTZ(3),
+  "deadline" TIMESTAMPTZ(3),
   "treeId" TEXT NOT NULL,
   "role" TEXT,
   "sourceId" TEXT,
@@ -194,6 +199,8 @@ CREATE INDEX "runs_sessionId_status_idx" ON "runs" ("sessionId", "status");
 CREATE INDEX "runs_dueAt_idx" ON "runs" ("dueAt") WHERE status IN ('queued', 'running');
 CREATE INDEX "runs_parentId_idx" ON "runs" ("parentId") WHERE "parentId" IS NOT NULL;
 CREATE INDEX "runs_treeId_idx" ON "runs" ("treeId");
+CREATE INDEX "runs_detachAt_idx" ON "runs" ("detachAt") WHERE "detachAt" IS NOT NULL;
+CREATE INDEX "runs_deadline_idx" ON "runs" ("deadline") WHERE deadline IS NOT NULL;
 CREATE INDEX "runs_sourceId_idx" ON "runs" ("sourceId") WHERE "sourceId" IS NOT NULL;
 CREATE INDEX "runs_root_createdAt_idx" ON "runs" ("root", "createdAt");
 CREATE INDEX "runs_createdAt_id_idx" ON "runs" ("createdAt", "id");
@@ -201,19 +208,16 @@ CREATE INDEX "runs_createdAt_id_idx" ON "runs" ("createdAt", "id");
 CREATE TABLE "calls" (
   "id" TEXT NOT NULL,
   "runId" TEXT NOT NULL,
-  "modelCallId" TEXT NOT NULL,
   "tool" TEXT NOT NULL,
   "fingerprint" TEXT NOT NULL,
   "status" "CallStatus" NOT NULL,
-  "childId" TEXT,
-  "detachAt" TIMESTAMPTZ(3),
+  "rule" JSONB,
   "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
   CONSTRAINT "calls_pkey" PRIMARY KEY ("id")
 );
 CREATE INDEX "calls_runId_fingerprint_idx" ON "calls" ("runId", "fingerprint");
 CREATE INDEX "calls_fingerprint_idx" ON "calls" ("fingerprint") WHERE status = 'unknown';
 CREATE INDEX "calls_createdAt_idx" ON "calls" ("createdAt") WHERE status = 'started';
-CREATE INDEX "calls_detachAt_idx" ON "calls" ("detachAt") WHERE "detachAt" IS NOT NULL;
 
 CREATE TABLE "approvals" (
   "id" TEXT NOT NULL,
@@ -293,11 +297,11 @@ CREATE TABLE "audit" (
   "seal" TEXT,
   CONSTRAINT "audit_pkey" PRIMARY KEY ("id")
 );
+CREATE UNIQUE INDEX "audit_position_key" ON "audit" ("position") WHERE position IS NOT NULL;
 CREATE INDEX "audit_runId_idx" ON "audit" ("runId") WHERE "runId" IS NOT NULL;
 CREATE INDEX "audit_person_id_idx" ON "audit" ("person", "id");
 CREATE INDEX "audit_type_id_idx" ON "audit" ("type", "id");
 CREATE INDEX "audit_unsealed" ON "audit" ("id") WHERE position IS NULL;
-CREATE UNIQUE INDEX "audit_position_key" ON "audit" ("position") WHERE position IS NOT NULL;
 
 CREATE TABLE "connections" (
   "id" TEXT NOT NULL,
@@ -306,6 +310,14 @@ CREATE TABLE "connections" (
   "tools" JSON NOT NULL,
   "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
   CONSTRAINT "connections_pkey" PRIMARY KEY ("id")
+);
+
+CREATE TABLE "memories" (
+  "personId" TEXT NOT NULL,
+  "version" INTEGER NOT NULL,
+  "lessons" JSONB NOT NULL,
+  "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+  CONSTRAINT "memories_pkey" PRIMARY KEY ("personId", "version")
 );
 
 CREATE TABLE "files" (
@@ -327,6 +339,8 @@ ALTER TABLE "invitations" ADD CONSTRAINT "invitations_issuerId_fkey" FOREIGN KEY
   REFERENCES "people" ("id") ON DELETE CASCADE ON UPDATE CASCADE;
 ALTER TABLE "agents" ADD CONSTRAINT "agents_personId_fkey" FOREIGN KEY ("personId")
   REFERENCES "people" ("id") ON DELETE SET NULL ON UPDATE CASCADE;
+ALTER TABLE "grants" ADD CONSTRAINT "grants_personId_fkey" FOREIGN KEY ("personId")
+  REFERENCES "people" ("id") ON DELETE CASCADE ON UPDATE CASCADE;
 ALTER TABLE "bindings" ADD CONSTRAINT "bindings_agentId_fkey" FOREIGN KEY ("agentId")
   REFERENCES "agents" ("id") ON DELETE CASCADE ON UPDATE CASCADE;
 ALTER TABLE "entries" ADD CONSTRAINT "entries_sessionId_fkey" FOREIGN KEY ("sessionId")
@@ -339,5 +353,7 @@ ALTER TABLE "approvals" ADD CONSTRAINT "approvals_runId_fkey" FOREIGN KEY ("runI
   REFERENCES "runs" ("id") ON DELETE CASCADE ON UPDATE CASCADE;
 ALTER TABLE "questions" ADD CONSTRAINT "questions_runId_fkey" FOREIGN KEY ("runId")
   REFERENCES "runs" ("id") ON DELETE CASCADE ON UPDATE CASCADE;
+ALTER TABLE "memories" ADD CONSTRAINT "memories_personId_fkey" FOREIGN KEY ("personId")
+  REFERENCES "people" ("id") ON DELETE CASCADE ON UPDATE CASCADE;
 
 -- By hand: what the Prisma schema cannot say.

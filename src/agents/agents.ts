@@ -1,0 +1,55 @@
+import { z } from "zod";
+import { recordEvent } from "../audit/events.ts";
+import { Row } from "../authority/rows.ts";
+import { Problem, parseInput } from "../config/problem.ts";
+import type { Agent } from "../db/generated/client.ts";
+import type { Db, Tx } from "../db/store.ts";
+import { Profile, type ProfilePatch } from "./profile.ts";
+
+export const Callers = z.record(z.string(), Row);
+
+export function toProfile({ createdAt: _, personId, provider, model, callers, ...agent }: Agent): Profile {
+  return {
+    ...agent,
+    ...(provider && { provider }),
+    ...(model && { model }),
+    callers: Callers.parse(callers),
+    ...(personId && { person: personId }),
+  };
+}
+
+export async function getAgent(db: Db, id: string): Promise<Profile> {
+  const agent = await db.agent.findUnique({ where: { id } });
+  if (!agent) throw new Problem("missing", `There is no agent "${id}".`);
+  return toProfile(agent);
+}
+
+/** Creates the agent, or replaces the one with its id. Whose agent it is never changes. */
+export async function saveAgent(tx: Tx, profile: Profile, by?: string): Promise<{ agent: Profile; created: boolean }> {
+  const { person: _person, warnings: _warnings, provider = null, model = null, ...rest } = profile;
+  const data = { ...rest, provider, model };
+  const created = (await tx.db.agent.count({ where: { id: profile.id } })) === 0;
+  const agent = await tx.db.agent.upsert({ where: { id: profile.id }, create: data, update: data });
+  await recordEvent(tx, {
+    type: created ? "agent_created" : "agent_changed",
+    person: by,
+    detail: { agent: agent.id, tools: agent.allTools ? "*" : agent.tools, callers: Object.keys(profile.callers) },
+  });
+  return { agent: toProfile(agent), created };
+}
+
+/** `change` sees the agent under a lock, so two edits at once cannot undo each other. */
+export async function changeAgent(
+  tx: Tx,
+  id: string,
+  change: (current: Profile) => ProfilePatch,
+  by?: string,
+): Promise<Profile> {
+  await tx.db.$executeRaw`SELECT FROM agents WHERE id = ${id} FOR NO KEY UPDATE`;
+  const current = await getAgent(tx.db, id);
+  const patch = change(current);
+  if (patch.id !== undefined && patch.id !== id) throw new Problem("invalid", "id: an agent's id cannot change");
+  const rows = Object.entries({ ...current.callers, ...patch.callers }).filter(([, row]) => row !== null);
+  const profile = parseInput(Profile, { ...current, ...patch, callers: Object.fromEntries(rows) });
+  return (await saveAgent(tx, profile, by)).agent;
+}

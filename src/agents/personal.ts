@@ -1,0 +1,56 @@
+import { newId } from "../config/ids.ts";
+import { clip } from "../config/text.ts";
+import type { Tx } from "../db/store.ts";
+import { readSettings } from "../settings/settings.ts";
+
+/** The first owner's agent. Unlike anyone else's, it is shared, so it needs a row of its own on the agents it calls. */
+export const GRIFFIN = "griffin";
+
+const READS = ["knowledge_list", "files_list", "files_read", "web_fetch", "visualize", "show_media"];
+const CHECKS = ["dns_lookup", "http_check", "tls_check"];
+const HANDOFFS = ["delegate", "ask_agent", "spawn", "subtasks"];
+
+/** Gives a fresh install its one agent. */
+export async function seedGriffin(tx: Tx, builtIns: string[]): Promise<void> {
+  await tx.db.$executeRaw`
+    INSERT INTO agents (id, label, domain, instructions, tools, callers)
+    SELECT ${GRIFFIN}, 'Griffin', 'general help, and handing work to other agents',
+      'Help with everyday work. Hand a request to another agent when it is in their domain.', ${builtIns}::text[],
+      ${JSON.stringify({
+        team: { tools: ["ask_owner", "ask_requester", ...READS, ...HANDOFFS] },
+        scheduler: { tools: [...READS, ...CHECKS, ...HANDOFFS] },
+        ops: { tools: ["knowledge_list", "visualize", ...CHECKS, ...HANDOFFS] },
+      })}::jsonb
+    WHERE NOT EXISTS (SELECT FROM people)
+    ON CONFLICT DO NOTHING`;
+}
+
+/** Gives a new person their agent, and returns its id. */
+export async function createOwnAgent(
+  tx: Tx,
+  person: { id: string; name: string; firstOwner: boolean },
+  builtIns: string[],
+): Promise<string> {
+  if (person.firstOwner) {
+    const { count } = await tx.db.agent.updateMany({
+      where: { id: GRIFFIN, personId: null },
+      data: { personId: person.id },
+    });
+    if (count === 1) return GRIFFIN;
+  }
+  const { memberTools = builtIns } = await readSettings(tx.db);
+  const plain = `${person.id.slice(0, 50)}-agent`;
+  const id = (await tx.db.agent.count({ where: { id: plain } })) === 0 ? plain : `${plain}-${newId().slice(0, 6)}`;
+  await tx.db.agent.createMany({
+    data: {
+      id,
+      label: `${clip(person.name, 80)}'s agent`,
+      domain: "one person's everyday work",
+      instructions: "",
+      tools: memberTools,
+      callers: { [`team:${person.id}`]: { tools: "*" }, scheduler: { tools: "*" } },
+      personId: person.id,
+    },
+  });
+  return id;
+}

@@ -1,0 +1,74 @@
+import { CompactSign } from "jose/jws/compact/sign";
+import { compactVerify } from "jose/jws/compact/verify";
+import { z } from "zod";
+import type { Link } from "./chain.ts";
+
+const LIFETIME_MS = 15 * 60_000;
+/** No renewal reaches past this, counted from the start of the tree. */
+const TREE_LIFETIME_MS = 7 * 24 * 3_600_000;
+
+const Claims = z.object({
+  runId: z.string(),
+  chain: z.array(z.string()),
+  depth: z.int(),
+  toolLimits: z.array(z.array(z.string())),
+  expiresAtMs: z.number(),
+  renewableUntilMs: z.number(),
+});
+
+/** The most that a run can ever do. The gate still decides every call. */
+export type Claims = z.output<typeof Claims>;
+
+export function rootClaims(runId: string, chain: Link[], now: Date, toolLimits: string[][] = []): Claims {
+  const nowMs = now.getTime();
+  return {
+    runId,
+    chain,
+    depth: 0,
+    toolLimits,
+    expiresAtMs: nowMs + LIFETIME_MS,
+    renewableUntilMs: nowMs + TREE_LIFETIME_MS,
+  };
+}
+
+/** A child's claims. Nothing here can drop a link or a limit, or move a deadline. */
+export function deriveClaims(parent: Claims, child: { runId: string; via?: Link; toolLimit?: string[] }): Claims {
+  return {
+    ...parent,
+    runId: child.runId,
+    depth: parent.depth + 1,
+    chain: child.via ? [...parent.chain, child.via] : parent.chain,
+    toolLimits: child.toolLimit ? [...parent.toolLimits, child.toolLimit] : parent.toolLimits,
+  };
+}
+
+/** The same claims with a later expiry, or nothing while more than half their life is left. */
+export function renewClaims(claims: Claims, now: Date): Claims | undefined {
+  if (claims.expiresAtMs - now.getTime() > LIFETIME_MS / 2) return undefined;
+  return { ...claims, expiresAtMs: Math.min(now.getTime() + LIFETIME_MS, claims.renewableUntilMs) };
+}
+
+export const hasExpired = (claims: Claims, now: Date): boolean => claims.expiresAtMs <= now.getTime();
+
+export interface Tokens {
+  sign(claims: Claims): Promise<string>;
+  /** The claims, expired or not, if the token is genuine and was made for this run and chain. */
+  read(token: string, run: { id: string; chain: Link[] }): Promise<Claims | undefined>;
+}
+
+export async function createTokens(secret: Uint8Array<ArrayBuffer>): Promise<Tokens> {
+  const key = await crypto.subtle.importKey("raw", secret, { name: "HMAC", hash: "SHA-256" }, false, [
+    "sign",
+    "verify",
+  ]);
+  return {
+    sign: (claims) =>
+      new CompactSign(Buffer.from(JSON.stringify(claims))).setProtectedHeader({ alg: "HS256" }).sign(key),
+    async read(token, run) {
+      const verified = await compactVerify(token, key, { algorithms: ["HS256"] }).catch(() => undefined);
+      if (!verified) return undefined;
+      const claims = Claims.parse(JSON.parse(Buffer.from(verified.payload).toString()));
+      return claims.runId === run.id && claims.chain.join() === run.chain.join() ? claims : undefined;
+    },
+  };
+}

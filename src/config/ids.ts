@@ -1,0 +1,11 @@
+import { randomBytes } from "node:crypto";
+import { z } from "zod";
+
+/** An id that a user chooses. */
+export const Id = z
+  .string()
+  .max(64)
+  .regex(/^[a-z0-9][a-z0-9-]*$/, "expected lower-case letters, digits and dashes");
+
+/** Short enough for a button's data and for a model to copy. */
+export const newId = (): string => randomBytes(10).toString("hex");

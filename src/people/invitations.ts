@@ -1,0 +1,84 @@
+import { createHash, randomBytes } from "node:crypto";
+import { recordEvent } from "../audit/events.ts";
+import { newId } from "../config/ids.ts";
+import { Problem } from "../config/problem.ts";
+import { clip } from "../config/text.ts";
+import type { Db, Tx } from "../db/store.ts";
+import { firstOwnerId, getPerson, lockPeople, savePerson, setIdentity } from "./people.ts";
+import type { Person } from "./person.ts";
+
+/** `owner` is the first owner's, printed at start. `link` adds a second messenger to the person who asked for it. */
+export type Invitation = { kind: "owner" } | { kind: "member" | "link"; issuerId: string };
+
+export const INVITATION_HOURS = { owner: 24, member: 72, link: 1 };
+
+export interface Newcomer {
+  channel: string;
+  userId: string;
+  name: string;
+}
+
+const digest = (code: string): string => createHash("sha256").update(code).digest("hex");
+
+/** Returns the one-use code, which is stored only as a hash. */
+export async function invite(tx: Tx, invitation: Invitation): Promise<string> {
+  const code = randomBytes(16).toString("hex");
+  const expiresAt = new Date(tx.now.getTime() + INVITATION_HOURS[invitation.kind] * 3_600_000);
+  await tx.db.invitation.createMany({ data: { ...invitation, id: digest(code), expiresAt } });
+  const person = "issuerId" in invitation ? invitation.issuerId : null;
+  await recordEvent(tx, { type: "invitation_issued", person, detail: { kind: invitation.kind } });
+  return code;
+}
+
+/** An owner who has only ever used the terminal still needs the owner's invitation. */
+export async function hasOwnerOnMessenger(db: Db): Promise<boolean> {
+  return (
+    (await db.identity.count({ where: { channel: { in: ["telegram", "slack"] }, person: { role: "owner" } } })) > 0
+  );
+}
+
+export async function redeem(tx: Tx, code: string, newcomer: Newcomer, builtIns: string[]): Promise<Person> {
+  await lockPeople(tx);
+  const id = digest(code.trim().toLowerCase());
+  const invitation = await tx.db.invitation.findUnique({ where: { id }, include: { issuer: true } });
+  const lapsed =
+    !invitation ||
+    invitation.expiresAt <= tx.now ||
+    (invitation.kind === "owner" && (await hasOwnerOnMessenger(tx.db))) ||
+    (invitation.kind === "member" && invitation.issuer?.role !== "owner");
+  if (lapsed)
+    throw new Problem("missing", "That invitation is not valid: it was used, or it expired. Ask for a new one.");
+  await tx.db.invitation.delete({ where: { id } });
+
+  const { kind, issuerId } = invitation;
+  const knownId = kind === "link" ? issuerId : kind === "owner" ? await firstOwnerId(tx.db) : undefined;
+  if (!knownId) return enrol(tx, newcomer, kind === "owner" ? "owner" : "member", builtIns, issuerId ?? undefined);
+  await setIdentity(tx, knownId, newcomer.channel, newcomer.userId);
+  await recordEvent(tx, { type: "identity_linked", person: knownId, detail: { channel: newcomer.channel } });
+  return getPerson(tx.db, knownId);
+}
+
+/** Makes a person of someone who is known only by a channel's id and a name. */
+export async function enrol(
+  tx: Tx,
+  newcomer: Newcomer,
+  role: Person["role"],
+  builtIns: string[],
+  by?: string,
+): Promise<Person> {
+  await lockPeople(tx);
+  const name = clip(newcomer.name.replace(/\s+/g, " ").trim(), 200) || "Someone";
+  const slug =
+    name
+      .normalize("NFKD")
+      .toLowerCase()
+      .replace(/\p{M}/gu, "")
+      .match(/[a-z0-9]+/)?.[0]
+      .slice(0, 24) ?? "person";
+  // Never the bare name: a row or a policy may already wait for "alice", and anyone can call themselves Alice.
+  const id = `${slug}-${newId().slice(0, 6)}`;
+  const { created } = await savePerson(tx, { id, name, role }, builtIns, by);
+  if (!created) throw new Error("a generated id was taken");
+  await setIdentity(tx, id, newcomer.channel, newcomer.userId);
+  return getPerson(tx.db, id);
+}

@@ -1,0 +1,86 @@
+import { createOwnAgent } from "../agents/personal.ts";
+import { recordEvent } from "../audit/events.ts";
+import { Problem } from "../config/problem.ts";
+import type { Db, Tx } from "../db/store.ts";
+import { PERSON_PARTS, type Person, type PersonPatch, toPerson } from "./person.ts";
+
+export async function getPerson(db: Db, id: string): Promise<Person> {
+  const row = await db.person.findUnique({ where: { id }, include: PERSON_PARTS });
+  if (!row) throw new Problem("missing", `There is no person "${id}".`);
+  return toPerson(row);
+}
+
+/** The terminal and the API token act as this person. */
+export async function firstOwnerId(db: Db): Promise<string | undefined> {
+  const owner = await db.person.findFirst({
+    where: { role: "owner" },
+    orderBy: { createdAt: "asc" },
+    select: { id: true },
+  });
+  return owner?.id;
+}
+
+/** Takes changes to people one at a time, so that there is one first owner and never none. */
+export async function lockPeople(tx: Tx): Promise<void> {
+  await tx.db.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('people'))`;
+}
+
+/** Creates the person with their agent, or changes the fields given on the one with this id. */
+export async function savePerson(
+  tx: Tx,
+  person: Person,
+  builtIns: string[],
+  by?: string,
+): Promise<{ person: Person; created: boolean }> {
+  await lockPeople(tx);
+  const { id, name, role } = person;
+  if (await tx.db.person.count({ where: { id } }))
+    return { person: await changePerson(tx, id, person, by), created: false };
+
+  const firstOwner = role === "owner" && !(await firstOwnerId(tx.db));
+  await tx.db.person.createMany({ data: { id, name, role } });
+  const agent = await createOwnAgent(tx, { id, name, firstOwner }, builtIns);
+  await recordEvent(tx, { type: "person_added", person: by, detail: { id, role, agent } });
+  return { person: await apply(tx, id, person), created: true };
+}
+
+export async function changePerson(tx: Tx, id: string, patch: PersonPatch, by?: string): Promise<Person> {
+  await lockPeople(tx);
+  const current = await getPerson(tx.db, id);
+  if (patch.id !== undefined && patch.id !== id) throw new Problem("invalid", "id: a person's id cannot change");
+  if (patch.role === "member") await keepAnOwner(tx, current);
+  const person = await apply(tx, id, patch);
+  await recordEvent(tx, {
+    type: "person_changed",
+    person: by,
+    detail: { id, role: person.role, fields: Object.keys(patch) },
+  });
+  return person;
+}
+
+/** Refuses to go on if this person is the only owner. */
+export async function keepAnOwner(tx: Tx, person: Person): Promise<void> {
+  if (person.role === "owner" && (await tx.db.person.count({ where: { role: "owner" } })) === 1) {
+    throw new Problem("conflict", `${person.id} is the only owner. Make someone else an owner first.`);
+  }
+}
+
+async function apply(tx: Tx, id: string, patch: PersonPatch): Promise<Person> {
+  const { name, role, department, jobDescription, timezone, telegramId, slackId } = patch;
+  if (department && !(await tx.db.department.count({ where: { id: department } }))) {
+    throw new Problem("invalid", `department: there is no department "${department}"`);
+  }
+  if (telegramId !== undefined) await setIdentity(tx, id, "telegram", telegramId === null ? null : String(telegramId));
+  if (slackId !== undefined) await setIdentity(tx, id, "slack", slackId);
+  const data = { name, role, departmentId: department, jobDescription, timezone };
+  return toPerson(await tx.db.person.update({ where: { id }, data, include: PERSON_PARTS }));
+}
+
+/** A person has at most one identity on each channel, and an identity has one person. */
+export async function setIdentity(tx: Tx, personId: string, channel: string, userId: string | null): Promise<void> {
+  const holder = userId && (await tx.db.identity.findUnique({ where: { channel_userId: { channel, userId } } }));
+  if (holder && holder.personId === personId) return;
+  if (holder) throw new Problem("conflict", `${channel}Id: ${userId} already belongs to ${holder.personId}`);
+  await tx.db.identity.deleteMany({ where: { personId, channel } });
+  if (userId) await tx.db.identity.createMany({ data: { personId, channel, userId } });
+}

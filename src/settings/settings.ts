@@ -1,0 +1,44 @@
+import { z } from "zod";
+import { recordEvent } from "../audit/events.ts";
+import { ToolPatterns } from "../authority/names.ts";
+import { Id } from "../config/ids.ts";
+import { parseInput } from "../config/problem.ts";
+import type { Db, Tx } from "../db/store.ts";
+
+/** What owners can change while Deputy runs. */
+export const Settings = z.strictObject({
+  /** The tools of each new person's agent. The built-in tools, if unset. */
+  memberTools: ToolPatterns.optional(),
+  intent: z.strictObject({ enabled: z.boolean().default(false) }).prefault({}),
+  ops: z.strictObject({ agent: Id.default("griffin") }).prefault({}),
+});
+
+export type Settings = z.output<typeof Settings>;
+
+const Patch = z.record(z.string(), z.unknown());
+
+export async function readSettings(db: Db): Promise<Settings> {
+  const row = await db.setting.findUnique({ where: { key: "settings" } });
+  return Settings.parse(row?.value ?? {});
+}
+
+/** Takes a JSON merge patch: objects merge, and `null` restores a default. */
+export async function changeSettings(tx: Tx, patch: unknown, by?: string): Promise<Settings> {
+  const changes = parseInput(Patch, patch);
+  await tx.db.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('settings'))`;
+  const value = parseInput(Settings, merge(await readSettings(tx.db), changes));
+  await tx.db.setting.upsert({ where: { key: "settings" }, create: { key: "settings", value }, update: { value } });
+  await recordEvent(tx, { type: "settings_changed", person: by, detail: { names: Object.keys(changes) } });
+  return value;
+}
+
+function merge(current: unknown, patch: unknown): unknown {
+  const changes = Patch.safeParse(patch).data;
+  if (!changes) return patch;
+  const merged = new Map(Object.entries(Patch.safeParse(current).data ?? {}));
+  for (const [key, value] of Object.entries(changes)) {
+    if (value === null) merged.delete(key);
+    else merged.set(key, merge(merged.get(key), value));
+  }
+  return Object.fromEntries(merged);
+}

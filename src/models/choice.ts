@@ -1,0 +1,80 @@
+import type { Config } from "../config/environment.ts";
+import { clip } from "../config/text.ts";
+import { type ModelChoice, ModelError } from "./model.ts";
+
+export type ModelConfig = Pick<
+  Config,
+  | "ANTHROPIC_API_KEY"
+  | "ANTHROPIC_BASE_URL"
+  | "OPENAI_API_KEY"
+  | "OPENAI_BASE_URL"
+  | "OPENAI_API"
+  | "DEPUTY_MODEL"
+  | "DEPUTY_FALLBACK_MODEL"
+>;
+
+const PROVIDERS = {
+  claude: { keyName: "ANTHROPIC_API_KEY", urlName: "ANTHROPIC_BASE_URL", usualModel: "claude-sonnet-5-6" },
+  openai: { keyName: "OPENAI_API_KEY", urlName: "OPENAI_BASE_URL", usualModel: "gpt-6.2-sol" },
+} as const;
+type ProviderName = keyof typeof PROVIDERS;
+
+export interface Endpoint {
+  key: string | undefined;
+  url: string | undefined;
+  /** The settings that they came from, for messages that say what to fix. */
+  keyName: string;
+  urlName: string;
+}
+
+/** A model that the configuration can reach. */
+export interface Target {
+  /** `claude/<model>` or `openai/<model>`. */
+  ref: string;
+  model: string;
+  api: "messages" | "responses" | "chat";
+  endpoint: Endpoint;
+}
+
+/** A server of one's own may need no key, so either setting is enough. */
+export function endpointOf(config: ModelConfig, provider: ProviderName): Endpoint | undefined {
+  const { keyName, urlName } = PROVIDERS[provider];
+  const endpoint = { key: config[keyName] || undefined, url: config[urlName], keyName, urlName };
+  return endpoint.key || endpoint.url ? endpoint : undefined;
+}
+
+/** The model that will answer for this choice. Throws `ModelError` if not even the default can. */
+export function chooseTarget(config: ModelConfig, choice: ModelChoice): Target {
+  for (const target of [findTarget(config, choice), findTarget(config, {})]) {
+    if (typeof target !== "string") return target;
+  }
+  throw new ModelError("rejected", `${findTarget(config, {})}.`);
+}
+
+/** The model that a choice names, or why it is unavailable. The empty choice names the default. */
+export function findTarget(config: ModelConfig, choice: ModelChoice): Target | string {
+  const preferred = splitRef(config.DEPUTY_MODEL);
+  const named = splitRef(choice.model, choice.provider);
+  const provider =
+    (choice.provider || named.provider) ??
+    preferred.provider ??
+    (["claude", "openai"] as const).find((name) => endpointOf(config, name));
+  if (provider === undefined) {
+    return "No model is set up. Set ANTHROPIC_API_KEY, OPENAI_API_KEY or OPENAI_BASE_URL, or run deputy init";
+  }
+  if (provider !== "claude" && provider !== "openai") {
+    return `The provider "${clip(provider, 40)}" is not available. Deputy has claude and openai`;
+  }
+
+  const endpoint = endpointOf(config, provider);
+  if (!endpoint) return `The provider ${provider} is not set up. Set ${PROVIDERS[provider].keyName}`;
+  const model = named.model || (provider === preferred.provider && preferred.model) || PROVIDERS[provider].usualModel;
+  const api = provider === "claude" ? "messages" : (config.OPENAI_API ?? (endpoint.url ? "chat" : "responses"));
+  return { ref: `${provider}/${model}`, model, api, endpoint };
+}
+
+/** Model names hold slashes too (`meta-llama/llama-4`), so only a provider's own name counts as a prefix. */
+function splitRef(ref?: string | null, provider?: string | null): { provider?: string; model?: string } {
+  const [, prefix, model] = /^(claude|openai)\/(.+)$/.exec(ref ?? "") ?? [];
+  return prefix && (!provider || prefix === provider) ? { provider: prefix, model } : { model: ref ?? undefined };
+}

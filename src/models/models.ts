@@ -1,0 +1,75 @@
+import type { Log } from "../config/log.ts";
+import { askModel, type Patience } from "./ask.ts";
+import { chooseTarget, findTarget, type ModelConfig, type Target } from "./choice.ts";
+import { ModelError, type Models, type Reply } from "./model.ts";
+import type { Provider } from "./provider.ts";
+import { createTransport } from "./transport.ts";
+
+export interface Timing extends Patience {
+  /** How long a server may be silent. By default, what suits each API. */
+  stallMs?: number;
+}
+
+const TIMING: Timing = { retryDelaysMs: [500, 1500, 4000], retryWindowMs: 12_000 };
+
+/** Claude pings while it thinks. The others are silent while they reason, or while a local server loads its model. */
+const APIS = {
+  messages: { stallMs: 45_000, load: async () => (await import("./claude/provider.ts")).createClaudeProvider },
+  responses: { stallMs: 180_000, load: async () => (await import("./openai/responses.ts")).createResponsesProvider },
+  chat: { stallMs: 120_000, load: async () => (await import("./openai/chat.ts")).createChatProvider },
+};
+
+export interface LoadableModels extends Models {
+  /** Loads the default model's SDK, if there is a default, so that the first reply need not wait for it. Sends nothing. */
+  warmUp(): Promise<void>;
+}
+
+export function createModels(config: ModelConfig, log: Log, timing: Partial<Timing> = {}): LoadableModels {
+  const { retryDelaysMs, retryWindowMs, stallMs } = { ...TIMING, ...timing };
+  const providers: Partial<Record<Target["api"], Promise<Provider>>> = {};
+
+  function providerFor({ api, endpoint }: Target): Promise<Provider> {
+    providers[api] ??= APIS[api]
+      .load()
+      .then((create) => create(endpoint, createTransport(stallMs ?? APIS[api].stallMs)));
+    return providers[api];
+  }
+
+  function fallbackFor(primary: Target): Target | undefined {
+    const fallback = config.DEPUTY_FALLBACK_MODEL && findTarget(config, { model: config.DEPUTY_FALLBACK_MODEL });
+    return typeof fallback === "object" && fallback.ref !== primary.ref ? fallback : undefined;
+  }
+
+  return {
+    async complete(choice, request, options) {
+      const primary = chooseTarget(config, choice);
+      const fallback = fallbackFor(primary);
+      // Two models share the window, so that a failure shows no later for having a fallback.
+      const patience = { retryDelaysMs, retryWindowMs: fallback ? retryWindowMs / 2 : retryWindowMs };
+      const ask = async (target: Target): Promise<Reply> =>
+        askModel({ ...patience, target, provider: await providerFor(target), log }, request, options);
+
+      try {
+        return await ask(primary);
+      } catch (first) {
+        if (!fallback || !(first instanceof ModelError) || first.code === "overflow") throw first;
+        log.warn({ model: primary.ref, fallback: fallback.ref }, "model_fallback");
+        return ask(fallback).catch((second: unknown) => {
+          if (!(second instanceof ModelError)) throw second;
+          throw new ModelError(first.code, `${first.message} The fallback failed too. ${second.message}`);
+        });
+      }
+    },
+
+    warningFor(choice) {
+      if (!choice.provider && !choice.model) return undefined;
+      const target = findTarget(config, choice);
+      return typeof target === "string" ? `${target}. The default model stands in.` : undefined;
+    },
+
+    async warmUp() {
+      const target = findTarget(config, {});
+      if (typeof target !== "string") await providerFor(target);
+    },
+  };
+}

@@ -1,0 +1,54 @@
+import { cleanText } from "../config/text.ts";
+import type { Reply, Usage } from "./model.ts";
+import type { ProviderReply, ProviderRequest } from "./provider.ts";
+import { estimateTokens } from "./tokens.ts";
+import { claimCallId, type NativeContent } from "./turns.ts";
+
+const TOKENS_PER_IMAGE = 1500;
+
+/** Keeps the port's promises about a reply, whatever the server sent. */
+export function toReply(ref: string, request: ProviderRequest, raw: ProviderReply, afresh: boolean): Reply {
+  const complete = raw.stop === "complete";
+  const takenIds = new Set<string>();
+  const calls = raw.calls.map((call) => ({
+    id: claimCallId(call.id, takenIds),
+    name: cleanText(call.name),
+    arguments: cleanText(call.arguments),
+  }));
+  const content: NativeContent = { items: raw.native, afresh };
+  return {
+    model: ref,
+    text: cleanText(raw.text),
+    calls: complete ? calls : [],
+    stop: raw.stop,
+    // An unfinished reply may hold unsigned thinking or half a call, which no API takes back.
+    ...(complete && raw.native.length > 0 && { native: { model: ref, content } }),
+    usage: toFullUsage(request, raw),
+  };
+}
+
+/** Budgets are charged from this, so a server that reports nothing must not look free. */
+function toFullUsage(request: ProviderRequest, { usage, text, calls }: ProviderReply): Usage {
+  const cacheReadTokens = toCount(usage.cacheReadTokens);
+  const cacheWriteTokens = toCount(usage.cacheWriteTokens);
+  const cached = cacheReadTokens + cacheWriteTokens > 0;
+  return {
+    inputTokens: toCount(usage.inputTokens) || (cached ? 0 : estimateInput(request)),
+    cacheReadTokens,
+    cacheWriteTokens,
+    outputTokens: toCount(usage.outputTokens) || estimateTokens(text + calls.map((c) => c.name + c.arguments).join("")),
+  };
+}
+
+function toCount(reported: number): number {
+  return Number.isSafeInteger(reported) && reported > 0 ? reported : 0;
+}
+
+function estimateInput({ system, tools, turns }: ProviderRequest): number {
+  let images = 0;
+  const json = JSON.stringify([system, tools, turns], (key, value: unknown) => {
+    if (key === "base64") images++;
+    return key === "base64" || key === "native" ? undefined : value;
+  });
+  return estimateTokens(json) + images * TOKENS_PER_IMAGE;
+}

@@ -1,0 +1,124 @@
+import { z } from "zod";
+import { cleanJson } from "../config/text.ts";
+import type { Message, Part, ToolCall } from "./model.ts";
+
+const IMAGE_TYPES = ["image/jpeg", "image/png", "image/gif", "image/webp"] as const;
+const MAX_IMAGE_BASE64_CHARS = 5 * 1024 * 1024;
+/** The narrowest of the three APIs' rules. */
+const LEGAL_CALL_ID = /^[\w-]{1,40}$/;
+
+type TurnPart =
+  { type: "text"; text: string } | { type: "image"; mediaType: (typeof IMAGE_TYPES)[number]; base64: string };
+
+export interface TurnCall {
+  id: string;
+  name: string;
+  input: object;
+}
+
+/** The results of the calls before it, then what the user said. It has at least one of the two. */
+export interface UserTurn {
+  role: "user";
+  results: { callId: string; text: string; isError: boolean }[];
+  parts: TurnPart[];
+}
+
+/** Has text, calls or both. */
+export interface AssistantTurn {
+  role: "assistant";
+  text: string;
+  calls: TurnCall[];
+  /** What this same model's provider gave as `ProviderReply.native`, or nothing. */
+  native: unknown[];
+}
+
+export type Turn = UserTurn | AssistantTurn;
+
+/** `afresh` marks a reply written without sight of earlier thinking. Its own thinking is valid only if that stays out. */
+const NativeContent = z.object({ items: z.array(z.unknown()), afresh: z.boolean() });
+export type NativeContent = z.output<typeof NativeContent>;
+
+/**
+ * A transcript in the form that every API accepts: it starts and ends with the user, no text is blank, names and ids are
+ * legal, ids are unique and arguments are objects. Each repair depends only on what came before, so prefixes are stable.
+ */
+export function toTurns(messages: Message[], modelRef: string): Turn[] {
+  const turns: Turn[] = [];
+  const takenIds = new Set<string>();
+  const natives = messages.map((message) => nativeOf(message, modelRef));
+  const firstNative = natives.findLastIndex((native) => native?.afresh);
+  const sentIds = new Map<string, string>();
+
+  function openUserTurn(): UserTurn {
+    const last = turns.at(-1);
+    if (last?.role === "user") return last;
+    const turn: UserTurn = { role: "user", results: [], parts: [] };
+    turns.push(turn);
+    return turn;
+  }
+
+  function toTurnCall(call: ToolCall): TurnCall {
+    const id = claimCallId(call.id, takenIds);
+    sentIds.set(call.id, id);
+    return { id, name: call.name.replace(/[^\w-]/g, "_").slice(0, 64) || "unnamed", input: toInput(call.arguments) };
+  }
+
+  for (const [index, message] of messages.entries()) {
+    if (message.role === "user") {
+      const parts = message.parts.flatMap(toTurnParts);
+      openUserTurn().parts.push(...(parts.length > 0 ? parts : [note("Empty message")]));
+    } else if (message.role === "tool") {
+      const text = isBlank(message.text) ? "[No output]" : message.text;
+      openUserTurn().results.push({ callId: sentIds.get(message.callId) ?? "", text, isError: message.isError });
+    } else if (message.calls.length > 0 || !isBlank(message.text)) {
+      turns.push({
+        role: "assistant",
+        text: isBlank(message.text) ? "" : message.text,
+        calls: message.calls.map(toTurnCall),
+        native: index >= firstNative ? (natives[index]?.items ?? []) : [],
+      });
+    }
+  }
+  if (turns.at(-1)?.role !== "user") openUserTurn().parts.push(note("Continue"));
+  return turns;
+}
+
+/** The wanted id if it is legal and free, or else one made from its position. */
+export function claimCallId(wanted: string, taken: Set<string>): string {
+  let id = wanted;
+  for (let position = taken.size; !LEGAL_CALL_ID.test(id) || taken.has(id); position++) id = `call_${position}`;
+  taken.add(id);
+  return id;
+}
+
+export function isBlank(text: string): boolean {
+  return !/\S/.test(text);
+}
+
+/** Words of ours in the place of something that cannot be sent. */
+export function note(text: string): TurnPart {
+  return { type: "text", text: `[${text}]` };
+}
+
+function nativeOf(message: Message, modelRef: string): NativeContent | undefined {
+  if (message.role !== "assistant" || message.native?.model !== modelRef) return undefined;
+  return NativeContent.safeParse(message.native.content).data;
+}
+
+function toTurnParts(part: Part): TurnPart[] {
+  if (part.type === "text") return isBlank(part.text) ? [] : [part];
+  const mediaType = IMAGE_TYPES.find((type) => type === part.mediaType);
+  if (!mediaType || part.base64 === "") return [note("An image was left out: it is not a JPEG, PNG, GIF or WebP")];
+  if (part.base64.length > MAX_IMAGE_BASE64_CHARS) return [note("An image was left out: it is over 3.75 MB")];
+  return [{ ...part, mediaType }];
+}
+
+/** Servers parse the arguments of past calls. Broken ones go as `{}`, and the call's result says what was wrong. */
+function toInput(json: string): object {
+  try {
+    const input: unknown = cleanJson(JSON.parse(json));
+    return typeof input === "object" && input !== null && !Array.isArray(input) ? input : {};
+  } catch {
+    return {};
+  }
+}

@@ -11,7 +11,7 @@ export interface AuditEvent {
   runId?: string | null;
   parentRunId?: string | null;
   role?: string | null;
-  detail?: Record<string, Fact | Fact[] | Record<string, Fact>>;
+  detail?: Record<string, Fact | string[] | Record<string, Fact>>;
 }
 
 export async function recordEvent(tx: Tx, ...events: AuditEvent[]): Promise<void> {

@@ -1,0 +1,45 @@
+import { z } from "zod";
+import type { Rule } from "../authority/rule.ts";
+
+export const DEFAULT_LIMITS = {
+  steps: 40,
+  identicalCalls: 3,
+  depth: 3,
+  children: 5,
+  treeTokens: 1_000_000,
+  dailyTokens: 5_000_000,
+};
+
+export type Limits = typeof DEFAULT_LIMITS;
+
+const upTo = (name: keyof Limits): z.ZodOptional<z.ZodInt> =>
+  z
+    .int()
+    .min(0)
+    .max(DEFAULT_LIMITS[name], `a policy can only lower this limit from ${DEFAULT_LIMITS[name]}`)
+    .optional();
+
+export const LoweredLimits = z.strictObject({
+  steps: upTo("steps"),
+  identicalCalls: upTo("identicalCalls"),
+  depth: upTo("depth"),
+  children: upTo("children"),
+  treeTokens: upTo("treeTokens"),
+  dailyTokens: upTo("dailyTokens"),
+});
+
+const UNITS: Record<keyof Limits, string> = {
+  steps: "steps in one run",
+  identicalCalls: "identical calls in one run",
+  depth: "levels of delegation depth",
+  children: "children at once",
+  treeTokens: "tokens for one run tree",
+  dailyTokens: "tokens a day (counted from midnight UTC)",
+};
+
+export const describeLimit = (name: keyof Limits, value: number): string =>
+  `${String(value).replace(/\B(?=(\d{3})+$)/g, ",")} ${UNITS[name]}`;
+
+export function limitRule(name: keyof Limits, limits: Limits): Rule {
+  return { kind: "limit", name, text: `The limit of ${describeLimit(name, limits[name])} has been reached.` };
+}

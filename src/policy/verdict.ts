@@ -1,0 +1,81 @@
+import type { z } from "zod";
+import { isUnattended, rootPerson } from "../authority/chain.ts";
+import { matchesAny } from "../authority/names.ts";
+import type { Rule } from "../authority/rule.ts";
+import { type Authority, type Effect, outsideAuthority, type Scope } from "../authority/tools.ts";
+import { describeIssues } from "../config/problem.ts";
+import { conditionHolds } from "./condition.ts";
+import type { Policy, ToolPolicy } from "./policy.ts";
+
+export type Verdict =
+  | { kind: "allow"; rule: Rule; args: unknown }
+  /** Without `approverId`, the owners decide. */
+  | { kind: "hold"; rule: Rule; args: unknown; approverId?: string }
+  /** `args` is there if they were valid. */
+  | { kind: "refuse"; rule: Rule; args?: unknown };
+
+interface Gated {
+  name: string;
+  effect: Effect;
+  scope?: Scope;
+  args: z.ZodType;
+}
+
+/** The one decision on a tool call: authority, then arguments, then policies, then the tool's effect. Never throws. */
+export function decide(authority: Authority, policies: Policy[], tool: Gated, input: unknown): Verdict {
+  try {
+    const outside = outsideAuthority(authority, tool);
+    if (outside) return { kind: "refuse", rule: outside };
+
+    const parsed = tool.args.safeParse(input);
+    if (!parsed.success) {
+      const text = `The arguments for ${tool.name} are not valid: ${describeIssues(parsed.error)}`;
+      return { kind: "refuse", rule: { kind: "arguments", text } };
+    }
+    const args = parsed.data;
+    const binding = policiesOn(policies, tool.name).filter(({ when }) => !when || conditionHolds(when, args));
+    return weigh(authority, binding, tool, args);
+  } catch {
+    return { kind: "refuse", rule: { kind: "error", text: `Deciding on ${tool.name} failed, so it was refused.` } };
+  }
+}
+
+/** The policies that name a tool, whatever their conditions. */
+export function policiesOn(policies: Policy[], toolName: string): ToolPolicy[] {
+  return policies.filter((policy): policy is ToolPolicy => "tools" in policy && matchesAny(policy.tools, toolName));
+}
+
+/** The verdict on a call within authority, given the policies whose conditions it meets. */
+export function weigh({ chain }: Authority, binding: ToolPolicy[], tool: Gated, args: unknown): Verdict {
+  const denial = binding.find(({ effect }) => effect === "deny");
+  if (denial) return { kind: "refuse", rule: policyRule(denial, `forbids this call of ${tool.name}`), args };
+
+  const [asking] = binding;
+  const irreversible = tool.effect === "irreversible";
+  if (!asking && !irreversible) {
+    return {
+      kind: "allow",
+      rule: { kind: "allowed", name: tool.effect, text: `Nothing restricts ${tool.name}.` },
+      args,
+    };
+  }
+
+  const rule: Rule = asking
+    ? policyRule(asking, `needs an approval for this call of ${tool.name}`)
+    : { kind: "irreversible", text: `${tool.name} is irreversible, so it needs an owner's approval.` };
+  if (isUnattended(chain)) {
+    const text = `${rule.text} Jobs and the ops room run unattended and cannot wait for one.`;
+    return { kind: "refuse", rule: { kind: "unattended", name: rule.name ?? rule.kind, text }, args };
+  }
+
+  // Someone else decides only where nothing else holds the call, and no member decides on their own request.
+  const named = asking?.approver;
+  const requester = rootPerson(chain);
+  const ownRequest = requester?.role === "member" && requester.id === named;
+  const handedOver = !irreversible && !ownRequest && binding.every(({ approver }) => approver === named);
+  return { kind: "hold", rule, args, approverId: handedOver ? named : undefined };
+}
+
+function policyRule({ id, reason }: ToolPolicy, does: string): Rule {
+  return { kind: "policy", name: id, text: `The policy ${id} ${does}: ${reason}` };
+}

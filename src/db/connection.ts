@@ -23,15 +23,19 @@ export async function withConnection<T>(url: string, work: (client: pg.Client) =
   // A broken connection also fails the query that meets it, which is where it is reported.
   client.on("error", () => {});
   try {
-    await client.connect().catch((error: unknown) => Promise.reject(unreachable(url, error)));
+    await connect(client, url);
     return await work(client);
   } finally {
     await client.end();
   }
 }
 
-/** Names the server and the cause, and never the password. */
-export function unreachable(url: string, error: unknown): Problem {
+/** A failure names the server and the cause, and never the password. */
+export async function connect(client: pg.Client, url: string): Promise<void> {
+  await client.connect().catch((error: unknown) => Promise.reject(unreachable(url, error)));
+}
+
+function unreachable(url: string, error: unknown): Problem {
   const { host, pathname } = new URL(url);
   // A host with several addresses fails with one error for each.
   const first: unknown = error instanceof AggregateError ? error.errors[0] : error;

@@ -75,6 +75,9 @@ export async function testStore(): Promise<TestStore> {
 }
 
 /** Clean-ups run in reverse order, so whatever a test opens on a database closes before it is dropped. */
-function afterTest(cleanUp: () => unknown): void {
-  if (TestRunner.getCurrentTest()) onTestFinished(async () => void (await cleanUp()));
+export function afterTest(cleanUp: () => unknown): void {
+  if (!TestRunner.getCurrentTest()) return;
+  onTestFinished(async () => {
+    await cleanUp();
+  });
 }

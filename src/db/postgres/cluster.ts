@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
-import { chownSync, mkdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, chownSync, mkdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createOnce } from "../../config/create-once.ts";
 import { Problem } from "../../config/problem.ts";
@@ -26,7 +26,7 @@ export async function prepareCluster(home: string): Promise<Cluster> {
   const folder = join(home, "postgres");
   const data = join(folder, "data");
   const account = unprivilegedAccount(data);
-  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  if (mkdirSync(folder, { recursive: true })) chmodSync(folder, 0o700);
   admit(account, home);
   admit(account, folder);
   const barrier = barrierTo(realpathSync(folder), account);

@@ -1,0 +1,50 @@
+import { setTimeout } from "node:timers/promises";
+import { createPostgresBackend, DEFAULT_SCHEMA, type PgPool, Queue, runMigrations, Worker } from "bullmq";
+import pg from "pg";
+import { connectionConfig, withConnection } from "../db/connection.ts";
+import { statementNamer } from "../db/statements.ts";
+import { ANSWER_WITHIN_MS, type Backend, QUEUE, QUEUE_OPTIONS, RETRY_MS } from "./backend.ts";
+
+/** The queue in a schema of its own in Deputy's database. */
+export async function openPostgresBackend(url: string, onError: (error: Error) => void): Promise<Backend> {
+  await withConnection(url, (client) => runMigrations(client, DEFAULT_SCHEMA));
+
+  const pool = new pg.Pool({
+    // A wake-up may be lost, so nothing here waits for the disk.
+    ...connectionConfig(url, { search_path: DEFAULT_SCHEMA, synchronous_commit: "off" }),
+    // The worker listens on one, and everything else takes turns on the other.
+    max: 2,
+    idleTimeoutMillis: 0,
+    query_timeout: ANSWER_WITHIN_MS,
+  }).on("error", onError);
+  const connection = tuned(pool);
+
+  const queue = new Queue(QUEUE, { ...QUEUE_OPTIONS, connection }, createPostgresBackend).on("error", onError);
+  await queue.waitUntilReady();
+  return {
+    queue,
+    startWorker: (handle, options) =>
+      new Worker(QUEUE, handle, { ...options, connection }, createPostgresBackend).on("error", onError),
+    disconnect: () => pool.end(),
+  };
+}
+
+/** The pool as BullMQ sees it: statements are prepared, and a failure takes a moment. */
+function tuned(pool: pg.Pool): PgPool & Pick<pg.Pool, "options"> {
+  const nameOf = statementNamer();
+  return {
+    options: pool.options,
+    connect: () => pool.connect(),
+    end: () => pool.end(),
+    on: () => pool,
+    async query(sql: string, values?: unknown[]) {
+      try {
+        return await pool.query({ name: nameOf({ sql }), text: sql, values });
+      } catch (error) {
+        // BullMQ retries most errors at once, which would flood a server that is starting up.
+        await setTimeout(RETRY_MS);
+        throw error;
+      }
+    },
+  };
+}

@@ -1,0 +1,117 @@
+import { setTimeout } from "node:timers/promises";
+import type { Log } from "../config/log.ts";
+import { ANSWER_WITHIN_MS, type Backend, RETRY_MS } from "./backend.ts";
+
+/** Tells some worker to look at a session. A wake-up may be lost, late or doubled: Postgres holds what is due. */
+export interface Wakeups {
+  /** Never throws and never waits. A wake-up that could not be queued is logged. */
+  wake(sessionId: string, delayMs?: number): void;
+  /** Handles up to `slots` wake-ups at a time. A handler that throws is logged and not tried again. Call it once. */
+  work(slots: number, handler: (sessionId: string) => Promise<void>): void;
+  /** Takes no more wake-ups, and does not wait for the handlers that are running. */
+  stopWorking(): Promise<void>;
+  /** Throws within two seconds if the queue is unreachable. */
+  check(): Promise<void>;
+  close(): Promise<void>;
+}
+
+interface Wakeup {
+  sessionId: string;
+  delayMs: number;
+}
+
+const MAX_BATCH = 500;
+/** An outage fails several times a second. */
+const LOG_EVERY_MS = 5000;
+
+/** BullMQ on Redis if there is one, and otherwise in the database, which must be migrated. */
+export async function openWakeups(urls: { databaseUrl: string; redisUrl?: string }, log: Log): Promise<Wakeups> {
+  let quietUntil = 0;
+  function onError(error: Error): void {
+    if (performance.now() < quietUntil) return;
+    quietUntil = performance.now() + LOG_EVERY_MS;
+    log.warn({ error }, "queue_error");
+  }
+
+  const backend = urls.redisUrl
+    ? await (await import("./redis.ts")).openRedisBackend(urls.redisUrl, urls.databaseUrl, onError)
+    : await (await import("./postgres.ts")).openPostgresBackend(urls.databaseUrl, onError);
+  const { wake, flushed } = createSender(backend, log);
+  let worker: ReturnType<Backend["startWorker"]> | undefined;
+  let closing: Promise<void> | undefined;
+
+  async function stopWorking(): Promise<void> {
+    const stopping = worker;
+    worker = undefined;
+    await stopping?.close(true);
+  }
+
+  async function close(): Promise<void> {
+    await stopWorking();
+    await flushed();
+    await backend.queue.close();
+    await backend.disconnect();
+  }
+
+  return {
+    wake(sessionId, delayMs = 0) {
+      if (closing) log.warn({ sessionIds: [sessionId] }, "wakeups_lost");
+      else wake({ sessionId, delayMs: Math.max(0, Math.ceil(delayMs)) });
+    },
+    work(slots, handler) {
+      async function handle({ data: sessionId }: { data: string }): Promise<void> {
+        // One may have been on its way here when the worker stopped.
+        if (!worker) return wake({ sessionId, delayMs: 0 });
+        try {
+          await handler(sessionId);
+        } catch (error) {
+          // Left to BullMQ, the error's message would be stored in the queue.
+          log.error({ error, sessionId }, "wakeup_failed");
+        }
+      }
+      worker = backend.startWorker(handle, { concurrency: slots, runRetryDelay: RETRY_MS });
+    },
+    stopWorking,
+    async check() {
+      const late = setTimeout(ANSWER_WITHIN_MS, undefined, { ref: false }).then(() => {
+        throw new Error("The queue did not answer.");
+      });
+      await Promise.race([backend.queue.isPaused(), late]);
+    },
+    close: () => (closing ??= close()),
+  };
+}
+
+/** A lone wake-up goes at once. Those that arrive while one is being sent go together, without duplicates. */
+function createSender({ queue }: Backend, log: Log): { wake: (wakeup: Wakeup) => void; flushed: () => Promise<void> } {
+  const waiting = new Map<string, Wakeup>();
+  let sending: Promise<void> | undefined;
+
+  async function send(): Promise<void> {
+    while (waiting.size > 0) {
+      const all = [...waiting.values()];
+      waiting.clear();
+      let sent = 0;
+      try {
+        for (; sent < all.length; sent += MAX_BATCH) await add(all.slice(sent, sent + MAX_BATCH));
+      } catch (error) {
+        log.warn({ error, sessionIds: all.slice(sent, sent + 20).map(({ sessionId }) => sessionId) }, "wakeups_lost");
+      }
+    }
+    sending = undefined;
+  }
+
+  function add(wakeups: Wakeup[]): Promise<unknown> {
+    return queue.addBulk(
+      wakeups.map(({ sessionId, delayMs }) => ({ name: "wake", data: sessionId, opts: { delay: delayMs } })),
+    );
+  }
+
+  return {
+    wake(wakeup) {
+      waiting.set(`${wakeup.delayMs} ${wakeup.sessionId}`, wakeup);
+      sending ??= send();
+    },
+    flushed: async () => sending,
+  };
+}

@@ -37,9 +37,9 @@ function tuned(pool: pg.Pool): PgPool & Pick<pg.Pool, "options"> {
     connect: () => pool.connect(),
     end: () => pool.end(),
     on: () => pool,
-    async query(sql: string, values?: unknown[]) {
+    async query<Row>(sql: string, values: readonly unknown[] = []) {
       try {
-        return await pool.query({ name: nameOf({ sql }), text: sql, values });
+        return await pool.query<Row & pg.QueryResultRow>({ name: nameOf({ sql }), text: sql, values: [...values] });
       } catch (error) {
         // BullMQ retries most errors at once, which would flood a server that is starting up.
         await setTimeout(RETRY_MS);

@@ -5,13 +5,21 @@ import { connectionConfig, withConnection } from "../db/connection.ts";
 import { statementNamer } from "../db/statements.ts";
 import { ANSWER_WITHIN_MS, type Backend, QUEUE, QUEUE_OPTIONS, RETRY_MS } from "./backend.ts";
 
+const SESSION = {
+  search_path: DEFAULT_SCHEMA,
+  // A wake-up may be lost, so nothing here waits for the disk.
+  synchronous_commit: "off",
+  // Planning BullMQ's statements costs more than running them. A plan made while the queue is empty must suit a full one.
+  plan_cache_mode: "force_generic_plan",
+  enable_seqscan: "off",
+};
+
 /** The queue in a schema of its own in Deputy's database. */
 export async function openPostgresBackend(url: string, onError: (error: Error) => void): Promise<Backend> {
   await withConnection(url, (client) => runMigrations(client, DEFAULT_SCHEMA));
 
   const pool = new pg.Pool({
-    // A wake-up may be lost, so nothing here waits for the disk.
-    ...connectionConfig(url, { search_path: DEFAULT_SCHEMA, synchronous_commit: "off" }),
+    ...connectionConfig(url, SESSION),
     // The worker listens on one, and everything else takes turns on the other.
     max: 2,
     idleTimeoutMillis: 0,
@@ -37,6 +45,7 @@ function tuned(pool: pg.Pool): PgPool & Pick<pg.Pool, "options"> {
     connect: () => pool.connect(),
     end: () => pool.end(),
     on: () => pool,
+    removeAllListeners: () => pool,
     async query<Row>(sql: string, values: readonly unknown[] = []) {
       try {
         return await pool.query<Row & pg.QueryResultRow>({ name: nameOf({ sql }), text: sql, values: [...values] });

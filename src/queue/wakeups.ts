@@ -102,9 +102,10 @@ function createSender({ queue }: Backend, log: Log): { wake: (wakeup: Wakeup) =>
   }
 
   function add(wakeups: Wakeup[]): Promise<unknown> {
-    return queue.addBulk(
-      wakeups.map(({ sessionId, delayMs }) => ({ name: "wake", data: sessionId, opts: { delay: delayMs } })),
-    );
+    const jobs = wakeups.map(({ sessionId, delayMs }) => ({ name: "wake", data: sessionId, opts: { delay: delayMs } }));
+    const [first] = jobs;
+    // A batch of one costs more than a single job.
+    return first && jobs.length === 1 ? queue.add(first.name, first.data, first.opts) : queue.addBulk(jobs);
   }
 
   return {

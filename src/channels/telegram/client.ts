@@ -1,0 +1,84 @@
+import { Api, GrammyError, HttpError } from "grammy";
+import type { UserFromGetMe } from "grammy/types";
+import type { Config } from "../../config/environment.ts";
+import { clip } from "../../config/text.ts";
+import { SendError, type SendFailure } from "../../outbox/channel.ts";
+
+export const CHANNEL = "telegram";
+/** Short, because only a poll's timeout reveals a connection that died silently. */
+export const POLL_SECONDS = 4;
+
+export type TelegramConfig = Pick<Config, "DEPUTY_SECRET" | Extract<keyof Config, `TELEGRAM_${string}`>>;
+
+/** The Bot API, once for each length of wait. They share one pool of kept-alive connections. */
+export interface Client {
+  api: Api;
+  polls: Api;
+  previews: Api;
+  uploads: Api;
+  /** Asks Telegram until it has answered once. */
+  me(): Promise<UserFromGetMe>;
+  /** Holds the token, so it must never reach a log or an error. */
+  fileUrl(path: string): string;
+  /** What the server is believed to offer. Each is switched off when the server turns out to lack it. */
+  offers: { rich: boolean; drafts: boolean };
+}
+
+export function createClient(config: TelegramConfig): Client {
+  const token = config.TELEGRAM_BOT_TOKEN ?? "";
+  const apiRoot = config.TELEGRAM_API_ROOT ?? "https://api.telegram.org";
+  const waiting = (timeoutSeconds: number): Api => new Api(token, { apiRoot, timeoutSeconds });
+  const polls = waiting(POLL_SECONDS + 3);
+  let me: Promise<UserFromGetMe> | undefined;
+  return {
+    api: waiting(15),
+    polls,
+    previews: waiting(4),
+    uploads: waiting(120),
+    me: () =>
+      (me ??= polls.getMe().catch((error: unknown) => {
+        me = undefined;
+        throw error;
+      })),
+    fileUrl: (path) => `${apiRoot}/file/bot${token}/${path}`,
+    offers: { rich: config.TELEGRAM_RICH_MESSAGES, drafts: true },
+  };
+}
+
+/** grammY declares a polyfill's signal, and takes the standard one. */
+export const grammySignal = (signal: AbortSignal): Parameters<Api["getMe"]>[0] => signal as never;
+
+/** Whether Telegram refused the call as a bad request, for a reason that matches. */
+export function refused(error: unknown, reason = /./): boolean {
+  return error instanceof GrammyError && error.error_code === 400 && reason.test(error.description);
+}
+
+/** Whether the server has no such method. Older servers answer 404, and some emulators give no code at all. */
+export function unsupported(error: unknown): boolean {
+  return error instanceof GrammyError && [404, 501, undefined].includes(error.error_code);
+}
+
+/** The cause in words that hold no token, and none of the text that Telegram sometimes quotes back. */
+export function explain(error: unknown): string {
+  if (error instanceof HttpError) {
+    const code = error.error instanceof Error && "code" in error.error && error.error.code;
+    return `Telegram could not be reached (${typeof code === "string" ? code : "no valid answer in time"})`;
+  }
+  if (!(error instanceof GrammyError)) return "Telegram gave an answer that Deputy does not understand";
+  if (error.error_code === 401) return "Telegram does not accept TELEGRAM_BOT_TOKEN";
+  const reason = String(error.description).replace(/\s["'].*|\d+:[\w-]{20,}/gs, "");
+  return `Telegram answered ${error.method} with ${error.error_code}: ${clip(reason, 200)}`;
+}
+
+export function failureOf(error: unknown): SendFailure {
+  if (!(error instanceof GrammyError)) return { kind: "unavailable" };
+  const { retry_after: seconds = 1, migrate_to_chat_id: chat } = error.parameters;
+  if (error.error_code === 429) return { kind: "wait", ms: seconds * 1000 };
+  if (chat) return { kind: "moved", chat: String(chat) };
+  // A refused token is not in this list: messages should wait until it is put right.
+  return [400, 403, 413].includes(error.error_code) ? { kind: "rejected" } : { kind: "unavailable" };
+}
+
+export function toSendError(error: unknown): SendError {
+  return error instanceof SendError ? error : new SendError(failureOf(error), explain(error));
+}

@@ -1,0 +1,49 @@
+import { Problem } from "../../config/problem.ts";
+import type { Attachment } from "../../runs/said.ts";
+import { type Client, explain, grammySignal, refused } from "./client.ts";
+
+const TIMEOUT_MS = 60_000;
+
+export async function download(
+  client: Client,
+  { ref, name, sizeBytes = 0 }: Attachment,
+  maxBytes: number,
+  signal: AbortSignal,
+): Promise<Uint8Array> {
+  const tooLarge = new Problem("too-large", `${name} is over the limit of ${+(maxBytes / 2 ** 20).toFixed(1)} MB.`);
+  const failed = (reason: string): Problem =>
+    new Problem("missing", `${name} could not be downloaded: ${reason}. Please send it again.`);
+  if (sizeBytes > maxBytes) throw tooLarge;
+
+  const file = await client.api.getFile(ref, grammySignal(signal)).catch((error: unknown) => {
+    if (!refused(error, /too big/)) throw failed(explain(error));
+    throw new Problem("too-large", `${name} is over 20 MB, the most that Telegram lets a bot download.`);
+  });
+  if (!file.file_path) throw failed("Telegram no longer has it");
+
+  // The errors of fetch can quote the URL, and so the token.
+  const interrupted = (): never => {
+    throw failed("the connection to Telegram failed");
+  };
+  const deadline = AbortSignal.any([signal, AbortSignal.timeout(TIMEOUT_MS)]);
+  const response = await fetch(client.fileUrl(file.file_path), { signal: deadline }).catch(interrupted);
+  const data = await readAtMost(response.body, maxBytes).catch(interrupted);
+  if (!response.ok) throw failed(`Telegram answered ${response.status}`);
+  if (!data) throw tooLarge;
+  return data;
+}
+
+/** Stops reading, and gives nothing, as soon as the body is over the limit. */
+export async function readAtMost(
+  body: AsyncIterable<Uint8Array> | null,
+  maxBytes: number,
+): Promise<Buffer | undefined> {
+  const chunks: Uint8Array[] = [];
+  let bytes = 0;
+  for await (const chunk of body ?? []) {
+    bytes += chunk.length;
+    if (bytes > maxBytes) return undefined;
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}

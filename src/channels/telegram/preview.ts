@@ -1,0 +1,114 @@
+import { randomInt } from "node:crypto";
+import { clip } from "../../config/text.ts";
+import type { Address, Preview, Progress } from "../../outbox/channel.ts";
+import type { Block } from "../markup/blocks.ts";
+import { parseMarkdown } from "../markup/parse.ts";
+import { type Client, failureOf, refused, toSendError, unsupported } from "./client.ts";
+import { type Formatted, fromSpans, join, TEXT_CHARS } from "./entities.ts";
+import { sendAnswer } from "./outbound.ts";
+import { post, redraw, targetOf, tryRich } from "./post.ts";
+import { type RichMessage, splitRich } from "./render-rich.ts";
+import { renderText } from "./render-text.ts";
+
+const STATUS_CHARS = 200;
+/** Only this much of an answer is previewed, so that the cost of a preview does not grow with it. */
+const PREVIEW_CHARS = 30_000;
+const DRAFT_INTERVAL_MS = 500;
+/** A group takes about 20 messages and edits a minute, and the answer must still fit in. */
+const EDIT_INTERVAL_MS = 3500;
+
+export function createPreview(client: Client, to: Address): Preview {
+  const preview = Number(to.chat) > 0 ? draftPreview(client, to) : editedPreview(client, to);
+  let quietUntil = 0;
+  return {
+    ...preview,
+    async show(progress) {
+      if (Date.now() < quietUntil) return;
+      try {
+        await preview.show(progress);
+      } catch (error) {
+        const failure = failureOf(error);
+        if (failure.kind === "wait") quietUntil = Date.now() + failure.ms;
+        throw toSendError(error);
+      }
+    },
+  };
+}
+
+/** A draft carries the stop button, and goes by itself when the bot sends a message or after 30 seconds. */
+function draftPreview(client: Client, to: Address): Preview {
+  const { raw } = client.previews;
+  const draft = { ...targetOf(to), draft_id: randomInt(1, 2 ** 31), can_stop: true };
+  return {
+    intervalMs: DRAFT_INTERVAL_MS,
+    async show(progress) {
+      if (!client.offers.drafts) return showTyping(client, to);
+      const blocks = latestSection(progress);
+      const showRich = (rich: RichMessage): Promise<true> => raw.sendRichMessageDraft({ ...draft, rich_message: rich });
+      if (!progress.status && (await tryRich(client, blocks, showRich))) return;
+      try {
+        await raw.sendMessageDraft({ ...draft, ...latestText(blocks, progress) });
+      } catch (error) {
+        if (!unsupported(error)) throw error;
+        client.offers.drafts = false;
+      }
+    },
+    clear: async () => {},
+  };
+}
+
+/** Groups have no drafts, so one message is edited as the work goes on, and then becomes the answer. */
+function editedPreview(client: Client, to: Address): Preview {
+  let messageId: string | undefined;
+  let posted = false;
+  let shown = "";
+  return {
+    intervalMs: EDIT_INTERVAL_MS,
+    async show(progress) {
+      const body = latestText(latestSection(progress), progress);
+      // Words that the model has dropped must not stay in view.
+      if (!body.text && messageId) body.text = "…";
+      if (!body.text || body.text === shown || (posted && !messageId)) return showTyping(client, to);
+      if (messageId) await redraw(client.previews, to, messageId, body);
+      else {
+        // Tried once: a post whose answer was lost leaves a message that cannot be found again.
+        posted = true;
+        messageId = await post(client.previews, to, body, { silent: true });
+      }
+      shown = body.text;
+    },
+    finish: (answer) =>
+      sendAnswer(client, to, answer, undefined, async (body) => {
+        const id = messageId;
+        try {
+          if (id) {
+            await redraw(client.api, to, id, body);
+            messageId = undefined;
+            return id;
+          }
+        } catch (error) {
+          if (!refused(error)) throw error;
+        }
+        return post(client.api, to, body, { replyTo: answer.replyTo });
+      }),
+    async clear() {
+      if (!messageId) return;
+      await client.api.deleteMessage(Number(to.chat), Number(messageId)).catch((error: unknown) => {
+        throw toSendError(error);
+      });
+    },
+  };
+}
+
+async function showTyping(client: Client, to: Address): Promise<void> {
+  await client.previews.raw.sendChatAction({ ...targetOf(to), action: "typing" });
+}
+
+function latestSection({ text }: Progress): Block[] {
+  return splitRich(parseMarkdown(clip(text, PREVIEW_CHARS))).at(-1) ?? [];
+}
+
+function latestText(blocks: Block[], { status }: Progress): Formatted {
+  const words = renderText(blocks, TEXT_CHARS - STATUS_CHARS).slice(-1);
+  return join(status ? [...words, fromSpans([{ text: clip(status, STATUS_CHARS), italic: true }])] : words, "\n\n");
+}

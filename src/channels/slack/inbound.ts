@@ -1,0 +1,112 @@
+import { randomUUID } from "node:crypto";
+import { LRUCache } from "lru-cache";
+import type { Inbound, Sender } from "../../chat/messenger.ts";
+import type { Address } from "../../outbox/channel.ts";
+import type { Message, MessageEvent, SlashCommand, Stop, Tap } from "./payloads.ts";
+import { readSaid, toPlainText } from "./said.ts";
+import type { Workspace } from "./workspace.ts";
+
+/** The message id of a tap on the Home tab, which is not a message. */
+export const HOME = "home";
+/** Every other subtype is Slack reporting something, such as a join or a deletion. */
+const SPOKEN = new Set([undefined, "file_share", "thread_broadcast", "me_message"]);
+/** Slash commands do not work in threads, so a message that begins like one counts as one. */
+const TYPED_COMMAND = /^\/(?:deputy(?:\s+|$)|(?=[a-z_]+(?:\s|$)))/i;
+
+const isDirect = (channel: string): boolean => channel.startsWith("D");
+const privateChat = (from: Sender): Address => ({ channel: "slack", chat: from.userId });
+
+function readCommand(line: string): { kind: "command"; name: string; argument: string } {
+  const [, name, argument = ""] = /^\/?(\S*)\s*(.*)$/s.exec(line) ?? [];
+  return { kind: "command", name: name?.toLowerCase() || "help", argument };
+}
+
+/** Turns Slack's payloads into neutral form. Throws if Slack cannot say who sent one. */
+export class Translator {
+  readonly #workspace: Workspace;
+  readonly #keys = new LRUCache<string, string>({ max: 20_000 });
+
+  constructor(workspace: Workspace) {
+    this.#workspace = workspace;
+  }
+
+  /** A mention arrives as both `message` and `app_mention`. Nothing here depends on which of the two this is. */
+  async message(event: MessageEvent): Promise<Inbound | undefined> {
+    const message = event.subtype === "message_changed" ? editOf(event) : event;
+    const bot = await this.#workspace.bot();
+    if (!message?.user || message.user === bot.user_id || !SPOKEN.has(message.subtype)) return undefined;
+
+    const direct = isDirect(event.channel);
+    const parent = message.thread_ts === message.ts ? undefined : message.thread_ts;
+    const repliesTo = message.parent_user_id === bot.user_id ? parent : undefined;
+    const mentioned = message.text.includes(`<@${bot.user_id}>`) || message.text.includes(`<@${bot.user_id}|`);
+    const addressed = direct || mentioned || repliesTo !== undefined;
+    if (!addressed && !parent) return undefined;
+
+    const key = this.#keyOf(event.channel, message);
+    const [sender, said] = await Promise.all([
+      this.#workspace.sender(message.user, message.user_team ?? message.team),
+      readSaid(message, this.#workspace),
+    ]);
+    // An app can post under a person's name. Those are not the person's words.
+    const from = message.bot_id ? { ...sender, outsider: true } : sender;
+    const at = this.#address(from, event.channel, direct ? parent : (parent ?? message.ts));
+    if (addressed && TYPED_COMMAND.test(said.text)) {
+      return said.edited ? undefined : { key, from, at, ...readCommand(said.text.replace(TYPED_COMMAND, "")) };
+    }
+    return { key, from, at, kind: "message", said, addressed, ...(repliesTo && { repliesTo }) };
+  }
+
+  async stop(event: Stop, eventId: string | undefined): Promise<Inbound> {
+    const from = await this.#workspace.sender(event.user);
+    const key = `stop:${event.channel}:${eventId ?? event.event_ts ?? randomUUID()}`;
+    return { key, from, at: this.#address(from, event.channel, event.thread_ts), ...readCommand("stop") };
+  }
+
+  async tap({ user, channel, container, message, actions: [action], trigger_id }: Tap): Promise<Inbound> {
+    const from = await this.#workspace.sender(user.id, user.team_id);
+    const conversation = container?.channel_id ?? channel?.id;
+    const messageId = container?.message_ts ?? message?.ts ?? HOME;
+    const thread = container?.thread_ts ?? message?.thread_ts;
+    const at = conversation
+      ? this.#address(from, conversation, thread === messageId ? undefined : thread)
+      : privateChat(from);
+    const key = `tap:${user.id}:${messageId}:${action.value}:${action.action_ts ?? trigger_id ?? randomUUID()}`;
+    return { key, from, at, kind: "tap", action: action.value, messageId };
+  }
+
+  /** A slash command works everywhere, even between two people. Where the bot cannot write, it answers in private. */
+  async slashCommand(command: SlashCommand): Promise<Inbound> {
+    const [from, inChannel] = await Promise.all([
+      this.#workspace.sender(command.user_id, command.team_id),
+      !isDirect(command.channel_id) && this.#workspace.isMemberOf(command.channel_id),
+    ]);
+    const at = inChannel ? { channel: "slack", chat: command.channel_id } : privateChat(from);
+    const key = `command:${command.user_id}:${command.trigger_id ?? randomUUID()}`;
+    return { key, from, at, ...readCommand(toPlainText(command.text)) };
+  }
+
+  #address(from: Sender, channel: string, thread: string | undefined): Address {
+    if (isDirect(channel)) this.#workspace.rememberDirect(from.userId, channel);
+    return { channel: "slack", chat: isDirect(channel) ? from.userId : channel, ...(thread && { thread }) };
+  }
+
+  /**
+   * A mention's twin shares its `ts`; a resend shares its `client_msg_id`. The key is made of the one that repeats
+   * most in this kind of conversation, so that it outlives a restart, and the other is remembered as leading to it.
+   */
+  #keyOf(channel: string, { ts, client_msg_id, edited }: Message): string {
+    if (edited) return `edit:${channel}:${ts}:${edited.ts}`;
+    const byTs = `message:${channel}:${ts}`;
+    if (!client_msg_id) return this.#keys.get(byTs) ?? byTs;
+    const byClient = `message:${channel}:${client_msg_id}`;
+    const key = this.#keys.get(byClient) ?? (isDirect(channel) ? byClient : byTs);
+    this.#keys.set(byClient, key).set(byTs, key);
+    return key;
+  }
+}
+
+/** Slack also reports a change when it adds a link preview or counts a reply. */
+function editOf({ message, previous_message }: MessageEvent): Message | undefined {
+  return message?.edited && message.text !== previous_message?.text ? message : undefined;
+}

@@ -1,10 +1,11 @@
 import type { WebClient } from "@slack/web-api";
+import { readAtMost } from "../../config/bytes.ts";
 import { Problem } from "../../config/problem.ts";
 import type { Attachment } from "../../runs/said.ts";
 import { optional, type SlackConfig } from "./api.ts";
-import { readUpTo } from "./bytes.ts";
 
 const FILE_ORIGIN = "https://files.slack.com";
+const TIMEOUT_MS = 60_000;
 
 export async function download(
   client: WebClient,
@@ -27,7 +28,10 @@ export async function download(
 
   try {
     // fetch drops the token when a redirect leaves the origin.
-    const response = await fetch(url, { headers: { authorization: `Bearer ${config.SLACK_BOT_TOKEN}` }, signal });
+    const response = await fetch(url, {
+      headers: { authorization: `Bearer ${config.SLACK_BOT_TOKEN}` },
+      signal: AbortSignal.any([signal, AbortSignal.timeout(TIMEOUT_MS)]),
+    });
     const page = response.headers.get("content-type")?.startsWith("text/html");
     const signIn = response.ok && page && (response.redirected || mediaType !== "text/html");
     if (signIn || !response.ok) {
@@ -38,7 +42,7 @@ export async function download(
           : `Slack answered with status ${response.status}.`,
       );
     }
-    const data = await readUpTo(response.body, maxBytes);
+    const data = await readAtMost(response.body, maxBytes);
     if (!data) throw tooLarge;
     return data;
   } catch (error) {

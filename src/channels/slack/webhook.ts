@@ -1,7 +1,7 @@
 import { isValidSlackRequest } from "@slack/bolt";
 import { z } from "zod";
+import { readAtMost } from "../../config/bytes.ts";
 import type { Log } from "../../config/log.ts";
-import { readUpTo } from "./bytes.ts";
 import type { Acknowledgement } from "./dispatch.ts";
 
 const MAX_BODY_BYTES = 1024 * 1024;
@@ -19,7 +19,7 @@ export async function answerRequest(
   request: Request,
   { signingSecret, log, handle }: WebhookOptions,
 ): Promise<Response> {
-  const body = (await readUpTo(request.body, MAX_BODY_BYTES))?.toString();
+  const body = (await readAtMost(request.body, MAX_BODY_BYTES))?.toString();
   if (body === undefined) return new Response("The body is over 1 MiB.", { status: 413 });
   const headers = {
     "x-slack-signature": request.headers.get("x-slack-signature") ?? "",

@@ -4,7 +4,7 @@ import type { Inbound, Intake } from "../../../src/chat/messenger.ts";
 import { createLog } from "../../../src/config/log.ts";
 import type { Address } from "../../../src/outbox/channel.ts";
 import { serve } from "../../support/serve.ts";
-import { startSlack } from "../../support/slack.ts";
+import { type FakeSlack, startSlack } from "../../support/slack.ts";
 
 export const ANN = "T0TEAM:UANN";
 export const DM: Address = { channel: "slack", chat: ANN };
@@ -27,10 +27,7 @@ export async function connected(options?: Parameters<typeof startSlack>[0]) {
 }
 
 /** The same, receiving into an intake that records what it is given. */
-export async function receiving(
-  mode: "socket" | "http" = "socket",
-  prepare?: (slack: Awaited<ReturnType<typeof startSlack>>) => void,
-) {
+export async function receiving(mode: "socket" | "http" = "socket", prepare?: (slack: FakeSlack) => void) {
   const { slack, messenger, logged } = await connected({ mode, ackTimeoutMs: 1000 });
   prepare?.(slack);
   const got: Inbound[] = [];

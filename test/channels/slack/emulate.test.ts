@@ -25,7 +25,7 @@ it("works against an emulator that others wrote, which has no streams and no age
   const direct = { channel: "slack", chat: `${ann?.team_id}:${ann?.id}` };
 
   const card = { title: "Approval", lines: ["Merge?"], buttons: [[{ label: "Approve", action: "approve:1" }]] };
-  const [{ messageId: thread = "" } = {}] = await all(messenger.send(direct, { kind: "card", card }));
+  const thread = (await all(messenger.send(direct, { kind: "card", card })))[0]?.messageId ?? "";
   await messenger.edit(direct, [thread], { ...card, buttons: [], outcome: "Approved" });
 
   const inThread = { ...direct, thread };

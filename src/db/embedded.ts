@@ -1,4 +1,4 @@
-import { readFile, writeFile } from "node:fs/promises";
+import { readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import type { Log } from "../config/log.ts";
@@ -12,11 +12,12 @@ import { serverOptions } from "./postgres/settings.ts";
 export interface Server {
   url: string;
   /** Stops the server and waits for that, unless another process still uses it. */
-  close(): Promise<void>;
+  close: () => Promise<void>;
 }
 
 const POLL_MS = 5;
 const RELAUNCH_MS = 100;
+const MIN_LAUNCHES = 3;
 const WATCH_MS = 500;
 /** A killed server's lock file blocks a new one until the dead process is reaped. Deleting it would risk two servers. */
 const REFUSED_FOR_MS = 10_000;
@@ -64,31 +65,28 @@ export async function startEmbedded(home: string, log: Log): Promise<Server> {
 /** Resolves with the port of a server that accepts connections, whichever process launched it. */
 async function bringUp(cluster: Cluster, keeper: Keeper, signal: AbortSignal, fixedPort?: number): Promise<number> {
   const began = performance.now();
-  let launched: Promise<unknown> | undefined;
   let launches = 0;
+  let launching = false;
   for (;;) {
-    const waitedMs = performance.now() - began;
+    const { pid, port, ready } = await readLock(cluster);
     const kept = keeper.isKept();
-    if (kept) {
-      const { port, ready } = await readLock(cluster);
-      if (ready && (await accepts(urlOf(cluster, port)))) return port;
-    }
-    if (waitedMs > (kept ? READY_WITHIN_MS : REFUSED_FOR_MS)) throw await failureOf(cluster);
-    if (!kept && !launched) {
-      // The port of a crashed server comes first, since other processes may still be waiting on it.
-      const port = fixedPort ?? (await reusablePort(cluster)) ?? (await freePort());
-      if (launches++ === 0) await writeFile(cluster.logFile, "", { mode: 0o600, flag: fixedPort ? "a" : "w" });
-      launched = Promise.allSettled([keeper.launch(serverOptions(port))])
+    if (kept && ready && (await accepts(urlOf(cluster, port)))) return port;
+
+    const waitedMs = performance.now() - began;
+    if (waitedMs > READY_WITHIN_MS) throw await failureOf(cluster);
+    if (!kept && !launching) {
+      // Only a lock file makes a refusal worth waiting out.
+      if (launches >= MIN_LAUNCHES && (!pid || waitedMs > REFUSED_FOR_MS)) throw await failureOf(cluster);
+      // After a crash the old port comes first, since other processes may be waiting on it.
+      const next = fixedPort ?? (port && (await isFree(port)) ? port : await freePort());
+      if (launches++ === 0 && !fixedPort) await rm(cluster.logFile, { force: true });
+      launching = true;
+      void Promise.allSettled([keeper.launch(serverOptions(next))])
         .then(() => setTimeout(RELAUNCH_MS, undefined, { ref: false }))
-        .then(() => (launched = undefined));
+        .then(() => (launching = false));
     }
     await setTimeout(POLL_MS, undefined, { signal });
   }
-}
-
-async function reusablePort(cluster: Cluster): Promise<number | undefined> {
-  const { port } = await readLock(cluster);
-  return port && (await isFree(port)) ? port : undefined;
 }
 
 /** Postgres keeps its process, port and state in its lock file, and removes the file when it stops cleanly. */

@@ -1,6 +1,7 @@
 import { setTimeout } from "node:timers/promises";
 import type { Log } from "../config/log.ts";
 import { ANSWER_WITHIN_MS, type Backend, RETRY_MS } from "./backend.ts";
+import { createSender } from "./sender.ts";
 
 /** Tells some worker to look at a session. A wake-up may be lost, late or doubled: Postgres holds what is due. */
 export interface Wakeups {
@@ -15,12 +16,6 @@ export interface Wakeups {
   close(): Promise<void>;
 }
 
-interface Wakeup {
-  sessionId: string;
-  delayMs: number;
-}
-
-const MAX_BATCH = 500;
 /** An outage fails several times a second. */
 const LOG_EVERY_MS = 5000;
 
@@ -36,7 +31,7 @@ export async function openWakeups(urls: { databaseUrl: string; redisUrl?: string
   const backend = urls.redisUrl
     ? await (await import("./redis.ts")).openRedisBackend(urls.redisUrl, urls.databaseUrl, onError)
     : await (await import("./postgres.ts")).openPostgresBackend(urls.databaseUrl, onError);
-  const { wake, flushed } = createSender(backend, log);
+  const { wake, flushed } = createSender(backend.queue, log);
   let worker: ReturnType<Backend["startWorker"]> | undefined;
   let closing: Promise<void> | undefined;
 
@@ -55,13 +50,13 @@ export async function openWakeups(urls: { databaseUrl: string; redisUrl?: string
 
   return {
     wake(sessionId, delayMs = 0) {
-      if (closing) log.warn({ sessionIds: [sessionId] }, "wakeups_lost");
-      else wake({ sessionId, delayMs: Math.max(0, Math.ceil(delayMs)) });
+      if (closing) log.warn({ count: 1, sessionId }, "wakeups_lost");
+      else wake(sessionId, Math.max(0, Math.ceil(delayMs)));
     },
     work(slots, handler) {
       async function handle({ data: sessionId }: { data: string }): Promise<void> {
         // One may have been on its way here when the worker stopped.
-        if (!worker) return wake({ sessionId, delayMs: 0 });
+        if (!worker) return wake(sessionId, 0);
         try {
           await handler(sessionId);
         } catch (error) {
@@ -79,40 +74,5 @@ export async function openWakeups(urls: { databaseUrl: string; redisUrl?: string
       await Promise.race([backend.queue.isPaused(), late]);
     },
     close: () => (closing ??= close()),
-  };
-}
-
-/** A lone wake-up goes at once. Those that arrive while one is being sent go together, without duplicates. */
-function createSender({ queue }: Backend, log: Log): { wake: (wakeup: Wakeup) => void; flushed: () => Promise<void> } {
-  const waiting = new Map<string, Wakeup>();
-  let sending: Promise<void> | undefined;
-
-  async function send(): Promise<void> {
-    while (waiting.size > 0) {
-      const all = [...waiting.values()];
-      waiting.clear();
-      let sent = 0;
-      try {
-        for (; sent < all.length; sent += MAX_BATCH) await add(all.slice(sent, sent + MAX_BATCH));
-      } catch (error) {
-        log.warn({ error, sessionIds: all.slice(sent, sent + 20).map(({ sessionId }) => sessionId) }, "wakeups_lost");
-      }
-    }
-    sending = undefined;
-  }
-
-  function add(wakeups: Wakeup[]): Promise<unknown> {
-    const jobs = wakeups.map(({ sessionId, delayMs }) => ({ name: "wake", data: sessionId, opts: { delay: delayMs } }));
-    const [first] = jobs;
-    // A batch of one costs more than a single job.
-    return first && jobs.length === 1 ? queue.add(first.name, first.data, first.opts) : queue.addBulk(jobs);
-  }
-
-  return {
-    wake(wakeup) {
-      waiting.set(`${wakeup.delayMs} ${wakeup.sessionId}`, wakeup);
-      sending ??= send();
-    },
-    flushed: async () => sending,
   };
 }

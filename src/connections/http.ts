@@ -1,0 +1,50 @@
+import { Agent, buildConnector, type RequestInit as UndiciInit, fetch as undiciFetch } from "undici";
+import { causes, MAX_ANSWER_BYTES } from "./link.ts";
+
+/** No connection was made, so not a byte of the request left. */
+class Unreachable extends Error {}
+
+export const neverLeft = (error: unknown): boolean => causes(error).some((cause) => cause instanceof Unreachable);
+
+export interface Http {
+  /** Follows no redirect and repeats nothing. Reading the body fails once it passes `maxBytes`, decompressed. */
+  fetch: (url: string | URL, init?: RequestInit, maxBytes?: number) => Promise<Response>;
+  close: () => Promise<void>;
+}
+
+export function createHttp(): Http {
+  const connect = buildConnector({});
+  const dispatcher = new Agent({
+    // No keep-alive: a request written to a socket that had quietly died could not be told from a lost answer.
+    pipelining: 0,
+    headersTimeout: 0,
+    bodyTimeout: 0,
+    connect: (options, done) =>
+      connect(options, (error, socket) => {
+        if (!error) return done(null, socket);
+        const reason = error.message || ("code" in error ? String(error.code) : error.name);
+        done(new Unreachable(`could not connect to ${options.host ?? options.hostname} (${reason})`), null);
+      }),
+  });
+
+  return {
+    async fetch(url, init, maxBytes = MAX_ANSWER_BYTES) {
+      // Node's types describe its own copy of undici.
+      const response = await undiciFetch(url, { ...(init as UndiciInit), dispatcher, redirect: "manual" });
+      const { status, statusText, headers, body } = response;
+      return new Response(body?.pipeThrough(limit(maxBytes)), { status, statusText, headers: [...headers] });
+    },
+    close: () => dispatcher.destroy(),
+  };
+}
+
+function limit(maxBytes: number): TransformStream<Uint8Array, Uint8Array> {
+  let bytes = 0;
+  return new TransformStream({
+    transform(chunk, controller) {
+      bytes += chunk.byteLength;
+      if (bytes > maxBytes) throw new Error(`the answer is larger than ${maxBytes / 2 ** 20} MiB`);
+      controller.enqueue(chunk);
+    },
+  });
+}

@@ -1,0 +1,156 @@
+import { unescape } from "node:querystring";
+import { clip } from "../config/text.ts";
+
+export type Json = Record<string, unknown>;
+
+export const isObject = (value: unknown): value is Json =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+export const objectOf = (value: unknown): Json => (isObject(value) ? value : {});
+export const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
+
+/** What a `$ref` names inside `root`. References to files and URLs name nothing. */
+export function lookUp(root: unknown, ref: string): unknown {
+  if (ref !== "#" && !ref.startsWith("#/")) return undefined;
+  return unescape(ref)
+    .split("/")
+    .slice(1)
+    .map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~"))
+    .reduce(
+      (node, step) => (node instanceof Object ? Object.getOwnPropertyDescriptor(node, step)?.value : undefined),
+      root,
+    );
+}
+
+const MAX_SCHEMA_CHARS = 32_000;
+/** Tried in turn until the schema fits. */
+const LEVELS = [
+  { depth: 24, proseChars: 1000 },
+  ...[24, 8, 5, 3, 2].map((depth) => ({ depth, proseChars: 120 })),
+  ...[2, 1].map((depth) => ({ depth, proseChars: 0 })),
+];
+
+const TYPES = new Set<unknown>(["string", "number", "integer", "boolean", "object", "array", "null"]);
+const isString = (value: unknown): value is string => typeof value === "string";
+const isCount = (value: unknown): boolean => Number.isInteger(value) && Number(value) >= 0;
+const isNames = (value: unknown): boolean => Array.isArray(value) && value.every(isString);
+const each = (keywords: string, isValid: (value: unknown) => boolean): [string, typeof isValid][] =>
+  keywords.split(" ").map((keyword) => [keyword, isValid]);
+
+/** One malformed keyword makes a provider refuse the whole request, so only well-formed ones are copied. */
+const PLAIN = new Map([
+  ...each("const default", () => true),
+  ...each("format pattern x-mcp-header", isString),
+  ...each("minimum maximum exclusiveMinimum exclusiveMaximum", Number.isFinite),
+  ...each("minLength maxLength minItems maxItems minProperties maxProperties", isCount),
+  ...each("multipleOf", (value) => typeof value === "number" && value > 0),
+  ...each("uniqueItems", (value) => typeof value === "boolean"),
+  ...each("enum", (value) => listOf(value).length > 0),
+  ...each("required", isNames),
+  ...each("dependentRequired", (value) => isObject(value) && Object.values(value).every(isNames)),
+]);
+const ONE = new Set(["items", "additionalProperties", "propertyNames", "contains", "not", "if", "then", "else"]);
+const MANY = new Set(["allOf", "anyOf", "oneOf", "prefixItems"]);
+const NAMED = new Set(["properties", "patternProperties", "dependentSchemas"]);
+
+/** Says in 2020-12 what OpenAPI 3.0, Swagger and the older drafts say in their own ways. */
+function modernise(node: Json): Json {
+  const next = { ...node };
+  const nullable = node.nullable === true || node["x-nullable"] === true;
+  const types = [node.type === "file" ? "string" : node.type].flat().filter((type) => TYPES.has(type));
+  if (nullable && types.length > 0) types.push("null");
+  next.type = types.length > 1 ? [...new Set(types)] : types[0];
+  if (nullable && Array.isArray(node.enum)) next.enum = [...new Set([...node.enum, null])];
+  if (Array.isArray(node.required)) next.required = [...new Set(node.required)];
+  if (node.exclusiveMinimum === true) next.exclusiveMinimum = node.minimum;
+  if (node.exclusiveMaximum === true) next.exclusiveMaximum = node.maximum;
+  if (Array.isArray(node.items)) Object.assign(next, { prefixItems: node.items, items: node.additionalItems });
+  // OpenAI refuses an array that does not say what it holds.
+  if (types.includes("array")) next.items ??= {};
+  return next;
+}
+
+/** With parts left open, "exactly one" and "not" would refuse what the full schema allows. */
+function loosen({ oneOf, not: _not, if: _if, then: _then, else: _else, ...rest }: Json): Json {
+  return oneOf ? { anyOf: oneOf, ...rest } : rest;
+}
+
+/** Undefined as soon as it outgrows the limit, so a schema that expands without end costs no more than one that fits. */
+function copyWithin(schema: Json, root: unknown, level: (typeof LEVELS)[number]): Portable | undefined {
+  const recursive = new Map<string, string>();
+  let chars = 0;
+  let gaps = 0;
+
+  function leaveOpen(): Json {
+    gaps += 1;
+    return {};
+  }
+
+  function follow(ref: string, siblings: Json, depth: number, trail: string[]): Json {
+    if (trail.includes(ref)) {
+      if (!recursive.has(ref)) recursive.set(ref, `d${recursive.size}`);
+      return { $ref: `#/$defs/${recursive.get(ref)}` };
+    }
+    const target = lookUp(root, ref);
+    if (!isObject(target) || trail.length > 50) return leaveOpen();
+    return copy({ ...target, ...siblings }, depth, [...trail, ref]);
+  }
+
+  function copy({ $ref, ...source }: Json, depth: number, trail: string[]): Json {
+    chars += 20;
+    if (chars > MAX_SCHEMA_CHARS || depth > level.depth) return leaveOpen();
+    if (isString($ref)) return follow($ref, source, depth, trail);
+    const gapsBefore = gaps;
+    const inner = (node: unknown): unknown => (node === false ? node : copy(objectOf(node), depth + 1, trail));
+    const copied: Json = {};
+    for (const [keyword, value] of Object.entries(modernise(source))) {
+      if (value === undefined || chars > MAX_SCHEMA_CHARS) continue;
+      if (keyword === "type") copied.type = value;
+      else if (ONE.has(keyword)) copied[keyword] = inner(value);
+      else if (MANY.has(keyword) && listOf(value).length > 0) copied[keyword] = listOf(value).map(inner);
+      else if (NAMED.has(keyword)) {
+        const entries = Object.entries(objectOf(value));
+        chars += entries.reduce((sum, [name]) => sum + name.length, 0);
+        copied[keyword] = Object.fromEntries(entries.map(([name, node]) => [name, inner(node)]));
+      } else if (keyword === "description" && isString(value) && level.proseChars > 0) {
+        copied.description = clip(value, level.proseChars);
+        chars += 16 + Math.min(value.length, level.proseChars);
+      } else if (PLAIN.get(keyword)?.(value)) {
+        copied[keyword] = value;
+        chars += keyword.length + JSON.stringify(value).length;
+      }
+    }
+    // A field that only the server writes is not asked of the caller.
+    if (Array.isArray(copied.required)) {
+      copied.required = copied.required.filter((name) => !objectOf(objectOf(source.properties)[name]).readOnly);
+    }
+    return gaps > gapsBefore ? loosen(copied) : copied;
+  }
+
+  const top = copy(schema, 0, []);
+  const $defs: Json = {};
+  // A Map's iterator also visits what these copies add to it.
+  for (const [ref, name] of recursive) $defs[name] = copy(objectOf(lookUp(root, ref)), 1, [ref]);
+  if (chars > MAX_SCHEMA_CHARS) return undefined;
+  return { schema: { ...top, type: "object", ...(recursive.size > 0 && { $defs }) }, whole: gaps === 0 };
+}
+
+interface Portable {
+  schema: Json;
+  /** False if parts were too large or out of reach, and now accept anything. */
+  whole: boolean;
+}
+
+/** A self-contained 2020-12 copy of bounded size. References into `root` are inlined, but for recursive ones. */
+export function portableSchema(schema: Json, root: unknown): Portable {
+  for (const level of LEVELS) {
+    const copied = copyWithin(schema, root, level);
+    if (copied) return copied;
+  }
+  return { schema: { type: "object" }, whole: false };
+}
+
+export function partlyChecked(names: string[]): string[] {
+  if (names.length === 0) return [];
+  const which = clip(names.join(", "), 300);
+  return [`These tools' schemas are too large or refer to other documents, so only part is checked: ${which}`];
+}

@@ -1,0 +1,165 @@
+import {
+  type Client,
+  type Tool as McpTool,
+  ProtocolError,
+  SdkError,
+  SdkErrorCode,
+  SdkHttpError,
+} from "@modelcontextprotocol/client";
+import { clip } from "../../config/text.ts";
+import { failure, type Outcome, result } from "../../runs/tool.ts";
+import { createHttp, neverLeft } from "../http.ts";
+import { partlyChecked, portableSchema } from "../json-schema.ts";
+import {
+  type Call,
+  DISCOVERY_TIMEOUT_MS,
+  type Link,
+  type Listing,
+  MAX_DESCRIPTION_CHARS,
+  type RemoteTool,
+  unanswered,
+  unsent,
+} from "../link.ts";
+import type { Credentials, Definition } from "../schemas.ts";
+import { connect, describeFailure, NO_ANSWER } from "./connect.ts";
+import { textOf } from "./content.ts";
+
+/** Not every server announces changes, so a call also refreshes a list that is older than this. */
+const LISTING_MAX_AGE_MS = 60_000;
+
+interface Session {
+  client: Promise<Client>;
+  calls: number;
+  listedAt: number;
+}
+
+/** How a call failed: it never ran, it was turned down, it may be running still, or its answer is gone. */
+type Fate = "unsent" | "refused" | "late" | "lost";
+
+export function createMcpLink(
+  definition: Definition,
+  credentials: Credentials,
+  onListing: (listing: Listing) => void,
+): Link {
+  const http = createHttp();
+  const closing = new AbortController();
+  const sessions = new Set<Session>();
+  let live: Session | undefined;
+  let refreshing = Promise.resolve();
+
+  function open(): Session {
+    if (live) return live;
+    const onToolsChanged = (): void => refresh(session);
+    const client = connect({ definition, credentials, http, signal: closing.signal, onToolsChanged });
+    const session: Session = { client, calls: 0, listedAt: Number.NEGATIVE_INFINITY };
+    const onEnd = (): void => abandon(session);
+    client.then((connected) => {
+      connected.onclose = onEnd;
+      void connected.autoOpenedSubscription?.closed.then(onEnd);
+    }, onEnd);
+    sessions.add(session);
+    live = session;
+    return session;
+  }
+
+  /** The next call connects afresh. Calls still under way keep their session until they end. */
+  function abandon(session: Session): void {
+    if (live === session) live = undefined;
+    if (session.calls === 0) void end(session);
+  }
+
+  async function end(session: Session): Promise<void> {
+    await session.client.then((client) => client.close()).catch(() => {});
+    sessions.delete(session);
+  }
+
+  async function list(session: Session): Promise<Listing> {
+    session.listedAt = performance.now();
+    const client = await session.client;
+    const { tools } = await client.listTools(undefined, { cacheMode: "refresh", timeout: DISCOVERY_TIMEOUT_MS });
+    return listingOf(tools);
+  }
+
+  /** If it fails, the stored list stands until the next one. */
+  function refresh(session: Session): void {
+    refreshing = refreshing.then(() => list(session).then(onListing)).catch(() => {});
+  }
+
+  async function attempt(call: Call, last: boolean): Promise<Outcome> {
+    const session = open();
+    let client: Client | undefined;
+    session.calls += 1;
+    try {
+      const connected = await session.client;
+      if (call.signal.aborted) return unsent("the run was stopped.");
+      if (!connected.transport) throw new Error("the server has gone away");
+      client = connected;
+      const outcome = await send(client, call);
+      if (performance.now() - session.listedAt > LISTING_MAX_AGE_MS) refresh(session);
+      return outcome;
+    } catch (error) {
+      const fate = client ? fateOf(error, client, call) : "unsent";
+      const reason = describeFailure(error);
+      if (fate === "refused") {
+        // The likeliest cause is a tool that has changed or gone.
+        refresh(session);
+        return failure(reason);
+      }
+      if (fate === "late")
+        return unanswered(call, call.signal.aborted ? "the run was stopped." : `${call.timeoutMs / 1000} s passed.`);
+      abandon(session);
+      if (!last && client && (fate === "unsent" || call.reads)) return await attempt(call, true);
+      return fate === "unsent" ? unsent(reason) : unanswered(call, reason);
+    } finally {
+      session.calls -= 1;
+      if (live !== session) abandon(session);
+    }
+  }
+
+  return {
+    discover: () => list(open()),
+    call: (call) => attempt(call, false),
+    async close() {
+      closing.abort();
+      await Promise.all([...sessions].map(end));
+      await http.close();
+    },
+  };
+}
+
+async function send(client: Client, { tool, args, signal, timeoutMs }: Call): Promise<Outcome> {
+  // Given a definition, the SDK neither sends a call again nor fails a finished one over its output schema.
+  const toolDefinition = { name: tool.name, inputSchema: { ...tool.schema, type: "object" as const } };
+  const answer = await client.callTool(
+    { name: tool.name, arguments: args },
+    { toolDefinition, signal, timeout: timeoutMs },
+  );
+  return (answer.isError ? failure : result)(textOf(answer));
+}
+
+/** Whatever is not known to have been turned away counts as having run. */
+function fateOf(error: unknown, client: Client, call: Call): Fate {
+  if (call.signal.aborted) return "late";
+  if (neverLeft(error)) return "unsent";
+  if (error instanceof ProtocolError) return error.code === NO_ANSWER ? "lost" : "refused";
+  if (error instanceof SdkHttpError) {
+    // This is how a restarted server turns away a session that it does not know.
+    if (client.transport?.sessionId && (error.status === 404 || error.status === 400)) return "unsent";
+    return error.status < 500 ? "refused" : "lost";
+  }
+  if (!(error instanceof SdkError)) return "lost";
+  if (error.code === SdkErrorCode.NotConnected) return "unsent";
+  if (error.code === SdkErrorCode.UnsupportedResultType) return "refused";
+  return error.code === SdkErrorCode.RequestTimeout ? "late" : "lost";
+}
+
+function listingOf(listed: McpTool[]): Listing {
+  const partial: string[] = [];
+  const tools = listed.map(({ name, title, description, inputSchema, annotations }): RemoteTool => {
+    const { schema, whole } = portableSchema(inputSchema, inputSchema);
+    if (!whole) partial.push(name);
+    const claim = annotations?.readOnlyHint ? "read" : annotations?.destructiveHint === false ? "write" : undefined;
+    return { name, description: clip(description || title || name, MAX_DESCRIPTION_CHARS), schema, claim };
+  });
+  return { tools: tools.sort((a, b) => (a.name < b.name ? -1 : 1)), warnings: partlyChecked(partial) };
+}

@@ -1,0 +1,90 @@
+import { z } from "zod";
+import { ToolPattern } from "../authority/names.ts";
+
+const Effect = z.enum(["read", "write", "irreversible"]);
+
+export const HttpUrl = z
+  .url({ protocol: /^https?$/, abort: true })
+  .max(2000)
+  .refine((url) => !/^[^/]*\/\/[^/?#]*@/.test(url), "a user name or password belongs in headers, not in the URL");
+
+const word = z
+  .string()
+  .max(16_000)
+  .regex(/^[^\0]*$/, "expected no NUL");
+
+function table<Value extends z.ZodType>(
+  key: z.ZodString,
+  value: Value,
+  maxEntries: number,
+): z.ZodRecord<z.ZodString, Value> {
+  return z
+    .record(key, value)
+    .refine((entries) => Object.keys(entries).length <= maxEntries, `expected at most ${maxEntries} entries`);
+}
+
+export const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]{1,200}$/;
+export const HEADER_VALUE = /^[\t\x20-\x7e]*$/;
+
+const headerValue = word.regex(HEADER_VALUE, "expected printable ASCII on one line");
+
+export const Credentials = z.object({
+  headers: table(z.string().regex(HEADER_NAME), headerValue, 50).optional(),
+  env: table(z.string().regex(/^[A-Za-z_][\w.-]{0,199}$/), word, 100).optional(),
+});
+export type Credentials = z.output<typeof Credentials>;
+
+export const Definition = z.object({
+  url: HttpUrl.optional().describe("An MCP server's Streamable HTTP endpoint."),
+  command: word.min(1).optional().describe("A program that speaks MCP on its standard input and output."),
+  args: z.array(word).max(200).optional(),
+  openapi: z
+    .union([z.string().min(1), z.record(z.string(), z.unknown())])
+    .optional()
+    .describe("An OpenAPI or Swagger document in JSON or YAML, or its URL."),
+  baseUrl: HttpUrl.optional().describe("Where the REST API is, if not at the document's first server."),
+  trustAnnotations: z.boolean().optional().describe("Believe what an MCP server says of its tools' effects."),
+  effects: table(ToolPattern, Effect, 1000).optional().describe("Effects, by a glob on the tool's full name."),
+  timeoutSeconds: z.number().positive().max(600).optional().describe("How long a call may take. 60 by default."),
+});
+export type Definition = z.output<typeof Definition>;
+
+// With no underscore in an id, two connections can never make the same `<id>_<name>`.
+const id = z.string().regex(/^[a-z0-9][a-z0-9-]{0,39}$/, "expected 1 to 40 lower-case letters, digits or dashes");
+
+const settings = { id, ...Definition.shape, ...Credentials.shape };
+
+const reported = z.object({
+  tools: z.array(z.object({ name: z.string(), description: z.string(), effect: Effect })),
+  warnings: z.array(z.string()),
+  createdAt: z.iso.datetime(),
+});
+
+const KINDS = ["url", "command", "openapi"] as const;
+const GOES_WITH = [
+  ["args", ["command"]],
+  ["env", ["command"]],
+  ["headers", ["url", "openapi"]],
+  ["baseUrl", ["openapi"]],
+] as const;
+
+const isBlank = (value: unknown): boolean => Object.keys(value ?? {}).length === 0;
+
+/** What a record reports is accepted and ignored, so that it can be posted again as it came. */
+export const ConnectionInput = z
+  .strictObject({ ...settings, ...reported.partial().shape })
+  .superRefine((input, context) => {
+    if (KINDS.filter((kind) => input[kind] !== undefined).length !== 1) {
+      context.addIssue({ code: "custom", message: "expected exactly one of url, command and openapi" });
+      return;
+    }
+    for (const [field, kinds] of GOES_WITH) {
+      if (isBlank(input[field]) || kinds.some((kind) => input[kind] !== undefined)) continue;
+      context.addIssue({ code: "custom", path: [field], message: `goes only with ${kinds.join(" or ")}` });
+    }
+  });
+export type ConnectionInput = z.input<typeof ConnectionInput>;
+
+/** The values of `headers` and `env` are masked. */
+export const ConnectionRecord = z.object({ ...settings, ...reported.shape });
+export type ConnectionRecord = z.output<typeof ConnectionRecord>;

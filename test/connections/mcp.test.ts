@@ -1,0 +1,210 @@
+import { randomUUID } from "node:crypto";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { describe, expect, it, vi } from "vitest";
+import { tempFolder } from "../support/database.ts";
+import { type McpTools, startMcp } from "../support/mcp.ts";
+import { serve } from "../support/serve.ts";
+import { until } from "../support/until.ts";
+import { during, harness } from "./harness.ts";
+
+const here = (path: string) => fileURLToPath(new URL(path, import.meta.url));
+const never = () => new Promise<string>(() => {});
+
+async function overHttp(tools: McpTools, timeoutSeconds?: number) {
+  const mcp = await during(startMcp(tools));
+  const deputy = await harness();
+  await deputy.connections.save({ id: "git", url: mcp.url, trustAnnotations: true, timeoutSeconds });
+  return { mcp, ...deputy };
+}
+
+function isAlive(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}
+
+describe("over HTTP", () => {
+  it("never repeats a write whose answer was lost, and works again afterwards", async () => {
+    const { mcp, call } = await overHttp({ merge: () => "merged" });
+    mcp.dropNextAnswer();
+    expect((await call("git_merge", { mr: 1 })).kind).toBe("unknown");
+    expect(await call("git_merge", { mr: 2 })).toEqual({ kind: "result", text: "merged" });
+    expect(mcp.calls.map(({ args }) => args.mr)).toEqual([1, 2]);
+  });
+
+  it("repeats a read once, and no more", async () => {
+    const { mcp, call } = await overHttp({ look: { readOnly: true, run: () => "seen" } });
+    mcp.dropNextAnswer();
+    expect((await call("git_look")).text).toBe("seen");
+    for (let drops = 0; drops < 3; drops += 1) mcp.dropNextAnswer();
+    expect((await call("git_look")).kind).toBe("error");
+    expect(mcp.calls).toHaveLength(4);
+  });
+
+  it("knows that a call to a server that is down was not sent", async () => {
+    const { mcp, call } = await overHttp({ merge: () => "merged" });
+    await mcp.close();
+    expect(await call("git_merge")).toMatchObject({ kind: "error", text: expect.stringContaining("not sent") });
+  });
+
+  it("does not know the outcome after a timeout", async () => {
+    const { call } = await overHttp({ merge: never }, 0.2);
+    expect((await call("git_merge")).kind).toBe("unknown");
+  });
+
+  it("tells a stop before sending from a stop after", async () => {
+    const { mcp, call } = await overHttp({ merge: never });
+    const stop = new AbortController();
+    const pending = call("git_merge", {}, stop.signal);
+    await until(() => mcp.calls.length);
+    stop.abort();
+    expect((await pending).kind).toBe("unknown");
+    expect((await call("git_merge", {}, stop.signal)).kind).toBe("error");
+    expect(mcp.calls).toHaveLength(1);
+  });
+
+  it("lets a call finish while its connection is removed", async () => {
+    let finish = (_text: string) => {};
+    const { mcp, call, connections } = await overHttp({ merge: () => new Promise((resolve) => (finish = resolve)) });
+    const pending = call("git_merge");
+    await until(() => mcp.calls.length);
+    await connections.remove("git");
+    finish("merged");
+    expect(await pending).toEqual({ kind: "result", text: "merged" });
+  });
+
+  it("follows a change of the server's tools", async () => {
+    const { mcp, effects } = await overHttp({ merge: () => "" });
+    mcp.setTools({ revert: () => "" });
+    await until(async () => (await effects()).git_revert);
+    expect(await effects()).toEqual({ git_revert: "irreversible" });
+  });
+
+  it("describes what is not text, keeps structured content and bounds the rest", async () => {
+    const { call } = await overHttp({
+      shot: () => ({ content: [{ type: "image", mimeType: "image/png", data: "AAAA" }], structuredContent: { w: 1 } }),
+      twice: () => ({ content: [{ type: "text", text: '{ "w": 1 }' }], structuredContent: { w: 1 } }),
+      broken: () => Promise.reject(new Error("conflict\0")),
+      flood: () => "x".repeat(11 * 2 ** 20),
+    });
+    expect((await call("git_shot")).text).toBe('[image: image/png, 3 bytes, not shown]\n{"w":1}');
+    expect((await call("git_twice")).text).toBe('{ "w": 1 }');
+    expect(await call("git_broken")).toEqual({ kind: "error", text: "Error: conflict\uFFFD" });
+    expect(await call("git_flood")).toMatchObject({ kind: "unknown", text: expect.stringContaining("10 MiB") });
+  });
+});
+
+describe("on the 2025 revision, with sessions", () => {
+  async function legacy() {
+    const state = { session: randomUUID(), merges: 0, cut: false };
+    const served = await during(
+      serve((req, res, body) => {
+        if (req.method !== "POST") return res.writeHead(405).end();
+        const { id, method } = JSON.parse(body.toString());
+        const known = req.headers["mcp-session-id"];
+        if (method !== "initialize" && known !== state.session) return res.writeHead(known ? 404 : 400).end();
+        if (id === undefined) return res.writeHead(202).end();
+        res.writeHead(200, { "content-type": "text/event-stream", "mcp-session-id": state.session });
+        if (method === "tools/call") state.merges += 1;
+        if (method === "tools/call" && state.cut) return res.end(": working\n\n");
+        const results: Record<string, object> = {
+          initialize: {
+            protocolVersion: "2025-11-25",
+            capabilities: { tools: {} },
+            serverInfo: { name: "old", version: "1" },
+          },
+          "tools/list": { tools: [{ name: "merge", inputSchema: { type: "object" } }] },
+          "tools/call": { content: [{ type: "text", text: "merged" }] },
+        };
+        return res.end(`data: ${JSON.stringify({ jsonrpc: "2.0", id, result: results[method] })}\n\n`);
+      }),
+    );
+    const deputy = await harness();
+    await deputy.connections.save({ id: "git", url: served.url });
+    return { state, ...deputy };
+  }
+
+  it("starts a new session when a restarted server has forgotten the old one", async () => {
+    const { state, call } = await legacy();
+    state.session = randomUUID();
+    expect((await call("git_merge")).text).toBe("merged");
+    expect(state.merges).toBe(1);
+  });
+
+  it("notices a stream that ends without an answer", async () => {
+    const { state, call } = await legacy();
+    state.cut = true;
+    expect(await call("git_merge")).toMatchObject({ kind: "unknown", text: expect.stringContaining("ended early") });
+    expect(state.merges).toBe(1);
+  });
+});
+
+describe("over stdio", () => {
+  async function child(...flags: string[]) {
+    const ledger = join(tempFolder(), "ledger");
+    const deputy = await harness();
+    const args = [here("stdio-server.mjs"), ledger, ...flags];
+    await deputy.connections.save({ id: "c", command: process.execPath, args, env: { API_KEY: "k-93b1f07c" } });
+    return { ledger, ...deputy };
+  }
+
+  it("reads and moves a real file through the filesystem server", async () => {
+    const folder = tempFolder();
+    const [source, destination] = [join(folder, "a.txt"), join(folder, "b.txt")];
+    writeFileSync(source, "hello");
+    const { connections, call, effects } = await harness();
+    const args = [here("../../node_modules/@modelcontextprotocol/server-filesystem/dist/index.js"), folder];
+    const { connection } = await connections.save({
+      id: "fs",
+      command: process.execPath,
+      args,
+      trustAnnotations: true,
+    });
+
+    expect(connection.warnings).toEqual([]);
+    expect((await effects()).fs_read_text_file).toBe("read");
+    expect(await call("fs_read_text_file", { path: source })).toEqual({ kind: "result", text: "hello" });
+    await expect(call("fs_move_file", { source })).rejects.toThrow("destination: is required");
+    await call("fs_move_file", { source, destination });
+    expect([existsSync(source), existsSync(destination)]).toEqual([false, true]);
+  });
+
+  it("gives a child its own variables and none of Deputy's, and ends it on close", async () => {
+    vi.stubEnv("DEPUTY_SECRET", "not-for-children");
+    const { call, connections } = await child().finally(() => vi.unstubAllEnvs());
+    const env = JSON.parse((await call("c_env")).text);
+    expect(env.API_KEY).toBe("[redacted]");
+    expect(env).not.toHaveProperty("DEPUTY_SECRET");
+
+    const pid = Number((await call("c_pid")).text);
+    await connections.close();
+    expect(isAlive(pid)).toBe(false);
+  });
+
+  it("does not repeat a call that its server died in, and starts the server again", async () => {
+    const { call, ledger } = await child();
+    expect((await call("c_crash")).kind).toBe("unknown");
+    expect((await call("c_pid")).kind).toBe("result");
+    expect(readFileSync(ledger, "utf8")).toBe("effect\n");
+  });
+
+  it.each([[[]], [["--modern-only"]]])("follows new tools from a server started with %j", async (flags) => {
+    const { call, effects } = await child(...flags);
+    await call("c_grow");
+    await until(async () => (await effects()).c_grown);
+    expect((await call("c_grown")).text).toBe("new");
+  });
+
+  it("says why a program did not start, without its secrets", async () => {
+    const { connections } = await harness();
+    await expect(connections.save({ id: "c", command: join(tempFolder(), "absent") })).rejects.toThrow(/ENOENT/);
+    const args = ["-e", "console.error('bad key', process.env.KEY)"];
+    await expect(
+      connections.save({ id: "c", command: process.execPath, args, env: { KEY: "k-93b1f07c" } }),
+    ).rejects.toThrow("It printed: bad key [redacted]");
+  });
+});

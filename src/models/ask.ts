@@ -27,7 +27,7 @@ export async function askModel(asking: Asking, request: ModelRequest, options: C
   const { signal, onText = () => {}, onRetry } = options;
   const { system, tools, cacheKey } = request;
   const startedAt = performance.now();
-  let turns = toTurns(request.messages, target.ref);
+  let turns = toTurns(request.messages, target);
   let afresh = false;
   let retries = 0;
 
@@ -35,7 +35,7 @@ export async function askModel(asking: Asking, request: ModelRequest, options: C
     signal.throwIfAborted();
     try {
       const sent = { model: target.model, system, tools, turns, cacheKey };
-      return toReply(target.ref, sent, await provider(sent, signal, onText), afresh);
+      return toReply(target, sent, await provider(sent, signal, onText), afresh);
     } catch (error) {
       signal.throwIfAborted();
       const fault = toFault(error);

@@ -68,6 +68,7 @@ export function findTarget(config: ModelConfig, choice: ModelChoice): Target | s
 
   const endpoint = endpointOf(config, provider);
   if (!endpoint) return `The provider ${provider} is not set up. Set ${PROVIDERS[provider].keyName}`;
+  if (/[^ -~]/.test(endpoint.key ?? "")) return `${endpoint.keyName} holds a character that no key has. Copy it again`;
   const model = named.model || (provider === preferred.provider && preferred.model) || PROVIDERS[provider].usualModel;
   const api = provider === "claude" ? "messages" : (config.OPENAI_API ?? (endpoint.url ? "chat" : "responses"));
   return { ref: `${provider}/${model}`, model, api, endpoint };

@@ -71,12 +71,17 @@ export function explain(fault: Fault, ref: string, { keyName, urlName }: Endpoin
   }
   if (status === 403) return rejected(`The key in ${keyName} is not allowed to use the model ${ref} (${detail}).`);
   if (status === 404 || UNKNOWN_MODEL.test(said)) {
-    return rejected(`The model ${ref} was not found. Check its name, and ${urlName} if that is set.`);
+    return rejected(
+      `The model ${ref} was not found. Check the name in DEPUTY_MODEL or the agent, and ${urlName} if that is set.`,
+    );
   }
   if (status === 529 || code === "overloaded_error") {
     return unavailable(`The model ${ref} is overloaded (${detail}). Try again shortly.`);
   }
-  if (status !== undefined && status < 400) return rejected(`${urlName} is not the API's own address (${detail}).`);
+  if (code === "WEB_PAGE" || (status !== undefined && status < 400)) {
+    return rejected(`${urlName} leads to a web page or a redirect (${detail}). Set it to the API's own address.`);
+  }
+  if (code === "ENDLESS") return rejected(`The reply from the model ${ref} did not end within 15 minutes and 64 MB.`);
   if (status === 400 && /reasoning_effort/.test(said)) {
     return rejected(`The model ${ref} takes tools only through the Responses API. Set OPENAI_API=responses.`);
   }

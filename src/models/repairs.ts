@@ -15,7 +15,7 @@ const REPAIRS: Repair[] = [
     refusal: /bound to a different conversation|thinking.{0,2} block|encrypted.content|type 'reasoning'/i,
     apply: (turn) => (turn.role === "assistant" && turn.native.length > 0 ? { ...turn, native: [] } : turn),
   },
-  { name: "images", refusal: /image|vision|multi-?modal/i, apply: withoutImages },
+  { name: "images", refusal: /image|\bvision|multi-?modal/i, apply: withoutImages },
   // Some gateways refuse past calls in a request that offers no tools.
   { name: "calls", refusal: /must define .?tools|toolConfig|without .?tools/i, apply: withCallsAsText },
 ];

@@ -1,4 +1,5 @@
 import { cleanText } from "../config/text.ts";
+import type { Target } from "./choice.ts";
 import type { Reply, Usage } from "./model.ts";
 import type { ProviderReply, ProviderRequest } from "./provider.ts";
 import { estimateTokens } from "./tokens.ts";
@@ -7,7 +8,7 @@ import { claimCallId, type NativeContent } from "./turns.ts";
 const TOKENS_PER_IMAGE = 1500;
 
 /** Keeps the port's promises about a reply, whatever the server sent. */
-export function toReply(ref: string, request: ProviderRequest, raw: ProviderReply, afresh: boolean): Reply {
+export function toReply({ ref, api }: Target, request: ProviderRequest, raw: ProviderReply, afresh: boolean): Reply {
   const complete = raw.stop === "complete";
   const takenIds = new Set<string>();
   const calls = raw.calls.map((call) => ({
@@ -15,7 +16,7 @@ export function toReply(ref: string, request: ProviderRequest, raw: ProviderRepl
     name: cleanText(call.name),
     arguments: cleanText(call.arguments),
   }));
-  const content: NativeContent = { items: raw.native, afresh };
+  const content: NativeContent = { api, items: raw.native, afresh };
   return {
     model: ref,
     text: cleanText(raw.text),

@@ -9,6 +9,11 @@ const MAX_AUDIO_BYTES = 25_000_000;
 const TIMEOUT_MS = 60_000;
 /** The API goes by the extension, and does not know these names for Ogg. */
 const OGG_ALIASES = new Set(["", ".oga", ".opus"]);
+const ADVICE: Record<number, string> = {
+  400: "It may be damaged, too long, or not in Ogg, MP3, M4A, WAV, FLAC or WebM format.",
+  404: "The server has no such model, or does not transcribe. Check DEPUTY_TRANSCRIPTION_MODEL and OPENAI_BASE_URL.",
+  413: "It is too large for the server.",
+};
 
 /** Gives the words spoken. Throws a `Problem` that says why not, or the signal's reason. Safe to repeat. */
 export type Transcriber = (audio: { name: string; data: Uint8Array }, signal: AbortSignal) => Promise<string>;
@@ -32,10 +37,7 @@ export function createTranscriber(config: ModelConfig & Pick<Config, "DEPUTY_TRA
       .catch((error: unknown) => {
         signal.throwIfAborted();
         const fault = toFault(error);
-        const why =
-          fault.status === 400 || fault.status === 413
-            ? "It may be damaged, too long, or not in Ogg, MP3, M4A, WAV, FLAC or WebM format."
-            : explain(fault, model, endpoint).message;
+        const why = ADVICE[fault.status ?? 0] ?? explain(fault, model, endpoint).message;
         throw new Problem("invalid", `The recording could not be transcribed. ${why}`);
       });
     if (!text?.trim()) throw new Problem("invalid", "No speech was heard in the recording.");

@@ -1,8 +1,10 @@
 import { request as httpRequest, type IncomingMessage } from "node:http";
 import { request as httpsRequest } from "node:https";
-import { Readable } from "node:stream";
 
 const CONNECT_MS = 6000;
+/** A model that loops, on a server with no limit of its own, would otherwise stream for ever. */
+const MAX_REPLY_MS = 15 * 60_000;
+const MAX_REPLY_BYTES = 64_000_000;
 
 /**
  * The `fetch` that the SDKs stream replies through. It costs less CPU than the global one, fails once the server has been
@@ -13,18 +15,21 @@ export function createTransport(stallMs: number): typeof fetch {
     new Promise((resolve, reject) => {
       const url = new URL(input instanceof Request ? input.url : input);
       const send = url.protocol === "https:" ? httpsRequest : httpRequest;
-      const options = { method, headers: Object.fromEntries(new Headers(headers)), timeout: CONNECT_MS };
-      const request = send(url, { ...options, ...(signal && { signal }) });
+      const options = { method, headers: Object.fromEntries(new Headers(headers)), signal: signal ?? undefined };
+      const request = send(url, { ...options, timeout: CONNECT_MS });
       let incoming: IncomingMessage | undefined;
 
+      // Takes over from the first timeout once the socket has connected.
       request.setTimeout(stallMs, () => {
-        const code = request.socket?.connecting ? "ETIMEDOUT" : "STALLED";
-        (incoming ?? request).destroy(Object.assign(new Error("The server is silent"), { code }));
+        (incoming ?? request).destroy(coded(request.socket?.connecting ? "ETIMEDOUT" : "STALLED"));
       });
       request.on("error", reject);
       request.on("response", (response) => {
         incoming = response;
-        resolve(toResponse(response));
+        toResponse(response).then(resolve, (error: unknown) => {
+          reject(error);
+          request.destroy();
+        });
       });
       request.end(body);
     });
@@ -32,6 +37,22 @@ export function createTransport(stallMs: number): typeof fetch {
 
 /** Async so that a status or header which `Response` refuses becomes a rejection. */
 async function toResponse(incoming: IncomingMessage): Promise<Response> {
+  const status = incoming.statusCode;
+  if (status === 200 && incoming.headers["content-type"]?.startsWith("text/html")) throw coded("WEB_PAGE");
   const headers = Object.entries(incoming.headers).map(([name, value]) => [name, String(value)]);
-  return new Response(Readable.toWeb(incoming), { status: incoming.statusCode, headers });
+  return new Response(withinLimits(incoming), { status, headers });
+}
+
+async function* withinLimits(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  const deadline = performance.now() + MAX_REPLY_MS;
+  let bytes = 0;
+  for await (const chunk of chunks) {
+    bytes += chunk.length;
+    if (bytes > MAX_REPLY_BYTES || performance.now() > deadline) throw coded("ENDLESS");
+    yield chunk;
+  }
+}
+
+function coded(code: string): Error {
+  return Object.assign(new Error(code), { code });
 }

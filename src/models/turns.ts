@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { cleanJson } from "../config/text.ts";
+import type { Target } from "./choice.ts";
 import type { Message, Part, ToolCall } from "./model.ts";
 
 const IMAGE_TYPES = ["image/jpeg", "image/png", "image/gif", "image/webp"] as const;
@@ -28,24 +29,24 @@ export interface AssistantTurn {
   role: "assistant";
   text: string;
   calls: TurnCall[];
-  /** What this same model's provider gave as `ProviderReply.native`, or nothing. */
+  /** What this same model and API gave as `ProviderReply.native`, or nothing. */
   native: unknown[];
 }
 
 export type Turn = UserTurn | AssistantTurn;
 
 /** `afresh` marks a reply written without sight of earlier thinking. Its own thinking is valid only if that stays out. */
-const NativeContent = z.object({ items: z.array(z.unknown()), afresh: z.boolean() });
+const NativeContent = z.object({ api: z.string(), items: z.array(z.unknown()), afresh: z.boolean() });
 export type NativeContent = z.output<typeof NativeContent>;
 
 /**
- * A transcript in the form that every API accepts: it starts and ends with the user, no text is blank, names and ids are
+ * A transcript in the form that every API accepts: it ends with the user, no text is blank, names and ids are
  * legal, ids are unique and arguments are objects. Each repair depends only on what came before, so prefixes are stable.
  */
-export function toTurns(messages: Message[], modelRef: string): Turn[] {
+export function toTurns(messages: Message[], target: Target): Turn[] {
   const turns: Turn[] = [];
   const takenIds = new Set<string>();
-  const natives = messages.map((message) => nativeOf(message, modelRef));
+  const natives = messages.map((message) => nativeOf(message, target));
   const firstNative = natives.findLastIndex((native) => native?.afresh);
   const sentIds = new Map<string, string>();
 
@@ -100,9 +101,10 @@ export function note(text: string): TurnPart {
   return { type: "text", text: `[${text}]` };
 }
 
-function nativeOf(message: Message, modelRef: string): NativeContent | undefined {
-  if (message.role !== "assistant" || message.native?.model !== modelRef) return undefined;
-  return NativeContent.safeParse(message.native.content).data;
+function nativeOf(message: Message, { ref, api }: Target): NativeContent | undefined {
+  if (message.role !== "assistant" || message.native?.model !== ref) return undefined;
+  const content = NativeContent.safeParse(message.native.content).data;
+  return content?.api === api ? content : undefined;
 }
 
 function toTurnParts(part: Part): TurnPart[] {

@@ -1,3 +1,4 @@
+import type { ServerResponse } from "node:http";
 import { onTestFinished } from "vitest";
 import { createLog } from "../../src/config/log.ts";
 import type { ModelConfig } from "../../src/models/choice.ts";
@@ -44,14 +45,18 @@ export async function setUp(api: Api, script?: Script, timing?: Partial<Timing>)
   return { model, ...connect(configFor(api, model), timing) };
 }
 
-/** For streams that the stand-in would never write. */
-export async function setUpRaw(api: Api, events: () => string[]) {
+/** For answers that the stand-in would never give. */
+export async function setUpServer(api: Api, answer: (res: ServerResponse) => unknown, timing?: Partial<Timing>) {
   const bodies: Record<string, unknown>[] = [];
   const { url, close } = await serve((_, res, body) => {
     bodies.push(JSON.parse(body.toString()));
-    res.writeHead(200, { "content-type": "text/event-stream" }).end(events().join(""));
+    return answer(res);
   });
   onTestFinished(close);
   const config = api === "messages" ? { ANTHROPIC_BASE_URL: url } : { OPENAI_BASE_URL: url, OPENAI_API: api };
-  return { bodies, ...connect(config) };
+  return { bodies, ...connect(config, timing) };
+}
+
+export function setUpRaw(api: Api, events: () => string[]) {
+  return setUpServer(api, (res) => res.end(events().join("")));
 }

@@ -1,6 +1,7 @@
 import type Anthropic from "@anthropic-ai/sdk";
 import type { Reply, Usage } from "../model.ts";
 import { type ProviderReply, StreamFault } from "../provider.ts";
+import { isBlank } from "../turns.ts";
 
 interface OpenBlock {
   block: Anthropic.ContentBlock;
@@ -11,7 +12,7 @@ interface OpenBlock {
 export async function readClaudeReply(
   events: AsyncIterable<Anthropic.RawMessageStreamEvent>,
   onText: (delta: string) => void,
-): Promise<ProviderReply> {
+): Promise<ProviderReply & { paused: boolean }> {
   const blocks = new Map<number, OpenBlock>();
   const usage: Usage = { inputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0, outputTokens: 0 };
   let stopReason: string | null = null;
@@ -45,7 +46,17 @@ export async function readClaudeReply(
       ? [{ id: block.id, name: block.name, arguments: json || JSON.stringify(block.input ?? {}) }]
       : [],
   );
-  return { text, calls, stop: toStop(stopReason), native: [...blocks.values()].map(({ block }) => block), usage };
+  // With no room left for even a word, the request has to shrink.
+  if (stopReason === "model_context_window_exceeded" && isBlank(text)) throw new StreamFault(stopReason);
+  const native = [...blocks.values()].map(({ block }) => block);
+  return {
+    text,
+    calls,
+    stop: toStop(stopReason),
+    paused: stopReason === "pause_turn" && calls.length === 0,
+    native,
+    usage,
+  };
 }
 
 function extend(open: OpenBlock, delta: Anthropic.RawContentBlockDelta): void {

@@ -5,22 +5,26 @@ export interface CallFragment {
   index?: number | null;
   id?: string | null;
   function?: { name?: string | null; arguments?: string | object | null } | null;
+  /** Gemini's signature for the thinking behind the call. */
+  extra_content?: unknown;
 }
 
 interface OpenCall extends ToolCall {
-  index: CallFragment["index"];
+  extra_content: unknown;
+  index: number | undefined;
 }
 
 /**
  * Servers leave `index` out or always send 0, repeat the name, send a new id with every fragment or none at all, and
  * send arguments as an object. So no one field says which call a fragment belongs to.
  */
-export function joinFragments(fragments: CallFragment[]): ToolCall[] {
+export function joinFragments(fragments: CallFragment[]): OpenCall[] {
   const calls: OpenCall[] = [];
   for (const fragment of fragments) {
     const written = fragment.function?.arguments ?? "";
     const piece: OpenCall = {
-      index: fragment.index,
+      index: fragment.index ?? undefined,
+      extra_content: fragment.extra_content,
       id: fragment.id ?? "",
       name: fragment.function?.name ?? "",
       arguments: typeof written === "string" ? written : JSON.stringify(written),
@@ -29,16 +33,17 @@ export function joinFragments(fragments: CallFragment[]): ToolCall[] {
     if (call) {
       call.id ||= piece.id;
       call.name ||= piece.name;
+      call.extra_content ??= piece.extra_content;
       call.arguments += piece.arguments;
     } else if (piece.id || piece.name || piece.arguments) {
       calls.push(piece);
     }
   }
-  return calls.map(({ id, name, arguments: json }) => ({ id, name, arguments: json.trim() === "" ? "{}" : json }));
+  return calls.map((call) => (call.arguments.trim() === "" ? { ...call, arguments: "{}" } : call));
 }
 
 function callContinuedBy(piece: OpenCall, calls: OpenCall[]): OpenCall | undefined {
-  const inPlace = (call: OpenCall): boolean => typeof piece.index !== "number" || call.index === piece.index;
+  const inPlace = (call: OpenCall): boolean => piece.index === undefined || (call.index ?? 0) === piece.index;
   const sameId = piece.id ? calls.findLast((call) => inPlace(call) && call.id === piece.id) : undefined;
   const call = sameId ?? calls.findLast(inPlace);
   if (!call || !piece.name || !call.name) return call;

@@ -9,6 +9,25 @@ import { toUsage } from "./usage.ts";
 
 type ChatMessage = OpenAI.ChatCompletionMessageParam;
 
+/** As loosely as compatible servers write it. */
+interface Chunk {
+  choices?: { delta?: Delta; finish_reason?: string | null }[];
+  usage?: OpenAI.CompletionUsage | null;
+}
+
+interface Delta {
+  content?: string | null;
+  refusal?: string | null;
+  reasoning_content?: string | null;
+  tool_calls?: CallFragment[];
+}
+
+/** Servers that send either of these (DeepSeek, Gemini) refuse a call's result unless they get it back. */
+interface Thinking {
+  reasoning: string;
+  signatures: unknown[];
+}
+
 export function createChatProvider(endpoint: Endpoint, transport: typeof fetch): Provider {
   const client = createOpenAiClient(endpoint, transport);
   return async (request, signal, onText) =>
@@ -49,48 +68,58 @@ function userMessages({ results, parts }: UserTurn): ChatMessage[] {
   return [...outputs, { role: "user", content }];
 }
 
-function assistantMessage({ text, calls }: AssistantTurn): ChatMessage {
+function assistantMessage({ text, calls, native }: AssistantTurn): ChatMessage {
+  const [thinking] = native as Thinking[];
   return {
     role: "assistant",
     content: text || null,
+    ...(thinking?.reasoning && { reasoning_content: thinking.reasoning }),
     ...(calls.length > 0 && {
-      tool_calls: calls.map(({ id, name, input }) => ({
+      tool_calls: calls.map(({ id, name, input }, index) => ({
         id,
         type: "function" as const,
         function: { name, arguments: JSON.stringify(input) },
+        extra_content: thinking?.signatures[index] ?? undefined,
       })),
     }),
   };
 }
 
-async function readReply(
-  chunks: AsyncIterable<Partial<OpenAI.ChatCompletionChunk>>,
-  onText: (delta: string) => void,
-): Promise<ProviderReply> {
+async function readReply(chunks: AsyncIterable<Chunk>, onText: (delta: string) => void): Promise<ProviderReply> {
   const fragments: CallFragment[] = [];
   let text = "";
+  let reasoning = "";
   let refused = false;
   let finishReason: string | undefined;
   let usage: OpenAI.CompletionUsage | undefined;
 
-  for await (const chunk of chunks) {
-    const choice = chunk.choices?.[0];
-    const said = choice?.delta?.content || choice?.delta?.refusal;
-    if (typeof said === "string" && said !== "") {
-      text += said;
-      onText(said);
+  try {
+    for await (const chunk of chunks) {
+      const { delta, finish_reason } = chunk.choices?.[0] ?? {};
+      const said = delta?.content || delta?.refusal;
+      if (typeof said === "string" && said !== "") {
+        text += said;
+        onText(said);
+      }
+      reasoning += delta?.reasoning_content ?? "";
+      refused ||= Boolean(delta?.refusal);
+      fragments.push(...(delta?.tool_calls ?? []));
+      finishReason = finish_reason || finishReason;
+      usage = chunk.usage ?? usage;
     }
-    refused ||= Boolean(choice?.delta?.refusal);
-    fragments.push(...(choice?.delta?.tool_calls ?? []));
-    finishReason = choice?.finish_reason || finishReason;
-    usage = chunk.usage ?? usage;
+  } catch (error) {
+    // Only the usage comes after the finish, and that can be estimated.
+    if (finishReason === undefined) throw error;
   }
 
+  const stop = toStop(finishReason);
+  const calls = joinFragments(fragments);
+  const thinking: Thinking = { reasoning, signatures: calls.map((call) => call.extra_content ?? null) };
   return {
     text,
-    calls: joinFragments(fragments),
-    stop: refused ? "refused" : toStop(finishReason),
-    native: [],
+    calls,
+    stop: refused ? "refused" : stop,
+    native: reasoning || thinking.signatures.some(Boolean) ? [thinking] : [],
     usage: toUsage(usage?.prompt_tokens, usage?.completion_tokens, usage?.prompt_tokens_details),
   };
 }

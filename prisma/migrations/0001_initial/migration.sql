@@ -51,7 +51,7 @@ CREATE TABLE "agents" (
   CONSTRAINT "agents_pkey" PRIMARY KEY ("id")
 );
 CREATE UNIQUE INDEX "agents_personId_key" ON "agents" ("personId");
-CREATE INDEX "agents_callers_idx" ON "agents" USING GIN ("callers");
+CREATE INDEX "agents_shared" ON "agents" ("id") WHERE "personId" IS NULL;
 CREATE INDEX "agents_createdAt_id_idx" ON "agents" ("createdAt", "id");
 
 CREATE TABLE "departments" (

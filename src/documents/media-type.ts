@@ -1,0 +1,3 @@
+export function charsetOf(mediaType = ""): string | undefined {
+  return /;\s*charset="?([\w-]+)/i.exec(mediaType)?.[1];
+}

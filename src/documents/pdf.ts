@@ -1,0 +1,53 @@
+import { fileURLToPath } from "node:url";
+import { getDocument, type PDFPageProxy } from "pdfjs-dist/legacy/build/pdf.mjs";
+import { cutText, formatCount, MAX_TEXT_CHARS } from "./limits.ts";
+import { PASSWORD_PROTECTED, unreadable } from "./unreadable.ts";
+
+const MAX_PAGES = 2000;
+
+interface Annotation {
+  fieldName?: string;
+  fieldValue?: string | string[] | null;
+  url?: string;
+  contentsObj?: { str: string };
+}
+
+export async function readPdf(data: Uint8Array): Promise<string> {
+  const pdf = await getDocument({
+    data: new Uint8Array(data),
+    // Without these character maps, much Chinese, Japanese and Korean text would be skipped.
+    cMapUrl: `${fileURLToPath(import.meta.resolve("pdfjs-dist/cmaps"))}/`,
+    isEvalSupported: false,
+  }).promise.catch((error: unknown) => {
+    throw error instanceof Error && error.name === "PasswordException" ? unreadable(PASSWORD_PROTECTED) : error;
+  });
+  const pages: string[] = [];
+  let chars = 0;
+  while (pages.length < Math.min(pdf.numPages, MAX_PAGES) && chars < MAX_TEXT_CHARS) {
+    const page = cutText(await readPageText(await pdf.getPage(pages.length + 1)));
+    pages.push(page);
+    chars += page.length;
+  }
+  if (chars === 0) {
+    throw unreadable("has no text, so it is probably a scan. Send its pages as photos, or run OCR on it first.");
+  }
+  const shown = pages.map((page, index) => `[Page ${index + 1}]\n${page || "[No text: blank, or a picture.]"}`);
+  if (pages.length < pdf.numPages) {
+    shown.push(`[Cut here: the first ${formatCount(pages.length)} of ${formatCount(pdf.numPages)} pages are shown.]`);
+  }
+  return shown.join("\n\n");
+}
+
+async function readPageText(page: PDFPageProxy): Promise<string> {
+  const { items } = await page.getTextContent();
+  const text = items.map((item) => ("str" in item ? item.str + (item.hasEOL ? "\n" : "") : "")).join("");
+  // What was typed into a form or a comment is not part of the page's text.
+  const annotations: Annotation[] = await page.getAnnotations();
+  const extras = annotations.flatMap(({ fieldName, fieldValue, url, contentsObj }) => {
+    if (fieldValue?.length) return `[Form field] ${fieldName}: ${String(fieldValue)}`;
+    if (url) return `[Link] ${url}`;
+    return contentsObj?.str ? `[Comment] ${contentsObj.str}` : [];
+  });
+  page.cleanup();
+  return [text, ...new Set(extras)].join("\n").trim();
+}

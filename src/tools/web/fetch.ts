@@ -1,0 +1,88 @@
+import { unescape as decodePercents } from "node:querystring";
+import type { Response } from "undici";
+import { Problem } from "../../config/problem.ts";
+import { cleanText, clip } from "../../config/text.ts";
+import { MAX_DOCUMENT_BYTES, MIB } from "../../documents/limits.ts";
+import { explainFailure } from "./failures.ts";
+import { hostOf, parseTarget, pinAddresses, type Reach, withDeadline } from "./reach.ts";
+
+const MAX_REDIRECTS = 10;
+const REDIRECT_STATUSES = new Set([301, 302, 303, 307, 308]);
+const HEADERS = {
+  "user-agent": "Mozilla/5.0 (compatible; Deputy)",
+  accept: "text/html, text/markdown, text/plain, application/json, */*;q=0.8",
+};
+
+export interface FetchedFile {
+  /** Where the redirects ended. */
+  url: string;
+  /** Safe to use as one segment of a path. */
+  name: string;
+  /** The Content-Type header, which may carry a charset. */
+  mediaType: string;
+  data: Uint8Array;
+}
+
+/** Downloads at most 20 MB, counted after decompression. Any failure, an HTTP error too, is a `Problem`. */
+export async function fetchFile(target: string, reach: Reach): Promise<FetchedFile> {
+  const start = parseTarget(target);
+  try {
+    return await withDeadline(reach, async (timed) => {
+      const response = await guardedFetch(start, timed);
+      const { url, status, headers } = response;
+      if (!response.ok) {
+        const kind = status === 404 || status === 410 ? "missing" : "invalid";
+        throw new Problem(kind, `${clip(url, 300)} answered ${describeStatus(response)}.`);
+      }
+      const mediaType = headers.get("content-type") ?? "application/octet-stream";
+      return { url, name: nameOf(response), mediaType, data: await readBody(response) };
+    });
+  } catch (error) {
+    throw new Problem("invalid", `Could not fetch ${clip(start.href, 300)}: ${explainFailure(error, reach.signal)}.`);
+  }
+}
+
+/** A GET that checks every hop. Call it inside `withDeadline`, whose signal closes the connections. */
+export async function guardedFetch(start: URL, reach: Reach, onRedirect?: (hop: Response) => void): Promise<Response> {
+  const { Agent, fetch } = await import("undici");
+  let url = start;
+  for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
+    const { signal } = reach;
+    const dispatcher = new Agent({ connect: await pinAddresses(hostOf(url), reach) });
+    signal.addEventListener("abort", () => void dispatcher.destroy(), { once: true });
+    const response = await fetch(url, { dispatcher, signal, headers: HEADERS, redirect: "manual" });
+    const location = REDIRECT_STATUSES.has(response.status) ? response.headers.get("location") : null;
+    if (location === null) return response;
+    onRedirect?.(response);
+    await response.body?.cancel();
+    // Headers are read as Latin-1, but servers put raw UTF-8 in this one.
+    const next = Buffer.from(location, "latin1").toString();
+    if (!URL.canParse(next, url.href)) throw new Problem("invalid", `${url.host} redirects to an invalid URL.`);
+    url = parseTarget(new URL(next, url).href);
+  }
+  throw new Problem("invalid", `${start.host} redirects more than ${MAX_REDIRECTS} times, probably in a loop.`);
+}
+
+export function describeStatus({ status, statusText }: Response): string {
+  return `${status} ${clip(statusText, 60)}`.trim();
+}
+
+async function readBody({ body, headers }: Response): Promise<Uint8Array> {
+  const tooLarge = new Problem("too-large", `The download is over the limit of ${MAX_DOCUMENT_BYTES / MIB} MB.`);
+  if (Number(headers.get("content-length")) > MAX_DOCUMENT_BYTES) throw tooLarge;
+  const chunks: Uint8Array[] = [];
+  let bytes = 0;
+  for await (const chunk of body ?? []) {
+    bytes += chunk.length;
+    if (bytes > MAX_DOCUMENT_BYTES) throw tooLarge;
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+function nameOf({ url, headers }: Response): string {
+  const disposition = headers.get("content-disposition") ?? "";
+  const offered = /filename\*=utf-8''([^;\s]+)/i.exec(disposition) ?? /filename="?([^";]+)/i.exec(disposition);
+  const name = decodePercents(offered?.[1] ?? new URL(url).pathname).split(/[/\\]/);
+  return cleanText(name.at(-1)?.slice(-120) ?? "").replace(/^[\p{C}.]+|\p{C}/gu, "") || "download";
+}

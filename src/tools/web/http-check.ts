@@ -1,0 +1,44 @@
+import { cleanText, clip } from "../../config/text.ts";
+import { explainFailure } from "./failures.ts";
+import { describeStatus, guardedFetch } from "./fetch.ts";
+import { parseTarget, type Reach, withDeadline } from "./reach.ts";
+
+/** A fixed list, so that a cookie never reaches the model. */
+const SHOWN_HEADERS = [
+  "content-type",
+  "content-length",
+  "server",
+  "via",
+  "cache-control",
+  "age",
+  "x-cache",
+  "cf-cache-status",
+  "last-modified",
+  "retry-after",
+  "www-authenticate",
+  "strict-transport-security",
+];
+
+/** Status, redirects, time and telling headers. A site that is down is an answer; only a refusal throws. */
+export async function checkHttp(target: string, reach: Reach): Promise<string> {
+  const url = parseTarget(target);
+  const lines: string[] = [];
+  // Loaded before the clock starts, or the first check would blame the site for it.
+  await Promise.all([import("undici"), import("./addresses.ts")]);
+  const startedAt = performance.now();
+  const elapsed = (): string => `${Math.round(performance.now() - startedAt)} ms`;
+  try {
+    await withDeadline(reach, async (timed) => {
+      const response = await guardedFetch(url, timed, (hop) =>
+        lines.push(`${hop.url} answered ${describeStatus(hop)}, to ${hop.headers.get("location")}`),
+      );
+      lines.push(`${clip(response.url, 300)} answered ${describeStatus(response)} after ${elapsed()}`);
+      for (const name of SHOWN_HEADERS) {
+        if (response.headers.has(name)) lines.push(`${name}: ${response.headers.get(name)}`);
+      }
+    });
+  } catch (error) {
+    lines.push(`${clip(url.href, 200)} failed after ${elapsed()}: ${explainFailure(error, reach.signal)}.`);
+  }
+  return cleanText(lines.map((line) => clip(line, 500)).join("\n"));
+}

@@ -1,0 +1,30 @@
+import { cleanText } from "../../config/text.ts";
+import { isolate } from "../../documents/isolate.ts";
+import { charsetOf } from "../../documents/media-type.ts";
+import { readDocument } from "../../documents/read.ts";
+import { type FetchedFile, fetchFile } from "./fetch.ts";
+import type extractPage from "./page-text.ts";
+import type { Reach } from "./reach.ts";
+
+/** A page's title, readable text and links; a document's text; JSON and plain text as they are. */
+export async function readPage(target: string, reach: Reach): Promise<string> {
+  const file = await fetchFile(target, reach);
+  if (file.data.length === 0) return `${file.url} answered with no content.`;
+  if (!isHtml(file)) return readDocument(file, reach.signal);
+  const text = await isolate<typeof extractPage>(
+    {
+      module: "tools/web/page-text.js",
+      input: { url: file.url, data: file.data, charset: charsetOf(file.mediaType) },
+      doing: "Reading the page",
+      advice: "Try a smaller page.",
+    },
+    reach.signal,
+  );
+  return cleanText(text);
+}
+
+function isHtml({ mediaType, data }: FetchedFile): boolean {
+  const head = Buffer.from(data.subarray(0, 256)).toString();
+  if (mediaType.startsWith("application/octet-stream")) return /^\s*<(!doctype html|html)/i.test(head);
+  return /^(text\/html|application\/xhtml\+xml)/i.test(mediaType) && !head.startsWith("%PDF-");
+}

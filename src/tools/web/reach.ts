@@ -1,0 +1,99 @@
+import type { LookupAddress } from "node:dns";
+import { lookup, Resolver } from "node:dns/promises";
+import { isIP, type LookupFunction } from "node:net";
+import { Problem } from "../../config/problem.ts";
+import { clip } from "../../config/text.ts";
+
+const MAX_TIME_MS = 20_000;
+const MAX_URL_CHARS = 8192;
+const DNS_TRY_MS = 2000;
+const DNS_TRIES = 2;
+
+/** What one call may reach, and for how long. */
+export interface Reach {
+  /** The owners' list of private hosts, addresses and CIDR ranges. */
+  allowed: string[];
+  signal: AbortSignal;
+  /** Asked instead of the machine's resolver, as `address` or `address:port`. Never chosen by a model. */
+  nameServers?: string[];
+  maxTimeMs?: number;
+}
+
+/** A URL, or a bare host as people type it. Every spelling of an IP address comes out in its canonical form. */
+export function parseTarget(target: string): URL {
+  const text = target.trim();
+  const hasScheme = /^[a-z][a-z\d+.-]*:(?!\d+(?:[/?#]|$))/i.test(text);
+  const href = isIP(text) === 6 ? `https://[${text}]` : hasScheme ? text : `https://${text}`;
+  if (href.length > MAX_URL_CHARS || !URL.canParse(href)) {
+    throw new Problem("invalid", `"${clip(text, 100)}" is not a valid URL or host name.`);
+  }
+  const url = new URL(href);
+  if (url.protocol !== "http:" && url.protocol !== "https:") {
+    throw new Problem("invalid", `Only http and https addresses can be reached, not ${clip(url.protocol, 30)}`);
+  }
+  if (url.username || url.password) throw new Problem("invalid", "Remove the user name and password from the URL.");
+  return url;
+}
+
+export function hostOf(url: URL): string {
+  return url.hostname.startsWith("[") ? url.hostname.slice(1, -1) : url.hostname;
+}
+
+/**
+ * Socket options that lead only to permitted addresses of `host`. The socket gets the very addresses that were
+ * checked and asks no resolver itself, so a name cannot change its answer in between.
+ */
+export async function pinAddresses(
+  host: string,
+  reach: Reach,
+): Promise<{ lookup: LookupFunction; autoSelectFamily: true }> {
+  const { isPermitted } = await import("./addresses.ts");
+  const found = isIP(host) ? [{ address: host, family: isIP(host) }] : await resolveHost(host, reach);
+  const permitted = found.filter(({ address }) => isPermitted(host, address, reach.allowed));
+  if (permitted.length === 0) throw refusePrivate(host);
+  reach.signal.throwIfAborted();
+  return { lookup: (_host, _options, callback) => setImmediate(callback, null, permitted), autoSelectFamily: true };
+}
+
+export function refusePrivate(host: string): Problem {
+  return new Problem(
+    "forbidden",
+    `${host} is a private or reserved address, so it is refused. An owner can add it to the allowed private hosts.`,
+  );
+}
+
+async function resolveHost(host: string, reach: Reach): Promise<LookupAddress[]> {
+  if (!reach.nameServers) return lookup(host, { all: true });
+  const resolver = createResolver(reach);
+  const [v4, v6] = await Promise.allSettled([resolver.resolve4(host), resolver.resolve6(host)]);
+  if (v4.status === "rejected" && v6.status === "rejected") throw v4.reason;
+  return [v4, v6]
+    .flatMap((answer) => (answer.status === "fulfilled" ? answer.value : []))
+    .map((address) => ({ address, family: isIP(address) }));
+}
+
+export function createResolver({ nameServers, signal }: Reach): Resolver {
+  const resolver = new Resolver({ timeout: DNS_TRY_MS, tries: DNS_TRIES });
+  if (nameServers) resolver.setServers(nameServers);
+  signal.addEventListener("abort", () => resolver.cancel(), { once: true });
+  return resolver;
+}
+
+/** Gives `work` a signal that fires when the caller stops, when time runs out, and when the work is over. */
+export async function withDeadline<T>(reach: Reach, work: (reach: Reach) => Promise<T>): Promise<T> {
+  const { signal, maxTimeMs = MAX_TIME_MS } = reach;
+  signal.throwIfAborted();
+  const end = new AbortController();
+  signal.addEventListener("abort", () => end.abort(signal.reason), { signal: end.signal });
+  const timer = setTimeout(() => end.abort(new DOMException(`${maxTimeMs / 1000} seconds`, "TimeoutError")), maxTimeMs);
+  // The machine's resolver cannot be interrupted, so the work is raced rather than awaited.
+  const ended = new Promise<never>((_, reject) =>
+    end.signal.addEventListener("abort", () => reject(end.signal.reason)),
+  );
+  try {
+    return await Promise.race([ended, work({ ...reach, signal: end.signal })]);
+  } finally {
+    clearTimeout(timer);
+    end.abort();
+  }
+}

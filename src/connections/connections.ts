@@ -11,7 +11,7 @@ import type { Json } from "./json-schema.ts";
 import { createLine, type Line } from "./line.ts";
 import type { Listing } from "./link.ts";
 import { allRows, deleteRow, findRow, lineKey, noSuchConnection, type Row, saveListing, saveRow } from "./rows.ts";
-import { ConnectionInput, type ConnectionRecord, type Credentials, Definition } from "./schemas.ts";
+import { ConnectionInput, type ConnectionRecord, type Credentials, Definition, isUrl } from "./schemas.ts";
 
 const DEFAULT_TIMEOUT_SECONDS = 60;
 
@@ -172,13 +172,7 @@ export function createConnections({ store, cipher, log, reserved }: Parts): Conn
 
 /** Where credentials go, as far as that is known before a document has been read. */
 function addressOf({ url, command, args = [], openapi, baseUrl }: Definition): string {
-  return JSON.stringify([
-    url,
-    command,
-    args,
-    baseUrl,
-    typeof openapi === "string" && /^https?:/i.test(openapi) && openapi,
-  ]);
+  return JSON.stringify([url, command, args, baseUrl, isUrl(openapi) && openapi]);
 }
 
 /** A document names its own server, so a new version could send kept credentials elsewhere. */

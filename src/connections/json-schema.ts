@@ -6,6 +6,8 @@ export type Json = Record<string, unknown>;
 export const isObject = (value: unknown): value is Json =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 export const objectOf = (value: unknown): Json => (isObject(value) ? value : {});
+export const stringOf = (value: unknown): string | undefined =>
+  typeof value === "string" || typeof value === "number" ? String(value) : undefined;
 export const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 
 /** What a `$ref` names inside `root`. References to files and URLs name nothing. */
@@ -22,6 +24,8 @@ export function lookUp(root: unknown, ref: string): unknown {
 }
 
 const MAX_SCHEMA_CHARS = 32_000;
+/** Shared equally among a connection's tools. */
+const MAX_CONNECTION_CHARS = 24_000_000;
 /** Tried in turn until the schema fits. */
 const LEVELS = [
   { depth: 24, proseChars: 1000 },
@@ -56,6 +60,9 @@ const NAMED = new Set(["properties", "patternProperties", "dependentSchemas"]);
 function modernise(node: Json): Json {
   const next = { ...node };
   const nullable = node.nullable === true || node["x-nullable"] === true;
+  if (nullable && (node.oneOf ?? node.anyOf ?? node.allOf)) {
+    return { anyOf: [{ ...node, nullable: false, "x-nullable": false }, { type: "null" }] };
+  }
   const types = [node.type === "file" ? "string" : node.type].flat().filter((type) => TYPES.has(type));
   if (nullable && types.length > 0) types.push("null");
   next.type = types.length > 1 ? [...new Set(types)] : types[0];
@@ -75,7 +82,12 @@ function loosen({ oneOf, not: _not, if: _if, then: _then, else: _else, ...rest }
 }
 
 /** Undefined as soon as it outgrows the limit, so a schema that expands without end costs no more than one that fits. */
-function copyWithin(schema: Json, root: unknown, level: (typeof LEVELS)[number]): Portable | undefined {
+function copyWithin(
+  schema: Json,
+  root: unknown,
+  level: (typeof LEVELS)[number],
+  maxChars: number,
+): Portable | undefined {
   const recursive = new Map<string, string>();
   let chars = 0;
   let gaps = 0;
@@ -92,18 +104,19 @@ function copyWithin(schema: Json, root: unknown, level: (typeof LEVELS)[number])
     }
     const target = lookUp(root, ref);
     if (!isObject(target) || trail.length > 50) return leaveOpen();
-    return copy({ ...target, ...siblings }, depth, [...trail, ref]);
+    const extendsIt = siblings.properties !== undefined || siblings.required !== undefined;
+    return copy(extendsIt ? { allOf: [target, siblings] } : { ...target, ...siblings }, depth, [...trail, ref]);
   }
 
   function copy({ $ref, ...source }: Json, depth: number, trail: string[]): Json {
     chars += 20;
-    if (chars > MAX_SCHEMA_CHARS || depth > level.depth) return leaveOpen();
+    if (chars > maxChars || depth > level.depth) return leaveOpen();
     if (isString($ref)) return follow($ref, source, depth, trail);
     const gapsBefore = gaps;
     const inner = (node: unknown): unknown => (node === false ? node : copy(objectOf(node), depth + 1, trail));
     const copied: Json = {};
     for (const [keyword, value] of Object.entries(modernise(source))) {
-      if (value === undefined || chars > MAX_SCHEMA_CHARS) continue;
+      if (value === undefined || chars > maxChars) continue;
       if (keyword === "type") copied.type = value;
       else if (ONE.has(keyword)) copied[keyword] = inner(value);
       else if (MANY.has(keyword) && listOf(value).length > 0) copied[keyword] = listOf(value).map(inner);
@@ -130,7 +143,7 @@ function copyWithin(schema: Json, root: unknown, level: (typeof LEVELS)[number])
   const $defs: Json = {};
   // A Map's iterator also visits what these copies add to it.
   for (const [ref, name] of recursive) $defs[name] = copy(objectOf(lookUp(root, ref)), 1, [ref]);
-  if (chars > MAX_SCHEMA_CHARS) return undefined;
+  if (chars > maxChars) return undefined;
   return { schema: { ...top, type: "object", ...(recursive.size > 0 && { $defs }) }, whole: gaps === 0 };
 }
 
@@ -141,9 +154,10 @@ interface Portable {
 }
 
 /** A self-contained 2020-12 copy of bounded size. References into `root` are inlined, but for recursive ones. */
-export function portableSchema(schema: Json, root: unknown): Portable {
+export function portableSchema(schema: Json, root: unknown, toolCount: number): Portable {
+  const maxChars = Math.min(MAX_SCHEMA_CHARS, MAX_CONNECTION_CHARS / toolCount);
   for (const level of LEVELS) {
-    const copied = copyWithin(schema, root, level);
+    const copied = copyWithin(schema, root, level, maxChars);
     if (copied) return copied;
   }
   return { schema: { type: "object" }, whole: false };

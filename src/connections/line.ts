@@ -2,7 +2,7 @@ import { Problem } from "../config/problem.ts";
 import { cleanText, clip } from "../config/text.ts";
 import type { Outcome } from "../runs/tool.ts";
 import { createScrubber, UNREADABLE } from "./credentials.ts";
-import { type Call, type Link, Listing, MAX_TOOLS, reasonOf, unsent } from "./link.ts";
+import { type Call, type Link, Listing, reasonOf, unsent } from "./link.ts";
 import type { Credentials, Definition } from "./schemas.ts";
 
 const MAX_RESULT_CHARS = 1_000_000;
@@ -22,6 +22,7 @@ async function openLink(
   credentials: Credentials,
   onListing: (listing: Listing) => void,
 ): Promise<Link> {
+  if (definition.openapi) return (await import("./openapi/link.ts")).createRestLink(definition, credentials);
   const { createMcpLink } = await import("./mcp/link.ts");
   return createMcpLink(definition, credentials, onListing);
 }
@@ -40,10 +41,7 @@ export function createLine(
 
   /** Names and routes must stay as the server spells them, so only prose and defaults are scrubbed. */
   function tidy({ tools, warnings }: Listing): Listing {
-    const excess =
-      tools.length > MAX_TOOLS ? [`Only the first ${MAX_TOOLS} of ${tools.length} tools are offered.`] : [];
-    const kept = { tools: tools.slice(0, MAX_TOOLS), warnings: [...warnings.map(scrub), ...excess] };
-    const text = JSON.stringify(kept, (key, value: unknown) => {
+    const text = JSON.stringify({ tools, warnings: warnings.map(scrub) }, (key, value: unknown) => {
       if (typeof value !== "string") return value;
       return cleanText(key === "description" || key === "default" ? scrub(value) : value);
     });

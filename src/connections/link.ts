@@ -50,6 +50,12 @@ export function unanswered({ reads }: Call, reason: string): Outcome {
     : { kind: "unknown", text: `The call was sent and may have taken effect, but no answer came: ${reason}` };
 }
 
+export const STOPPED = "the run was stopped.";
+
+/** For a call that was stopped or ran out of time after it left. */
+export const tooLate = (call: Call): Outcome =>
+  unanswered(call, call.signal.aborted ? STOPPED : `${call.timeoutMs / 1000} s passed.`);
+
 /** An error and what caused it, outermost first. */
 export function causes(error: unknown): Error[] {
   return error instanceof Error ? [error, ...causes(error.cause)] : [];

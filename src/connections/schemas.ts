@@ -8,6 +8,9 @@ export const HttpUrl = z
   .max(2000)
   .refine((url) => !/^[^/]*\/\/[^/?#]*@/.test(url), "a user name or password belongs in headers, not in the URL");
 
+/** `openapi` holds either a URL or a document's text. */
+export const isUrl = (value: unknown): value is string => typeof value === "string" && /^https?:/i.test(value);
+
 const word = z
   .string()
   .max(16_000)

@@ -16,7 +16,10 @@ import {
   type Link,
   type Listing,
   MAX_DESCRIPTION_CHARS,
+  MAX_TOOLS,
   type RemoteTool,
+  STOPPED,
+  tooLate,
   unanswered,
   unsent,
 } from "../link.ts";
@@ -80,9 +83,9 @@ export function createMcpLink(
     return listingOf(tools);
   }
 
-  /** If it fails, the stored list stands until the next one. */
+  /** A server that cannot even list its tools is connected to afresh. Until then, the stored list stands. */
   function refresh(session: Session): void {
-    refreshing = refreshing.then(() => list(session).then(onListing)).catch(() => {});
+    refreshing = refreshing.then(() => list(session).then(onListing)).catch(() => abandon(session));
   }
 
   async function attempt(call: Call, last: boolean): Promise<Outcome> {
@@ -91,7 +94,7 @@ export function createMcpLink(
     session.calls += 1;
     try {
       const connected = await session.client;
-      if (call.signal.aborted) return unsent("the run was stopped.");
+      if (call.signal.aborted) return unsent(STOPPED);
       if (!connected.transport) throw new Error("the server has gone away");
       client = connected;
       const outcome = await send(client, call);
@@ -100,13 +103,11 @@ export function createMcpLink(
     } catch (error) {
       const fate = client ? fateOf(error, client, call) : "unsent";
       const reason = describeFailure(error);
-      if (fate === "refused") {
-        // The likeliest cause is a tool that has changed or gone.
+      if (fate === "refused" || fate === "late") {
+        // The tool may have changed, or the server may be stuck.
         refresh(session);
-        return failure(reason);
+        return fate === "late" ? tooLate(call) : failure(reason);
       }
-      if (fate === "late")
-        return unanswered(call, call.signal.aborted ? "the run was stopped." : `${call.timeoutMs / 1000} s passed.`);
       abandon(session);
       if (!last && client && (fate === "unsent" || call.reads)) return await attempt(call, true);
       return fate === "unsent" ? unsent(reason) : unanswered(call, reason);
@@ -154,9 +155,10 @@ function fateOf(error: unknown, client: Client, call: Call): Fate {
 }
 
 function listingOf(listed: McpTool[]): Listing {
+  if (listed.length > MAX_TOOLS) throw new Error(`it has ${listed.length} tools, and the limit is ${MAX_TOOLS}`);
   const partial: string[] = [];
   const tools = listed.map(({ name, title, description, inputSchema, annotations }): RemoteTool => {
-    const { schema, whole } = portableSchema(inputSchema, inputSchema);
+    const { schema, whole } = portableSchema(inputSchema, inputSchema, listed.length);
     if (!whole) partial.push(name);
     const claim = annotations?.readOnlyHint ? "read" : annotations?.destructiveHint === false ? "write" : undefined;
     return { name, description: clip(description || title || name, MAX_DESCRIPTION_CHARS), schema, claim };

@@ -1,6 +1,6 @@
 import { z } from "zod";
 
-const Slot = z.object({
+export const Slot = z.object({
   /** The argument that fills it. */
   key: z.string(),
   name: z.string(),
@@ -20,3 +20,6 @@ export const Route = z.object({
   body: z.object({ mediaType: z.string(), files: z.array(z.string()) }).optional(),
 });
 export type Route = z.output<typeof Route>;
+
+/** `{name}` in a path or in a server's URL. */
+export const PLACEHOLDER = /\{([^{}]+)\}/g;

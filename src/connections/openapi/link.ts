@@ -1,0 +1,69 @@
+import { failure, type Outcome, result } from "../../runs/tool.ts";
+import { createHttp, neverLeft } from "../http.ts";
+import { type Call, type Link, reasonOf, STOPPED, tooLate, unanswered, unsent } from "../link.ts";
+import type { Credentials, Definition } from "../schemas.ts";
+import { readDocument } from "./document.ts";
+import { listingOf } from "./operations.ts";
+import { fetchFollowing } from "./redirects.ts";
+import { requestOf } from "./request.ts";
+import { Route } from "./route.ts";
+
+const TEXT_TYPE = /^$|^text\/|json|xml|yaml|javascript|urlencoded|charset=/i;
+const USEFUL_HEADERS = ["location", "link", "retry-after"];
+
+export function createRestLink(definition: Definition, credentials: Credentials): Link {
+  const http = createHttp();
+
+  async function attempt(call: Call, { url, init }: ReturnType<typeof requestOf>, last: boolean): Promise<Outcome> {
+    const timeout = AbortSignal.timeout(call.timeoutMs);
+    const signal = AbortSignal.any([call.signal, timeout]);
+    // Following a redirect sends the request again, which only a read may do.
+    const follows = call.reads && init.method === "GET";
+    try {
+      const response = follows
+        ? (await fetchFollowing(http, url, { ...init, signal })).response
+        : await http.fetch(url, { ...init, signal });
+      return await outcomeOf(call, response);
+    } catch (error) {
+      if (neverLeft(error)) return unsent(reasonOf(error));
+      if (call.signal.aborted || timeout.aborted) return tooLate(call);
+      return call.reads && !last ? attempt(call, { url, init }, true) : unanswered(call, reasonOf(error));
+    }
+  }
+
+  return {
+    discover: async () =>
+      listingOf(
+        await readDocument(definition, credentials, http),
+        definition.baseUrl,
+        new Headers(credentials.headers),
+      ),
+    async call(call) {
+      if (call.signal.aborted) return unsent(STOPPED);
+      try {
+        return attempt(call, requestOf(Route.parse(call.tool.route), call.args, credentials.headers ?? {}), false);
+      } catch (error) {
+        return unsent(reasonOf(error));
+      }
+    },
+    close: http.close,
+  };
+}
+
+async function outcomeOf(call: Call, response: Response): Promise<Outcome> {
+  const { status, headers } = response;
+  const notes = USEFUL_HEADERS.filter((name) => headers.has(name)).map((name) => `${name}: ${headers.get(name)}`);
+  // The status has settled what happened, whatever becomes of the body.
+  const body = await bodyOf(response).catch((error: unknown) => `[the body could not be read: ${reasonOf(error)}]`);
+  const text = [`HTTP ${status}`, ...notes, body].join("\n").trimEnd();
+  // A gateway answers so when the server behind it may still have acted.
+  if (status === 502 || status === 504) return unanswered(call, text);
+  const doneAndMovedOn = !call.reads && (status === 302 || status === 303);
+  return response.ok || doneAndMovedOn ? result(text) : failure(text);
+}
+
+async function bodyOf(response: Response): Promise<string> {
+  const mediaType = response.headers.get("content-type") ?? "";
+  if (TEXT_TYPE.test(mediaType)) return response.text();
+  return `[${mediaType}, ${(await response.arrayBuffer()).byteLength} bytes, not shown]`;
+}

@@ -1,0 +1,160 @@
+import { setImmediate } from "node:timers/promises";
+import { clip } from "../../config/text.ts";
+import { LEGAL_KEY } from "../arguments.ts";
+import { type Json, listOf, objectOf, partlyChecked, portableSchema, stringOf } from "../json-schema.ts";
+import { type Listing, MAX_DESCRIPTION_CHARS, MAX_TOOLS, type RemoteTool, reasonOf } from "../link.ts";
+import { HEADER_NAME, HttpUrl } from "../schemas.ts";
+import type { Source } from "./document.ts";
+import { type Inputs, inputsOf, resolve } from "./inputs.ts";
+import { PLACEHOLDER, type Route, type Slot } from "./route.ts";
+
+const METHODS = ["get", "put", "post", "delete", "options", "head", "patch", "query"];
+/** These frame, route or authorise a request, or could make a read into something else. */
+const NOT_THE_MODELS =
+  /^(accept|authorization|connection|content-(length|type)|cookie|expect|forwarded|host|keep-alive|te|transfer-encoding|upgrade|proxy-.*|x-forwarded-.*|x-(http-)?method(-override)?|x-(original|rewrite)-url)$/i;
+
+interface Operation {
+  method: string;
+  path: string;
+  pathItem: Json;
+  operation: Json;
+}
+
+/** One tool for each operation. One that cannot be understood is left out, with a warning. */
+export async function listingOf(source: Source, baseUrl: string | undefined, headers: Headers): Promise<Listing> {
+  const { document } = source;
+  const skipped: string[] = [];
+  const partial: string[] = [];
+  const tools: RemoteTool[] = [];
+  const operations = operationsOf(document, skipped);
+  if (operations.length > MAX_TOOLS)
+    throw new Error(`it has ${operations.length} operations, and the limit is ${MAX_TOOLS}`);
+  const uses = new Map<string, number>();
+  for (const each of operations) uses.set(idOf(each), (uses.get(idOf(each)) ?? 0) + 1);
+
+  for (const each of operations) {
+    const { method, path, pathItem, operation } = each;
+    // A thousand operations must not hold up the runs in this process.
+    await setImmediate();
+    try {
+      const name = uses.get(idOf(each)) === 1 ? idOf(each) : `${idOf(each)} ${method} ${path}`;
+      const { slots, body, schema } = signatureOf(each, inputsOf(document, pathItem, operation), headers);
+      const route = { method, path, slots, body, baseUrl: baseUrl ?? serverOf(source, each) };
+      const portable = portableSchema(schema, document, operations.length);
+      if (!portable.whole) partial.push(name);
+      tools.push({ name, description: descriptionOf(each), schema: portable.schema, route });
+    } catch (error) {
+      skipped.push(`${method} ${path} (${reasonOf(error)})`);
+    }
+  }
+
+  const reasons = clip(skipped.join("; "), 500);
+  if (tools.length === 0) throw new Error(`the document has no usable operation${reasons && `: ${reasons}`}`);
+  const warnings = [...partlyChecked(partial), ...(reasons ? [`Left out ${skipped.length}: ${reasons}`] : [])];
+  const origins = new Set(tools.flatMap(({ route }) => (route ? new URL(route.baseUrl).origin : [])));
+  if (source.url) origins.delete(new URL(source.url).origin);
+  if (!baseUrl && origins.size > 0 && [...headers].length > 0) {
+    warnings.push(
+      `The document sends the headers to ${clip([...origins].join(", "), 300)}. Set baseUrl to choose the host.`,
+    );
+  }
+  return { tools, warnings };
+}
+
+function operationsOf(document: Json, skipped: string[]): Operation[] {
+  return Object.entries(objectOf(document.paths)).flatMap(([path, item]) => {
+    if (path.startsWith("x-")) return [];
+    try {
+      const pathItem = resolve(document, item);
+      return METHODS.filter((method) => pathItem[method]).map((method) => ({
+        method: method.toUpperCase(),
+        path,
+        pathItem,
+        operation: objectOf(pathItem[method]),
+      }));
+    } catch (error) {
+      skipped.push(`${path} (${reasonOf(error)})`);
+      return [];
+    }
+  });
+}
+
+function idOf({ method, path, operation: { operationId } }: Operation): string {
+  if (typeof operationId === "string" && operationId !== "") return operationId;
+  return [method.toLowerCase(), ...(path.match(/[\w-]+/g) ?? [])].join("_");
+}
+
+function descriptionOf({ method, path, operation: { summary, description, deprecated } }: Operation): string {
+  const prose = [...new Set([summary, description])].filter((part) => typeof part === "string" && part !== "");
+  return clip([`${method} ${path}${deprecated ? " (deprecated)" : ""}`, ...prose].join("\n"), MAX_DESCRIPTION_CHARS);
+}
+
+function serverOf({ document, url }: Source, { pathItem, operation }: Operation): string {
+  const [first] = [operation, pathItem, document].flatMap(({ servers }) => listOf(servers));
+  const { url: template = "/", variables } = objectOf(first);
+  let address = String(template).replace(
+    PLACEHOLDER,
+    (whole, name) => stringOf(objectOf(objectOf(variables)[name]).default) ?? whole,
+  );
+  if (document.swagger) {
+    const schemes = listOf(document.schemes);
+    const fallback = url ? new URL(url).protocol : "https:";
+    const scheme = schemes.includes("https") ? "https:" : schemes.includes("http") ? "http:" : fallback;
+    const host = stringOf(document.host);
+    address = `${host ? `${scheme}//${host}` : ""}${stringOf(document.basePath) ?? "/"}`;
+  }
+  const absolute =
+    !address.includes("{") && URL.canParse(address, url) && HttpUrl.safeParse(new URL(address, url).href).data;
+  if (!absolute) throw new Error("it names no http(s) server, so set baseUrl");
+  return absolute;
+}
+
+/** Parameters become arguments of the same name, and the request's body becomes `body`. */
+function signatureOf(
+  { method, path }: Operation,
+  inputs: Inputs,
+  headers: Headers,
+): Pick<Route, "slots" | "body"> & { schema: Json } {
+  const body = method === "GET" || method === "HEAD" ? undefined : inputs.body;
+  const fields = new Map<string, { schema: Json; required: boolean }>(body ? [["body", body]] : []);
+  const slots: Slot[] = [];
+  const cookies = headers
+    .get("cookie")
+    ?.split(";")
+    .map((pair) => pair.split("=")[0]?.trim());
+  const undeclared = [...new Set([...path.matchAll(PLACEHOLDER)].map(([, name = ""]) => name))]
+    .filter((name) => !inputs.parameters.some((each) => each.in === "path" && each.name === name))
+    .map((name) => ({
+      name,
+      in: "path" as const,
+      style: "simple",
+      explode: false,
+      schema: { type: "string" },
+      required: true,
+    }));
+
+  for (const { schema, required, ...slot } of [...inputs.parameters, ...undeclared]) {
+    const { name } = slot;
+    if (slot.in === "header" && (!HEADER_NAME.test(name) || NOT_THE_MODELS.test(name) || headers.has(name))) continue;
+    if (slot.in === "cookie" && cookies?.includes(name)) continue;
+    const plain = LEGAL_KEY.test(name)
+      ? name
+      : name
+          .replace(/[^\w.-]+/g, "_")
+          .replace(/^_|_$/g, "")
+          .slice(0, 48) || "value";
+    let key = plain;
+    for (let count = 1; fields.has(key); count += 1) key = `${plain.slice(0, 48)}_${slot.in}${count > 1 ? count : ""}`;
+    fields.set(key, { schema, required });
+    slots.push({ ...slot, key });
+  }
+  return {
+    slots,
+    body: body && { mediaType: body.mediaType, files: body.files },
+    schema: {
+      properties: Object.fromEntries([...fields].map(([key, field]) => [key, field.schema])),
+      required: [...fields].filter(([, field]) => field.required).map(([key]) => key),
+      additionalProperties: false,
+    },
+  };
+}

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { describe, expect, it, vi } from "vitest";
@@ -9,7 +10,10 @@ import { serve } from "../support/serve.ts";
 import { until } from "../support/until.ts";
 import { during, harness } from "./harness.ts";
 
-const here = (path: string) => fileURLToPath(new URL(path, import.meta.url));
+const childServer = fileURLToPath(new URL("./stdio-server.mjs", import.meta.url));
+const filesystemServer = createRequire(import.meta.url).resolve(
+  "@modelcontextprotocol/server-filesystem/dist/index.js",
+);
 const never = () => new Promise<string>(() => {});
 
 async function overHttp(tools: McpTools, timeoutSeconds?: number) {
@@ -147,7 +151,7 @@ describe("over stdio", () => {
   async function child(...flags: string[]) {
     const ledger = join(tempFolder(), "ledger");
     const deputy = await harness();
-    const args = [here("stdio-server.mjs"), ledger, ...flags];
+    const args = [childServer, ledger, ...flags];
     await deputy.connections.save({ id: "c", command: process.execPath, args, env: { API_KEY: "k-93b1f07c" } });
     return { ledger, ...deputy };
   }
@@ -157,7 +161,7 @@ describe("over stdio", () => {
     const [source, destination] = [join(folder, "a.txt"), join(folder, "b.txt")];
     writeFileSync(source, "hello");
     const { connections, call, effects } = await harness();
-    const args = [here("../../node_modules/@modelcontextprotocol/server-filesystem/dist/index.js"), folder];
+    const args = [filesystemServer, folder];
     const { connection } = await connections.save({
       id: "fs",
       command: process.execPath,

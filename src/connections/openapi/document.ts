@@ -54,11 +54,12 @@ async function parse(text: string, signal: AbortSignal): Promise<unknown> {
   if (text.length > MAX_DOCUMENT_BYTES)
     throw new Error(`the document is larger than ${MAX_DOCUMENT_BYTES / 2 ** 20} MiB`);
   if (/^\s*\{\s*"/.test(text)) return JSON.parse(text);
+  const require = createRequire(import.meta.url);
   // A large YAML document takes seconds, which on this thread would stall every run.
   const worker = new Worker(YAML_THREAD, {
     eval: true,
     execArgv: [],
-    workerData: { text, parser: createRequire(import.meta.url).resolve("yaml"), maxChars: MAX_DOCUMENT_BYTES },
+    workerData: { text, parser: require.resolve("yaml"), maxChars: MAX_DOCUMENT_BYTES },
     resourceLimits: { maxOldGenerationSizeMb: 1024 },
   });
   try {

@@ -45,10 +45,10 @@ export function endpointOf(config: ModelConfig, provider: ProviderName): Endpoin
 
 /** The model that will answer for this choice. Throws `ModelError` if not even the default can. */
 export function chooseTarget(config: ModelConfig, choice: ModelChoice): Target {
-  for (const target of [findTarget(config, choice), findTarget(config, {})]) {
-    if (typeof target !== "string") return target;
-  }
-  throw new ModelError("rejected", `${findTarget(config, {})}.`);
+  const chosen = findTarget(config, choice);
+  const target = typeof chosen === "string" ? findTarget(config, {}) : chosen;
+  if (typeof target === "string") throw new ModelError("rejected", `${target}.`);
+  return target;
 }
 
 /** The model that a choice names, or why it is unavailable. The empty choice names the default. */

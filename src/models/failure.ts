@@ -29,9 +29,12 @@ const Thrown = z.object({
 export function toFault(error: unknown): Fault {
   if (!(error instanceof Error)) return toFault(new StreamFault("unknown"));
   const { status, code, type, headers } = Thrown.parse(error);
+  const causeCode = error.cause instanceof Error ? toFault(error.cause).code : undefined;
+  // Both SDKs replace a connection's timeout with an error of their own that has no code.
+  const timeoutCode = error.constructor.name === "APIConnectionTimeoutError" ? "ETIMEDOUT" : undefined;
   return {
     status,
-    code: code ?? type ?? (error.cause instanceof Error ? toFault(error.cause).code : undefined),
+    code: code ?? type ?? causeCode ?? timeoutCode,
     said: `${code} ${type} ${error.message.slice(0, 2000)}`,
     retryAfterMs: headers && retryAfterMs(headers),
   };

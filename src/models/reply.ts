@@ -37,7 +37,8 @@ function toFullUsage(request: ProviderRequest, { usage, text, calls }: ProviderR
     inputTokens: toCount(usage.inputTokens) || (cached ? 0 : estimateInput(request)),
     cacheReadTokens,
     cacheWriteTokens,
-    outputTokens: toCount(usage.outputTokens) || estimateTokens(text + calls.map((c) => c.name + c.arguments).join("")),
+    outputTokens:
+      toCount(usage.outputTokens) || estimateTokens(text + calls.map((call) => call.name + call.arguments).join("")),
   };
 }
 

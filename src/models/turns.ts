@@ -5,6 +5,7 @@ import type { Message, Part, ToolCall } from "./model.ts";
 
 const IMAGE_TYPES = ["image/jpeg", "image/png", "image/gif", "image/webp"] as const;
 const MAX_IMAGE_BASE64_CHARS = 5 * 1024 * 1024;
+const MAX_INPUT_DEPTH = 64;
 /** The narrowest of the three APIs' rules. */
 const LEGAL_CALL_ID = /^[\w-]{1,40}$/;
 
@@ -118,9 +119,15 @@ function toTurnParts(part: Part): TurnPart[] {
 /** Servers parse the arguments of past calls. Broken ones go as `{}`, and the call's result says what was wrong. */
 function toInput(json: string): object {
   try {
-    const input: unknown = cleanJson(JSON.parse(json));
-    return typeof input === "object" && input !== null && !Array.isArray(input) ? input : {};
+    const input: unknown = JSON.parse(json);
+    const isObject = typeof input === "object" && input !== null && !Array.isArray(input);
+    return isObject && nestsWithin(input, MAX_INPUT_DEPTH) ? cleanJson(input) : {};
   } catch {
     return {};
   }
+}
+
+function nestsWithin(value: unknown, depth: number): boolean {
+  if (typeof value !== "object" || value === null) return true;
+  return depth > 0 && Object.values(value).every((inner) => nestsWithin(inner, depth - 1));
 }

@@ -1,5 +1,8 @@
 import type { ServerResponse } from "node:http";
+import Anthropic from "@anthropic-ai/sdk";
+import OpenAI from "openai";
 import { describe, expect, it } from "vitest";
+import { explain, toFault } from "../../src/models/failure.ts";
 import { ModelError } from "../../src/models/model.ts";
 import type { Plan } from "../support/model.ts";
 import { until } from "../support/until.ts";
@@ -74,6 +77,15 @@ describe.each(APIS)("a failure on %s", (api) => {
     await expect(ask()).rejects.toThrow(words);
   });
 });
+
+it.each([Anthropic, OpenAI])(
+  "a connection that times out is called unreachable (%#)",
+  ({ APIConnectionTimeoutError }) => {
+    const endpoint = { key: "key", url: undefined, keyName: "KEY", urlName: "URL" };
+    const error = explain(toFault(new APIConnectionTimeoutError()), "any", endpoint);
+    expect(error).toMatchObject(failure("unavailable", "could not be reached (ETIMEDOUT)"));
+  },
+);
 
 describe("retrying", () => {
   it("waits as the server asks, and stops waiting when told to", async () => {

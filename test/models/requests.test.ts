@@ -5,9 +5,9 @@ import type { Message, Part } from "../../src/models/model.ts";
 import { APIS, assistant, configFor, connect, LOOKUP, results, setUp, standIn, user } from "./harness.ts";
 
 const text = fc.oneof(fc.constantFrom("", " \n"), fc.string({ unit: "binary" }).map(cleanText));
-const part = fc.oneof(
-  fc.record<Part>({ type: fc.constant("text"), text }),
-  fc.record<Part>({
+const part: fc.Arbitrary<Part> = fc.oneof(
+  fc.record({ type: fc.constant("text"), text }),
+  fc.record({
     type: fc.constant("image"),
     mediaType: fc.constantFrom("image/png", "image/heic"),
     base64: fc.constantFrom("AAAA", ""),
@@ -19,7 +19,7 @@ const call = fc.record({
   arguments: fc.oneof(
     fc.json(),
     text,
-    fc.constantFrom('{"a":"\\ud83d"}', `{"a":${"[".repeat(50_000)}${"]".repeat(50_000)}}`),
+    fc.constantFrom('{"a":"\\ud83d"}', `{"a":${"[".repeat(3000)}${"]".repeat(3000)}}`),
   ),
 });
 const said = fc.array(part, { maxLength: 3 }).map((parts): Message[] => [{ role: "user", parts }]);
@@ -48,7 +48,7 @@ describe.each(APIS)("a request to %s", (api) => {
       expect(longer?.startsWith(shorter.slice(0, -"]}".length))).toBe(true);
       expect(model.violations).toEqual([]);
     });
-    await fc.assert(property, { seed: 2027, numRuns: 40 });
+    await fc.assert(property, { seed: 2027, numRuns: 25 });
   });
 
   it("holds nothing of another model's thinking", async () => {

@@ -5,7 +5,12 @@ import { checkToolSchema, halves, insist, namedEvent, type SeenMessage, type Wir
 const cache_control = z.strictObject({ type: z.literal("ephemeral") }).optional();
 const id = z.string().regex(/^[\w-]+$/);
 const name = z.string().regex(/^[\w-]{1,128}$/);
-const Text = z.strictObject({ type: z.literal("text"), text: z.string().regex(/\S/), cache_control });
+const Text = z.strictObject({
+  type: z.literal("text"),
+  text: z.string().regex(/\S/),
+  citations: z.null().optional(),
+  cache_control,
+});
 const Image = z.strictObject({
   type: z.literal("image"),
   source: z.strictObject({

@@ -28,7 +28,7 @@ export interface Answer {
 }
 
 export interface Wire {
-  /** Throws `Refusal` or a zod error for whatever the real API refuses. */
+  /** Throws for whatever the real API refuses. */
   read(body: unknown): Conversation;
   /** Server-sent events: those that carry the content, and those that end the reply. */
   write(answer: Answer, body: unknown): { content: string[]; ending: string[] };
@@ -36,10 +36,8 @@ export interface Wire {
   overflow(tokens: number, limit: number): { message: string; code?: string };
 }
 
-export class Refusal extends Error {}
-
 export function insist(condition: unknown, message: string): asserts condition {
-  if (!condition) throw new Refusal(message);
+  if (!condition) throw new Error(message);
 }
 
 export function checkToolSchema(schema: Record<string, unknown>): void {

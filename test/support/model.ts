@@ -69,7 +69,7 @@ export interface ModelServer {
   /** What every recording says. */
   transcript: string;
   transcriptions: { model: string; name: string; data: Buffer }[];
-  close(): Promise<void>;
+  close: () => Promise<void>;
 }
 
 /** A model provider that follows a script, and refuses what the real APIs are documented to refuse. */

@@ -54,12 +54,12 @@ function userBlocks({ results, parts }: UserTurn): Block[] {
 
 /** Claude's own blocks go back whole and in order, with each call in its repaired form. */
 function assistantBlocks({ text, calls, native }: AssistantTurn): Block[] {
-  const uses = calls.map((call): Block => ({ type: "tool_use", ...call }));
+  const uses = calls.map((call): Anthropic.ToolUseBlockParam => ({ type: "tool_use", ...call }));
   if (native.length === 0) return text === "" ? uses : [{ type: "text", text }, ...uses];
 
   const blocks = (native as Block[]).flatMap((block): Block[] => {
-    if (block.type === "tool_use") return uses.splice(0, 1);
-    if (block.type === "text") return isBlank(block.text) ? [] : [{ type: "text", text: cleanText(block.text) }];
+    if (block.type === "tool_use") return uses.splice(0, 1).map((use) => ({ ...block, ...use }));
+    if (block.type === "text") return isBlank(block.text) ? [] : [{ ...block, text: cleanText(block.text) }];
     return [block];
   });
   // A turn may not end in thinking.

@@ -55,7 +55,7 @@ export async function startAdapter({ onTestFinished }: TestContext, config: Part
     /** Waits until the bot has confirmed every update. */
     drained: () => until(() => telegram.updates.pending.length === 0),
     /** Starts receiving, and returns the way to stop. */
-    receive(before?: (inbound: Inbound) => unknown): () => Promise<void> {
+    receive: (before?: (inbound: Inbound) => unknown): (() => Promise<void>) => {
       const running = new AbortController();
       const done = adapter.receive(intake(before), running.signal);
       const stop = (): Promise<void> => {

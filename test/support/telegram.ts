@@ -125,7 +125,7 @@ export async function startTelegram() {
       const test = typeof match === "function" ? match : ({ text }: BotMessage) => matches(text, match);
       return until(() => visible(chat).find(test), timeoutMs).catch(() => {
         const seen = visible(chat).map(({ text }) => text.slice(0, 300));
-        throw new Error(`Chat ${chat} never showed ${match}. It shows: ${JSON.stringify(seen, null, 1)}`);
+        throw new Error(`Chat ${chat} never showed ${String(match)}. It shows: ${JSON.stringify(seen, null, 1)}`);
       });
     },
 

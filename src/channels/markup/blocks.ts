@@ -32,6 +32,11 @@ export type Table = Extract<Block, { kind: "table" }>;
 
 export const plainText = (spans: Span[]): string => spans.map((span) => span.text).join("");
 
+/** The length of the text and of the addresses behind it. */
+export function sourceChars(spans: Span[]): number {
+  return spans.reduce((sum, { text, href }) => sum + text.length + (href ? href.length + " ()".length : 0), 0);
+}
+
 /** The place of whatever follows a block within the same list item. */
 export const continuing = ({ quoted, depth }: Place): Place => ({ quoted, depth });
 
@@ -39,7 +44,7 @@ export const continuing = ({ quoted, depth }: Place): Place => ({ quoted, depth 
 export function asRecords(table: Table): Block[] {
   const labels = table.header.map((cell) => cell.map((span): Span => ({ ...span, bold: true })));
   // Long headings are given once, or repeating them could multiply the size of the answer.
-  const repeat = table.rows.length > 0 && labels.every((label) => plainText(label).length <= 100);
+  const repeat = table.rows.length > 0 && labels.every((label) => sourceChars(label) <= 60);
   const label = (column: number): Span[] =>
     repeat && labels[column]?.length ? [...labels[column], { text: ": " }] : [];
   return (repeat ? table.rows : [labels, ...table.rows]).map((row, index) => ({

@@ -1,8 +1,9 @@
 import type { MarkedToken, Token } from "marked";
-import { type Block, type Cell, continuing, type Place, type Span } from "./blocks.ts";
+import { type Block, type Cell, continuing, type Place, plainText, type Span } from "./blocks.ts";
 import { lex } from "./lex.ts";
 
 const MAX_LIST_DEPTH = 5;
+const MAX_LINK_SPANS = 5;
 const MAX_URL_CHARS = 2000;
 const TOP: Place = { quoted: false, depth: 0 };
 const ENTITIES: Record<string, string> = { amp: "&", lt: "<", gt: ">", quot: '"', apos: "'", nbsp: "\u00A0" };
@@ -31,8 +32,10 @@ function toBlocks(tokens: Token[], place: Place): Block[] {
       case "hr":
         return [{ ...place, kind: "rule" }];
       case "code": {
-        const language = token.lang?.match(/^[\w+#.-]{1,32}(?!\S)/)?.[0];
-        return token.text.trim() ? [{ ...place, kind: "code", text: token.text, ...(language && { language }) }] : [];
+        // Anything after the fence but the name of a language is content.
+        const language = token.lang?.match(/^[\w+#.-]{1,32}$/)?.[0];
+        const text = language ? token.text : [token.lang, token.text].filter(Boolean).join("\n");
+        return text.trim() ? [{ ...place, kind: "code", text, ...(language && { language }) }] : [];
       }
       case "blockquote":
         return toBlocks(token.tokens, { ...place, quoted: true });
@@ -100,8 +103,12 @@ function styled(tokens: Token[], style: Style): Span[] {
         const target = decodeEntities(token.href);
         const href = safeUrl(target);
         const linked = href ? { ...style, href } : style;
-        if (token.text.trim() === "" || token.text === token.href) return [{ ...linked, text: target }];
-        return [...styled(token.tokens, linked), ...(href || !target ? [] : [{ ...style, text: ` (${target})` }])];
+        const bare = token.text.trim() === "" || token.text === token.href;
+        const spans = bare ? [{ ...linked, text: target }] : styled(token.tokens, linked);
+        // Every span carries the address, so many of them would multiply it.
+        const label = spans.length > MAX_LINK_SPANS ? [{ ...linked, text: plainText(spans) }] : spans;
+        const hidden = [!bare && !href && target, token.title].filter(Boolean).join(" ");
+        return hidden ? [...label, { ...style, text: ` (${hidden})` }] : label;
       }
       case "escape":
       case "text":

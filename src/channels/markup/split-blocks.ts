@@ -1,5 +1,7 @@
-import { asRecords, type Block, plainText, type Span, type Table } from "./blocks.ts";
-import { cutText, pack } from "./cut.ts";
+import { asRecords, type Block, plainText, type Span, sourceChars, type Table } from "./blocks.ts";
+import { cutShares, pack } from "./cut.ts";
+
+const MAX_REPEATED_HEADER_CHARS = 1000;
 
 /**
  * Splits an answer into messages, losing nothing: a code block is reopened, and a table's header is repeated.
@@ -7,37 +9,35 @@ import { cutText, pack } from "./cut.ts";
  * blocks, return the larger of the two shares.
  */
 export function splitBlocks(blocks: Block[], limit: number, size: (block: Block) => number): Block[][] {
-  return pack(blocks, { limit, size, cut: cutBlock });
+  return pack(blocks, { limit, size, cut: cutBlock, loosen });
 }
 
 function cutBlock(block: Block, share: number, firstShare: number): Block[] {
-  const cut = (text: string): string[] =>
-    cutText(text, Math.floor(text.length * share), Math.floor(text.length * firstShare));
-  const parts = <T>(contents: T[], make: (content: T) => Block): Block[] =>
-    contents.length < 2
-      ? [block]
-      : contents.map((content, index) => ({ ...make(content), ...(index > 0 && { item: undefined }) }));
+  return cutContent(block, share, firstShare).map((part, index) => (index === 0 ? part : { ...part, item: undefined }));
+}
 
+function cutContent(block: Block, share: number, firstShare: number): Block[] {
   switch (block.kind) {
     case "code":
-      return parts(cut(block.text), (text) => ({ ...block, text }));
+      return cutShares(block.text, share, firstShare).map((text) => ({ ...block, text }));
     case "paragraph":
-    case "heading": {
-      const texts = cut(plainText(block.spans));
-      if (texts.length < 2) return unlinked(block);
-      return parts(cutSpans(block.spans, texts), (spans) => ({ ...block, spans }));
-    }
+    case "heading":
+      return cutSpans(block.spans, cutShares(plainText(block.spans), share, firstShare)).map((spans) => ({
+        ...block,
+        spans,
+      }));
     case "table":
-      if (block.rows.length < 2) return asRecords(block);
-      return parts(cutRows(block, share, firstShare), (rows) => ({ ...block, rows }));
+      if (block.rows.length < 2 || sourceChars(block.header.flat()) > MAX_REPEATED_HEADER_CHARS) return [block];
+      return cutRows(block, share, firstShare).map((rows) => ({ ...block, rows }));
     case "rule":
       return [block];
   }
 }
 
-/** A link whose address alone is over the limit is spelled out, so that it can be cut like any text. */
-function unlinked(block: Extract<Block, { spans: Span[] }>): Block[] {
-  if (!block.spans.some((span) => span.href)) return [block];
+/** A row that is over the limit becomes a paragraph, and a link that is over it is spelled out. */
+function loosen(block: Block): Block[] | undefined {
+  if (block.kind === "table") return asRecords(block);
+  if (!("spans" in block) || !block.spans.some((span) => span.href)) return undefined;
   const spans = block.spans.map(({ href, ...span }) => (href ? { ...span, text: `${span.text} (${href})` } : span));
   return [{ ...block, spans }];
 }

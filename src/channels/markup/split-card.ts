@@ -1,6 +1,6 @@
 import { clip } from "../../config/text.ts";
 import { type Card, heading, type Line, OUTCOME_CHARS } from "../../outbox/card.ts";
-import { cutText, pack } from "./cut.ts";
+import { cutShares, pack } from "./cut.ts";
 
 /**
  * Splits a card into one card for each message, never dropping a character. The title becomes the first heading;
@@ -9,15 +9,17 @@ import { cutText, pack } from "./cut.ts";
  */
 export function splitCard(card: Card, limit: number, size: (line: Line) => number): Card[] {
   const lines = card.title ? [heading(card.title), ...card.lines] : card.lines;
-  const pieces = pack(lines, { limit: limit - OUTCOME_CHARS, size, cut: cutLine });
+  const pieces = pack(lines, { limit: limit - OUTCOME_CHARS, size, cut: cutLine, loosen });
   const last = pieces.pop() ?? [];
   const outcome = card.outcome && clip(card.outcome, OUTCOME_CHARS);
   return [...pieces.map((piece) => ({ lines: piece })), { lines: last, buttons: card.buttons, outcome }];
 }
 
 function cutLine(line: Line, share: number, firstShare: number): Line[] {
-  if (typeof line !== "string" && line.kind === "field") return [heading(`${line.label}:`), line.text];
-  const whole = typeof line === "string" ? line : line.text;
-  const texts = cutText(whole, Math.floor(whole.length * share), Math.floor(whole.length * firstShare));
-  return texts.length < 2 ? [line] : texts.map((text) => (typeof line === "string" ? text : { ...line, text }));
+  if (typeof line === "string") return cutShares(line, share, firstShare);
+  return line.kind === "field" ? [line] : cutShares(line.text, share, firstShare).map((text) => ({ ...line, text }));
+}
+
+function loosen(line: Line): Line[] | undefined {
+  return typeof line !== "string" && line.kind === "field" ? [heading(`${line.label}:`), line.text] : undefined;
 }

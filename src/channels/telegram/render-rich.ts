@@ -1,5 +1,5 @@
 import type { InputRichMessageWithoutUpload, RichBlockTableCell, RichText } from "grammy/types";
-import { asRecords, type Block, type Cell, plainText, type Span } from "../markup/blocks.ts";
+import { asRecords, type Block, type Cell, plainText, type Span, sourceChars } from "../markup/blocks.ts";
 import { splitBlocks } from "../markup/split-blocks.ts";
 import { isWebLink, spelledOut } from "./entities.ts";
 
@@ -24,10 +24,7 @@ export function splitRich(blocks: Block[]): Block[][] {
     block.kind === "table" && block.header.length > MAX_COLUMNS ? asRecords(block) : [block],
   );
   return splitBlocks(drawable, RICH_CHARS, (block) => {
-    const chars = spansOf(block).reduce(
-      (sum, { text, href = "" }) => sum + text.length + href.length + (href ? 3 : 0),
-      0,
-    );
+    const chars = sourceChars(spansOf(block));
     const count =
       1 + (block.item ? 2 : 0) + Number(block.quoted) + (block.kind === "table" ? block.rows.length + 1 : 0);
     return Math.max(chars, (count * RICH_CHARS) / MAX_BLOCKS);

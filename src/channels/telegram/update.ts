@@ -69,7 +69,12 @@ export const Update = z.object({
   message: Message.optional(),
   edited_message: Message.optional(),
   callback_query: z
-    .object({ id: z.string(), from: User, data: text, message: Located.extend({ message_id: id }).optional() })
+    .object({
+      id: z.string(),
+      from: User,
+      data: text,
+      message: Located.extend({ message_id: id.default(0) }).optional(),
+    })
     .optional(),
   my_chat_member: z.object({ chat: Chat, from: User, new_chat_member: z.object({ status: z.string() }) }).optional(),
   stopped_message_generation: Located.optional(),

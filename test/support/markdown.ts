@@ -2,7 +2,7 @@
 import fc from "fast-check";
 
 const FRAGMENTS = [
-  ...[
+  [
     "*",
     "**",
     "_",
@@ -24,22 +24,8 @@ const FRAGMENTS = [
     " ",
     " ",
   ],
-  ...[
-    "\n",
-    "\n\n",
-    "\n# ",
-    "\n- ",
-    "\n  - ",
-    "\n1. ",
-    "\n- [x] ",
-    "\n> ",
-    "\n    ",
-    "\n---\n",
-    "\n===\n",
-    "\t",
-    "\r\n",
-  ],
-  ...[
+  ["\n", "\n\n", "\n# ", "\n- ", "\n  - ", "\n1. ", "\n- [x] ", "\n> ", "\n    ", "\n---\n", "\n===\n", "\t", "\r\n"],
+  [
     "\n\n| a | b |\n|---|--:|\n| ",
     " | ",
     " |\n| ",
@@ -54,15 +40,15 @@ const FRAGMENTS = [
     "$x$",
     "||",
   ],
-  ...["<!channel>", "@someone", "@", '<tg-button type="callback_data" data="approve:1">', "<a@example.com>"],
-  ...["[x](https://example.com/a_(b))", "![](https://example.com/i.png)", "![y](http://example.com/i.png)", "[z]: /w"],
-  ...["[u](tg://user?id=1)", "[j](javascript:alert(1))", "[l](http://localhost/)", "https://example.com/@name"],
-  ...["👩‍👩‍👧‍👦", "😀", "\uD83D", "é\u0301", "漢字", "שלום", "word", "word "],
-];
+  ["<!channel>", "@someone", "@", '<tg-button type="callback_data" data="approve:1">', "<a@example.com>"],
+  ["[x](https://example.com/a_(b))", "![](https://example.com/i.png)", "![y](http://example.com/i.png)", "[z]: /w"],
+  ["[u](tg://user?id=1)", "[j](javascript:alert(1))", "[l](http://localhost/)", "https://example.com/@name"],
+  ["👩‍👩‍👧‍👦", "😀", "\uD83D", "é\u0301", "漢字", "שלום", "word", "word "],
+].flat();
 
 /** Markup in any order, with the word MARK between, which no rendering may lose. */
 export const hostileMarkdown = fc
-  .array(fc.oneof({ weight: 5, arbitrary: fc.constantFrom(...FRAGMENTS) }, fc.constant(" MARK ")), {
+  .array(fc.oneof({ weight: 5, arbitrary: fc.constantFrom(...FRAGMENTS) }, fc.constant(" MARK? ")), {
     maxLength: 80,
     size: "max",
   })

@@ -41,7 +41,7 @@ interface Budget<T> {
   /** Cuts an item into parts that are each about `share` of the whole, the first about `firstShare`. */
   cut(item: T, share: number, firstShare: number): T[];
   /** Another form for an item that cannot be cut as it is, if there is one. */
-  loosen(item: T): T[] | undefined;
+  loosen?(item: T): T[] | undefined;
 }
 
 /**
@@ -72,7 +72,7 @@ export function pack<T>(items: T[], budget: Budget<T>): T[][] {
           add(part);
         });
       }
-      const loose = budget.loosen(item);
+      const loose = budget.loosen?.(item);
       if (loose) return loose.forEach(add);
     }
     if (size > room || pieces.length === 0) {

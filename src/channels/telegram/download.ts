@@ -1,3 +1,4 @@
+import { readAtMost } from "../../config/bytes.ts";
 import { Problem } from "../../config/problem.ts";
 import type { Attachment } from "../../runs/said.ts";
 import { type Client, explain, grammySignal, refused } from "./client.ts";
@@ -31,19 +32,4 @@ export async function download(
   if (!response.ok) throw failed(`Telegram answered ${response.status}`);
   if (!data) throw tooLarge;
   return data;
-}
-
-/** Stops reading, and gives nothing, as soon as the body is over the limit. */
-export async function readAtMost(
-  body: AsyncIterable<Uint8Array> | null,
-  maxBytes: number,
-): Promise<Buffer | undefined> {
-  const chunks: Uint8Array[] = [];
-  let bytes = 0;
-  for await (const chunk of body ?? []) {
-    bytes += chunk.length;
-    if (bytes > maxBytes) return undefined;
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
 }

@@ -14,7 +14,7 @@ export interface Receiver {
   client: Client;
   log: Log;
   /** Records why receiving does not work just now, or that it works again. */
-  report(fault: string | undefined): void;
+  report: (fault: string | undefined) => void;
 }
 
 export interface Arrival {

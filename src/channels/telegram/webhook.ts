@@ -1,8 +1,8 @@
 import { hash, timingSafeEqual } from "node:crypto";
 import type { Intake } from "../../chat/messenger.ts";
+import { readAtMost } from "../../config/bytes.ts";
 import { deriveKey } from "../../config/cipher.ts";
 import { explain, grammySignal, type TelegramConfig } from "./client.ts";
-import { readAtMost } from "./download.ts";
 import { backoffMs, commit, pause, type Receiver, readUpdate } from "./receiver.ts";
 import { ALLOWED_UPDATES } from "./update.ts";
 

@@ -80,7 +80,9 @@ describe("telegram-test-api, which has no offsets, drafts, rich messages or held
     await spare.close();
     const server = new TelegramServer({ host: "127.0.0.1", port: Number(new URL(spare.url).port) });
     await server.start();
-    test.onTestFinished(async () => void (await server.stop()));
+    test.onTestFinished(async () => {
+      await server.stop();
+    });
     const { adapter, receive, accepted } = await startAdapter(test, {
       TELEGRAM_API_ROOT: spare.url,
       TELEGRAM_BOT_TOKEN: "1:a",
@@ -94,10 +96,14 @@ describe("telegram-test-api, which has no offsets, drafts, rich messages or held
     await adapter.preview(chat(7), "7").show({ text: "Hi" });
     await all(adapter.send(chat(7), { kind: "answer", markdown: "# Hi\n\n- one" }));
     const card = { lines: ["Sure?"], buttons: [[{ label: "Approve", action: "approve:1" }]] };
-    const [{ messageId = "" } = {}] = await all(adapter.send(chat(7), { kind: "card", card }));
+    const sent = await all(adapter.send(chat(7), { kind: "card", card }));
     await user.sendCallback(user.makeCallbackQuery("approve:1"));
     await until(() => accepted.length === 2);
-    await adapter.edit(chat(7), [messageId], { lines: card.lines, outcome: "Approved" });
+    await adapter.edit(
+      chat(7),
+      sent.map(({ messageId }) => messageId),
+      { lines: card.lines, outcome: "Approved" },
+    );
 
     expect(accepted).toMatchObject([{ said: { text: "hello" } }, { kind: "tap", action: "approve:1" }]);
     expect(server.storage.botMessages.map(({ message }) => message.text)).toEqual(["Hi\n\n• one", "Sure?\n\nApproved"]);

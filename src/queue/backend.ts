@@ -1,4 +1,8 @@
+import { createRequire } from "node:module";
 import type { Queue, Worker, WorkerOptions } from "bullmq";
+
+/** BullMQ is CommonJS. Importing it would make Node scan all its files for their exports, which doubles the time to load. */
+export const bullmq: typeof import("bullmq") = createRequire(import.meta.url)("bullmq");
 
 export const QUEUE = "wakeups";
 
@@ -12,7 +16,7 @@ export const QUEUE_OPTIONS = {
   streams: { events: { maxLen: 100 } },
 };
 
-export type WorkOptions = Omit<WorkerOptions, "connection">;
+type WorkOptions = Omit<WorkerOptions, "connection">;
 
 /** BullMQ on one kind of storage. A job's data is the id of a session. */
 export interface Backend {

@@ -1,4 +1,4 @@
-import { convert, type FormatCallback, type SelectorDefinition } from "html-to-text";
+import { convert, type DomNode, type FormatCallback, type SelectorDefinition } from "html-to-text";
 
 const MAX_DEPTH = 200;
 const HEADINGS = ["h1", "h2", "h3", "h4", "h5", "h6"];
@@ -14,7 +14,7 @@ interface Rendering {
 /** HTML as light Markdown: headings, lists, links, code, and one line for each row of a table. */
 export function renderHtml(html: string, { only = ["body"], skip = [], resolveLink }: Rendering): string {
   const link: FormatCallback = (element, walk, builder) => {
-    const url = element.attribs?.href && resolveLink(element.attribs.href);
+    const url = element.attribs?.href && hasText(element) && resolveLink(element.attribs.href);
     if (url) builder.addInline("[");
     walk(element.children, builder);
     if (url) builder.addInline(`](${url})`);
@@ -41,9 +41,12 @@ export function renderHtml(html: string, { only = ["body"], skip = [], resolveLi
     formatters: { link, hashHeading, line, row, cell, spaced, picture },
     selectors,
   })
-    .replaceAll(/\[\s?\]\(\S*\)/g, "")
     .replaceAll(/\n{3,}/g, "\n\n")
     .trim();
+}
+
+function hasText({ type, data, attribs, children = [] }: DomNode): boolean {
+  return Boolean(type === "text" ? data?.trim() : attribs?.alt) || children.some(hasText);
 }
 
 const hashHeading: FormatCallback = (element, walk, builder) => {

@@ -4,6 +4,8 @@ import { cutText, formatCount, MAX_TEXT_CHARS } from "./limits.ts";
 import { PASSWORD_PROTECTED, unreadable } from "./unreadable.ts";
 
 const MAX_PAGES = 2000;
+/** Short of the hard limit, because the pages read so far are worth more than a failure. */
+const MAX_READING_MS = 15_000;
 
 interface Annotation {
   fieldName?: string;
@@ -16,14 +18,16 @@ export async function readPdf(data: Uint8Array): Promise<string> {
   const pdf = await getDocument({
     data: new Uint8Array(data),
     // Without these character maps, much Chinese, Japanese and Korean text would be skipped.
-    cMapUrl: `${fileURLToPath(import.meta.resolve("pdfjs-dist/cmaps"))}/`,
+    cMapUrl: folder("cmaps"),
+    standardFontDataUrl: folder("standard_fonts"),
     isEvalSupported: false,
   }).promise.catch((error: unknown) => {
     throw error instanceof Error && error.name === "PasswordException" ? unreadable(PASSWORD_PROTECTED) : error;
   });
+  const deadline = performance.now() + MAX_READING_MS;
   const pages: string[] = [];
   let chars = 0;
-  while (pages.length < Math.min(pdf.numPages, MAX_PAGES) && chars < MAX_TEXT_CHARS) {
+  while (pages.length < Math.min(pdf.numPages, MAX_PAGES) && chars < MAX_TEXT_CHARS && performance.now() < deadline) {
     const page = cutText(await readPageText(await pdf.getPage(pages.length + 1)));
     pages.push(page);
     chars += page.length;
@@ -36,6 +40,10 @@ export async function readPdf(data: Uint8Array): Promise<string> {
     shown.push(`[Cut here: the first ${formatCount(pages.length)} of ${formatCount(pdf.numPages)} pages are shown.]`);
   }
   return shown.join("\n\n");
+}
+
+function folder(name: string): string {
+  return `${fileURLToPath(import.meta.resolve(`pdfjs-dist/${name}`))}/`;
 }
 
 async function readPageText(page: PDFPageProxy): Promise<string> {

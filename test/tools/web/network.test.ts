@@ -105,14 +105,14 @@ describe("readPage", () => {
   it("gives the title, the main text and absolute links", async () => {
     const html = `<meta charset="windows-1252"><title>Caf\xe9</title><nav><a href="/about">About</a></nav>
       <main><h1>Menu</h1><script>track()</script><p hidden>Unseen</p><p>See <a href="tea">our tea</a>.</p>
-      <table><tr><th>Tea<th>Price<tr><td>Green<td>3 \x80</table><pre>a\n  b</pre></main>`;
+      <table><tr><th>Tea<th>Price<tr><td>Green<td>3 \x80</table><pre>[](a)\n  b</pre></main>`;
     answerWith("text/html", Buffer.from(html, "latin1"));
     expect((await readPage(`${site.url}/shop/`, reach())).split("\n\n")).toEqual([
       `Title: Café\nURL: ${site.url}/shop/`,
       "# Menu",
       `See [our tea](${site.url}/shop/tea).`,
       "| Tea | Price |\n| Green | 3 € |",
-      "a\n  b",
+      "[](a)\n  b",
       `Other links on the page:\n- [About](${site.url}/about)`,
     ]);
   });

@@ -45,8 +45,9 @@ export function renderHtml(html: string, { only = ["body"], skip = [], resolveLi
     .trim();
 }
 
-function hasText({ type, data, attribs, children = [] }: DomNode): boolean {
-  return Boolean(type === "text" ? data?.trim() : attribs?.alt) || children.some(hasText);
+function hasText({ type, data, attribs, children }: DomNode): boolean {
+  if (type === "text") return Boolean(data?.trim());
+  return type === "tag" && (Boolean(attribs?.alt) || children.some(hasText));
 }
 
 const hashHeading: FormatCallback = (element, walk, builder) => {

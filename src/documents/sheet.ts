@@ -1,12 +1,17 @@
 import { type CellObject, type Range, utils, type WorkSheet } from "@e965/xlsx";
+import { format, isDateFormat } from "numfmt";
 
 const MAX_BLANK_LINES = 3;
+const DAYS_FROM_1900_TO_1904 = 1462;
+/** Stands for the short date and time of the viewer's locale, which the file does not record. */
+const LOCAL_DATE_TIME = "m/d/yy h:mm";
 
 type Rows = (CellObject | undefined)[][];
 
 /** CSV of what the cells show. Stops soon after `maxChars`. */
-export function renderSheet(sheet: WorkSheet, maxChars: number): string {
+export function renderSheet(sheet: WorkSheet, maxChars: number, isFrom1904: boolean): string {
   const rows: Rows = sheet["!data"] ?? [];
+  rows.forEach((cells) => cells.forEach((cell) => cell && completeFormat(cell, isFrom1904)));
   for (const merge of sheet["!merges"] ?? []) applyMerge(rows, merge);
   let csv = "";
   let lastRow = 0;
@@ -20,6 +25,16 @@ export function renderSheet(sheet: WorkSheet, maxChars: number): string {
     lastRow = row;
   }
   return csv.slice(0, -1);
+}
+
+/** The parser gives up on formats as common as `dd.mm.yyyy`, which would leave a date as a count of days. */
+function completeFormat(cell: CellObject, isFrom1904: boolean): void {
+  const { v: value, z: code, w: shown } = cell;
+  if (typeof value !== "number" || typeof code !== "string" || cell.t !== "n") return;
+  if (shown !== undefined && code !== LOCAL_DATE_TIME) return;
+  const pattern = code === LOCAL_DATE_TIME ? "yyyy-mm-dd hh:mm" : code;
+  const offset = isFrom1904 && isDateFormat(pattern) ? DAYS_FROM_1900_TO_1904 : 0;
+  cell.w = format(pattern, value + offset, { throws: false, invalid: String(value) });
 }
 
 /** A label that spans rows is repeated in each. A number is not, or it would be counted twice. */

@@ -16,6 +16,7 @@ export function readXlsx(parts: Parts): string {
   const book = read(packParts(prepareSheets(parts)), {
     dense: true,
     cellHTML: false,
+    cellNF: true,
     sheetStubs: true,
     // The default short date follows the viewer's locale, which the file does not record.
     dateNF: "yyyy-mm-dd",
@@ -24,7 +25,7 @@ export function readXlsx(parts: Parts): string {
     const sheet = book.Sheets[name];
     if (!sheet) throw new Error("A sheet could not be parsed");
     const title = `## Sheet: ${name}${book.Workbook?.Sheets?.[index]?.Hidden ? " (hidden)" : ""}`;
-    return { title, csv: renderSheet(sheet, MAX_TEXT_CHARS) };
+    return { title, csv: renderSheet(sheet, MAX_TEXT_CHARS, book.Workbook?.WBProps?.date1904 ?? false) };
   });
   const sizes = sheets.map(({ csv }) => csv.length);
   if (sizes.every((size) => size === 0)) throw unreadable("has only empty sheets. Check that it was saved.");

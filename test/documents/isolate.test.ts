@@ -1,15 +1,17 @@
 import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { join, relative } from "node:path";
+import { fileURLToPath } from "node:url";
 import { afterAll, expect, it } from "vitest";
 import { isolate } from "../../src/documents/isolate.ts";
 import { until } from "../support/until.ts";
 
+const WORK = relative("dist", fileURLToPath(import.meta.resolve("./unruly-work.mjs")));
 const folder = mkdtempSync(join(tmpdir(), "deputy-isolate-"));
 afterAll(() => rmSync(folder, { recursive: true }));
 
 function run(input: object, limits = {}, signal = new AbortController().signal): Promise<unknown> {
-  const task = { module: "../test/documents/unruly-work.mjs", doing: "Working", advice: "Do less.", input };
+  const task = { module: WORK, doing: "Working", advice: "Do less.", input };
   return isolate<(input: object) => unknown>({ ...task, ...limits }, signal);
 }
 

@@ -94,7 +94,7 @@ describe("XLSX", () => {
       ],
       [
         null,
-        { t: "n", v: 46024.5, z: "dd/mm/yyyy hh:mm" },
+        { t: "n", v: 46024.5, z: "dd.mm.yyyy hh:mm" },
         true,
         { t: "e", v: 7, f: "1/0" },
         { t: "n", v: 42, z: "00000" },
@@ -106,7 +106,7 @@ describe("XLSX", () => {
       "## Sheet: Sales",
       "Region,Day,Share,Total,Barcode",
       'North [merged A2:A3],2026-01-01,25.6%,"1,234.50",4006381333931',
-      "North,02/01/2026 12:00,TRUE,#DIV/0!,00042",
+      "North,02.01.2026 12:00,TRUE,#DIV/0!,00042",
       "",
       "## Sheet: Notes",
       "[Rows 1 to 8 are empty.]",
@@ -118,9 +118,16 @@ describe("XLSX", () => {
   });
 
   it("counts dates from 1904 where the workbook does", async () => {
-    const book = makeWorkbook({ A: utils.aoa_to_sheet([[{ t: "n", v: 1, z: "yyyy-mm-dd" }]]) });
+    const book = makeWorkbook({
+      A: utils.aoa_to_sheet([
+        [
+          { t: "n", v: 1, z: "yyyy-mm-dd" },
+          { t: "n", v: 1, z: "d.m.yyyy" },
+        ],
+      ]),
+    });
     const data = editPart(book, "xl/workbook.xml", (xml) => xml.replace("<workbookPr", '<workbookPr date1904="1"'));
-    expect(await read("mac.xlsx", data)).toContain("1904-01-02");
+    expect(await read("mac.xlsx", data)).toContain("1904-01-02,2.1.1904");
   });
 
   it("does not pass off a formula that was never calculated as zero", async () => {

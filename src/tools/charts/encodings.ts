@@ -14,7 +14,7 @@ export function encodeLabels(plan: LabelAxis, { x, kind }: ChartSpec): Encoding[
   if ("positions" in plan) {
     const distinct = [...new Set(plan.positions)];
     const span = Math.max(...distinct) - Math.min(...distinct);
-    const scale = { zero: false, nice: false, padding: kind === "area" ? 0 : 12 };
+    const scale = { nice: false, padding: kind === "area" ? 0 : 12 };
     const axis = { title, grid: kind === "scatter", tickCount: 8, labelFlush: false };
     if (plan.kind === "temporal") {
       // With few dates, automatic ticks would fall between them.
@@ -29,7 +29,7 @@ export function encodeLabels(plan: LabelAxis, { x, kind }: ChartSpec): Encoding[
     // Years take no thousands separator.
     const format = distinct.every((value) => Math.abs(value) < 10_000) ? ".12~g" : ",.12~g";
     const step = distinct.every(Number.isInteger) && { tickMinStep: 1 };
-    return { field: "at", type: "quantitative", scale, axis: { ...axis, format, ...step } };
+    return { field: "at", type: "quantitative", scale: { ...scale, zero: false }, axis: { ...axis, format, ...step } };
   }
   const indexes = [...plan.texts.keys()];
   return {

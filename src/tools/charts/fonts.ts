@@ -1,4 +1,4 @@
-import { createRequire } from "node:module";
+import { fileURLToPath } from "node:url";
 import { Resvg, type ResvgRenderOptions } from "@resvg/resvg-js";
 import { Problem } from "../../config/problem.ts";
 import { UNPRINTABLE } from "./text.ts";
@@ -11,7 +11,7 @@ type Fonts = ResvgRenderOptions["font"];
 
 /** The bundled font, joined by the machine's only where it falls short. Refuses text that would come out as boxes. */
 export function chooseFonts(texts: string[]): Fonts {
-  const fontFiles = [createRequire(import.meta.url).resolve("dejavu-fonts-ttf/ttf/DejaVuSans.ttf")];
+  const fontFiles = [fileURLToPath(import.meta.resolve("dejavu-fonts-ttf/ttf/DejaVuSans.ttf"))];
   const bundled = { fontFiles, defaultFontFamily: FONT_FAMILY, loadSystemFonts: false };
   const lines = [...new Set(texts)].map((text) => text.replace(UNPRINTABLE, " "));
   const chars = new Set(lines.join("").replace(/[ -~\p{Default_Ignorable_Code_Point}]/gu, ""));

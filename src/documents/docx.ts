@@ -4,7 +4,7 @@ import { renderHtml } from "./html.ts";
 import { cutText, MIB } from "./limits.ts";
 import { type Parts, packParts, viewPart } from "./parts.ts";
 
-/** About 300 pages as Word writes them. mammoth needs some 60 times this in memory. */
+/** mammoth needs some 50 times this in memory. */
 const MAX_BODY_XML_BYTES = 6 * MIB;
 const BODY = "word/document.xml";
 

@@ -1,29 +1,44 @@
+import { z } from "zod";
+import { clip } from "../config/text.ts";
+
+const Line = z.union([
+  z.string(),
+  z.object({ kind: z.literal("heading"), text: z.string() }),
+  z.object({ kind: z.literal("field"), label: z.string(), text: z.string() }),
+  z.object({ kind: z.literal("code"), text: z.string() }),
+]);
+
+const Button = z.object({
+  label: z.string(),
+  /** `<verb>:<argument>`, at most 64 bytes. It comes back in a tap, from anyone, so it carries no authority. */
+  action: z.string(),
+  style: z.enum(["primary", "danger"]).optional(),
+});
+
 /** What Deputy itself says. Every string is plain text: a channel escapes it and never reads it as markup. */
-export interface Card {
-  title?: string;
-  lines: Line[];
+export const Card = z.object({
+  title: z.string().optional(),
+  lines: z.array(Line),
   /** Rows of buttons. */
-  buttons?: Button[][];
+  buttons: z.array(z.array(Button)).optional(),
   /** How the card ended, shown last. Channels keep `OUTCOME_CHARS` free for it, so adding it never needs a new message. */
-  outcome?: string;
-}
+  outcome: z.string().optional(),
+});
+
+export type Line = z.output<typeof Line>;
+export type Button = z.output<typeof Button>;
+export type Card = z.output<typeof Card>;
 
 export const OUTCOME_CHARS = 300;
-
-export type Line =
-  | string
-  | { kind: "heading"; text: string }
-  | { kind: "field"; label: string; text: string }
-  | { kind: "code"; text: string };
-
-export interface Button {
-  label: string;
-  /** `<verb>:<argument>`, at most 64 bytes. It comes back in a tap, from anyone, so it carries no authority. */
-  action: string;
-  style?: "primary" | "danger";
-}
 
 export const heading = (text: string): Line => ({ kind: "heading", text });
 export const field = (label: string, text: string): Line => ({ kind: "field", label, text });
 export const code = (text: string): Line => ({ kind: "code", text });
 export const notice = (...lines: Line[]): Card => ({ lines });
+
+/** The card with its buttons gone and its outcome in their place. */
+export const concluded = ({ title, lines }: Card, outcome: string): Card => ({
+  title,
+  lines,
+  outcome: clip(outcome, OUTCOME_CHARS),
+});

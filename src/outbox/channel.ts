@@ -1,12 +1,12 @@
 import type { Card } from "./card.ts";
 
 /** Where a message goes. In a private chat, `chat` is the other side's user id, on every channel. */
-export interface Address {
+export type Address = {
   channel: string;
   chat: string;
   /** A forum topic or a Slack thread. */
   thread?: string;
-}
+};
 
 export type Outgoing =
   /** A model's words. The Markdown is untrusted: it may not draw buttons, ping anyone or load a URL. */

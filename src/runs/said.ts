@@ -1,30 +1,32 @@
-/** One message from a person, as a run receives it. */
-export interface Said {
-  messageId: string;
-  /** Only what the sender wrote themselves. Forwarded words are a quote. */
-  text: string;
-  quotes: Quote[];
-  attachments: Attachment[];
-  /** It replaces the earlier message with this id. */
-  edited?: boolean;
-  /** Shared by the parts of an album, which arrive one by one. */
-  album?: string;
-}
+import { z } from "zod";
 
 /** Words that the sender did not write. They reach the model as untrusted context. */
-export interface Quote {
-  kind: "reply" | "forward" | "earlier";
-  author: string;
-  text: string;
-}
+const Quote = z.object({ kind: z.enum(["reply", "forward", "earlier"]), author: z.string(), text: z.string() });
 
-export interface Attachment {
-  kind: "photo" | "voice" | "document";
+const Attachment = z.object({
+  kind: z.enum(["photo", "voice", "document"]),
   /** Whatever the channel needs to download it later. */
-  ref: string;
-  name: string;
-  mediaType?: string;
-  sizeBytes?: number;
+  ref: z.string(),
+  name: z.string(),
+  mediaType: z.string().optional(),
+  sizeBytes: z.number().optional(),
   /** Someone else made it, so its words are not the sender's own. */
-  forwarded?: boolean;
-}
+  forwarded: z.boolean().optional(),
+});
+
+/** One message from a person, as a run receives it. */
+export const Said = z.object({
+  messageId: z.string(),
+  /** Only what the sender wrote themselves. Forwarded words are a quote. */
+  text: z.string(),
+  quotes: z.array(Quote),
+  attachments: z.array(Attachment),
+  /** It replaces the earlier message with this id. */
+  edited: z.boolean().optional(),
+  /** Shared by the parts of an album, which arrive one by one. */
+  album: z.string().optional(),
+});
+
+export type Quote = z.output<typeof Quote>;
+export type Attachment = z.output<typeof Attachment>;
+export type Said = z.output<typeof Said>;

@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import type { Rule } from "../authority/rule.ts";
 import type { Effect, Scope } from "../authority/tools.ts";
 import type { Tx } from "../db/store.ts";
 import type { ToolSpec } from "../models/model.ts";
@@ -22,8 +23,10 @@ export type Outcome =
   | { kind: "error"; text: string }
   /** The request left and no answer came back. */
   | { kind: "unknown"; text: string }
-  /** The run is parked until someone settles the call. */
-  | { kind: "parked" };
+  /** Its outcome comes later, through the run's inbox. With `blocking`, the model is not asked again before then. */
+  | { kind: "parked"; blocking?: boolean }
+  /** A row or a limit stood in the way that only the tool could know of. */
+  | { kind: "refused"; rule: Rule };
 
 /** Changes to Deputy's own records. They commit together with the call's result, or not at all. */
 export type Write = (tx: Tx) => Promise<Outcome>;

@@ -1,0 +1,104 @@
+import { recordEvent } from "../audit/events.ts";
+import type { Approval, Prisma } from "../db/generated/client.ts";
+import type { Store, Tx } from "../db/store.ts";
+import { Card, concluded } from "../outbox/card.ts";
+import { addressOf, cardTo, post, privateChats, redraw } from "../outbox/post.ts";
+import { tellRun } from "../runs/inbox.ts";
+import { lockTree, RUN_FIELDS, runEvent } from "../runs/run.ts";
+import type { Outcome } from "../runs/tool.ts";
+import { approvalKey, unknownOutcomeCard } from "./cards.ts";
+
+/** Longer than any outside call may take. */
+const ABANDONED_CALL_MS = 5 * 60_000;
+
+export async function showOnCard(tx: Tx, { id, card }: Pick<Approval, "id" | "card">, outcome: string): Promise<void> {
+  await redraw(tx, approvalKey(id), concluded(Card.parse(card), outcome));
+}
+
+/** Tells the approver how an approved call came out. They see that it ran, never what it returned. */
+export async function showOutcome(tx: Tx, callId: string, outcome: Outcome): Promise<void> {
+  const approval = await tx.db.approval.findUnique({ where: { id: callId } });
+  if (!approval?.deciderId) return;
+  const decider = await tx.db.person.findUnique({ where: { id: approval.deciderId }, select: { name: true } });
+  const how =
+    outcome.kind === "refused"
+      ? `It did not run. ${outcome.rule.text}`
+      : { result: "Done.", parked: "Started.", error: "It ran and failed.", unknown: "Outcome unknown." }[outcome.kind];
+  await showOnCard(tx, approval, `Approved by ${decider?.name ?? approval.deciderId}. ${how}`);
+  if (outcome.kind === "refused")
+    await tx.db.approval.updateMany({ where: { id: callId }, data: { status: "refused" } });
+  if (outcome.kind === "unknown") {
+    // An edit makes no sound, and this needs their attention.
+    const chats = await privateChats(tx.db, approval.deciderId);
+    await post(tx, ...chats.map((to) => cardTo(to, unknownOutcomeCard(approval.tool))));
+  }
+}
+
+/** Closes the pending approvals that match. A run that is still live hears that its call was not made. */
+export async function closeApprovals(
+  tx: Tx,
+  where: Prisma.ApprovalWhereInput,
+  status: "expired" | "cancelled",
+  why: string,
+): Promise<void> {
+  const pending = await tx.db.approval.findMany({
+    where: { ...where, status: "pending" },
+    include: { run: { select: RUN_FIELDS } },
+    orderBy: { run: { treeId: "asc" } },
+    take: status === "expired" ? 50 : undefined,
+  });
+  for (const { run, ...approval } of pending) {
+    const { id, tool } = approval;
+    await lockTree(tx, run.treeId);
+    const { count } = await tx.db.approval.updateMany({
+      where: { id, status: "pending" },
+      data: { status, decidedAt: tx.now },
+    });
+    if (count === 0) continue;
+    const text = `${status === "expired" ? "Expired" : "Cancelled"}. ${why}`;
+    await tellRun(
+      tx,
+      run.id,
+      { kind: "outcome", callId: id, tool, text: `${text} The call was not made.`, isError: true },
+      { awaited: true },
+    );
+    await showOnCard(tx, approval, text);
+    await recordEvent(tx, runEvent(run, "approval_decided", { call: id, tool, status }));
+  }
+}
+
+/** For runs that have ended. That includes a call that was approved but had not yet begun. */
+export async function cancelApprovals(tx: Tx, runIds: string[], why: string): Promise<void> {
+  const unbegun = await tx.db.call.findMany({
+    where: { runId: { in: runIds }, status: "waiting" },
+    select: { id: true },
+  });
+  const ids = unbegun.map(({ id }) => id);
+  if (ids.length === 0) return;
+  await tx.db.approval.updateMany({ where: { id: { in: ids }, status: "approved" }, data: { status: "pending" } });
+  await closeApprovals(tx, { id: { in: ids } }, "cancelled", why);
+}
+
+export async function expireApprovals(store: Store): Promise<void> {
+  const where = { expiresAt: { lte: store.now() } };
+  if (!(await store.db.approval.findFirst({ where: { ...where, status: "pending" }, select: { id: true } }))) return;
+  await store.transact((tx) => closeApprovals(tx, where, "expired", "Nobody decided within 24 hours."));
+}
+
+/** Outside calls whose run ended and whose worker never came back to say how they went. */
+export async function sweepLostCalls(store: Store): Promise<void> {
+  const before = new Date(store.now().getTime() - ABANDONED_CALL_MS);
+  const lost = await store.db.call.findMany({
+    where: { status: "started", createdAt: { lt: before }, run: { endedAt: { not: null } } },
+    include: { run: { select: RUN_FIELDS } },
+  });
+  for (const { id, tool, run } of lost) {
+    await store.transact(async (tx) => {
+      const { count } = await tx.db.call.updateMany({ where: { id, status: "started" }, data: { status: "unknown" } });
+      if (count === 0) return;
+      await showOutcome(tx, id, { kind: "unknown", text: "" });
+      await post(tx, cardTo(addressOf(run.session), unknownOutcomeCard(tool)));
+      await recordEvent(tx, runEvent(run, "tool_ended", { call: id, tool, outcome: "unknown" }));
+    });
+  }
+}

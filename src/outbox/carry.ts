@@ -1,0 +1,129 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { z } from "zod";
+import type { Log } from "../config/log.ts";
+import type { Outbound } from "../db/generated/client.ts";
+import type { Store } from "../db/store.ts";
+import { Card, notice } from "./card.ts";
+import { type Channel, type Outgoing, SendError, type Sent } from "./channel.ts";
+import { addressOf, cardTo, moveChat, post } from "./post.ts";
+import type { Previews } from "./previews.ts";
+
+const GIVE_UP_AFTER_MS = 24 * 3_600_000;
+const MAX_BACKOFF_MS = 5000;
+/** For a fault in an adapter, which waiting is unlikely to cure. */
+const MAX_UNEXPLAINED_FAILURES = 3;
+
+const Stored = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("answer"), markdown: z.string(), replyTo: z.string().optional() }),
+  z.object({ kind: z.literal("card"), card: Card }),
+  z.object({ kind: z.literal("file"), name: z.string(), mediaType: z.string(), caption: z.string().optional() }),
+]);
+
+const Fallback = z.object({
+  to: z.object({ channel: z.string(), chat: z.string(), thread: z.string().optional() }),
+  card: Card,
+});
+
+export interface Carrier {
+  store: Store;
+  log: Log;
+  previews: Previews;
+  signal: AbortSignal;
+}
+
+/** One try at one row. Returns how long its chat must wait before the next try, unless the row is finished with. */
+export async function carry(carrier: Carrier, channel: Channel, row: Outbound): Promise<number | undefined> {
+  try {
+    await (row.editOf === null ? send(carrier, channel, row) : edit(carrier, channel, row, row.editOf));
+    return undefined;
+  } catch (error) {
+    return handleFailure(carrier, row, error);
+  }
+}
+
+async function send(carrier: Carrier, channel: Channel, row: Outbound): Promise<void> {
+  const stored = Stored.parse(row.message);
+  const message: Outgoing = stored.kind === "file" ? { ...stored, data: row.data ?? new Uint8Array() } : stored;
+  const handover = row.runId ? await carrier.previews.handOver(row.runId) : undefined;
+  try {
+    const pieces =
+      handover?.finish && message.kind === "answer" && row.resume === null
+        ? handover.finish(message)
+        : channel.send(addressOf(row), message, row.resume ?? undefined);
+    let last: Sent | undefined;
+    for await (last of pieces) await recordSent(carrier, row.id, last);
+    if (!last || last.resume !== undefined) await recordSent(carrier, row.id);
+  } finally {
+    handover?.clear();
+  }
+}
+
+async function edit(carrier: Carrier, channel: Channel, row: Outbound, originalId: bigint): Promise<void> {
+  const original = await carrier.store.db.outbound.findUnique({
+    where: { id: originalId },
+    select: { status: true, messageIds: true },
+  });
+  const { card } = z.object({ card: Card }).parse(row.message);
+  if (original?.status === "sent") await channel.edit(addressOf(row), original.messageIds, card);
+  await recordSent(carrier, row.id);
+}
+
+/** Outlasts a database restart, because forgetting a send would repeat it. */
+async function recordSent({ store, log, signal }: Carrier, id: bigint, piece?: Sent): Promise<void> {
+  const resume = piece?.resume ?? null;
+  const messageIds = piece ? [piece.messageId] : [];
+  for (let tries = 1; ; tries++) {
+    try {
+      await store.db.$executeRaw`
+        UPDATE outbox SET resume = ${resume}, status = ${resume === null ? "sent" : "pending"}::"OutboundStatus",
+          "messageIds" = "messageIds" || CASE WHEN "messageIds" @> ${messageIds}::text[] THEN '{}' ELSE ${messageIds}::text[] END
+        WHERE id = ${id}`;
+      return;
+    } catch (error) {
+      // Losing the database also loses the lead, so an abort alone is no reason to stop trying.
+      if (signal.aborted && tries >= 100) throw error;
+      if (tries === 1) log.warn({ error }, "outbox_record_failed");
+      await sleep(100);
+    }
+  }
+}
+
+async function handleFailure({ store, log }: Carrier, row: Outbound, error: unknown): Promise<number | undefined> {
+  const failure = error instanceof SendError ? error.failure : undefined;
+  const cause = error instanceof SendError ? error.message : "an internal error";
+  log.warn(
+    { channel: row.channel, chat: row.chat, failure: failure?.kind, cause, ...(!failure && { error }) },
+    "send_failed",
+  );
+
+  if (failure?.kind === "wait") return failure.ms;
+  if (failure?.kind === "moved" && row.editOf === null) {
+    await store.transact((tx) => moveChat(tx, row.channel, row.chat, failure.chat));
+    return 0;
+  }
+  const worthRetrying =
+    failure?.kind === "unavailable"
+      ? store.now().getTime() - row.createdAt.getTime() < GIVE_UP_AFTER_MS
+      : !failure && row.failures < MAX_UNEXPLAINED_FAILURES;
+  if (!worthRetrying) return giveUp(store, row, cause).then(() => undefined);
+  await store.db.outbound.updateMany({ where: { id: row.id }, data: { failures: { increment: 1 } } });
+  return Math.min(250 * 2 ** row.failures, MAX_BACKOFF_MS);
+}
+
+/** Marks the row as failed, and tells whoever was counting on it. */
+export function giveUp(store: Store, row: Outbound, cause: string): Promise<void> {
+  return store.transact(async (tx) => {
+    const { id, cardKey } = row;
+    // Of two copies that fail together, the second must see the first.
+    if (cardKey) await tx.db.$executeRaw`SELECT pg_advisory_xact_lock(hashtext(${cardKey}))`;
+    const { count } = await tx.db.outbound.updateMany({ where: { id, status: "pending" }, data: { status: "failed" } });
+    if (count === 0 || (cardKey && (await tx.db.outbound.count({ where: { cardKey, status: { not: "failed" } } }))))
+      return;
+
+    const fallback = Fallback.safeParse(row.fallback).data;
+    const kind = Stored.safeParse(row.message).data?.kind;
+    if (fallback) await post(tx, cardTo(fallback.to, fallback.card));
+    else if (kind !== "card")
+      await post(tx, cardTo(addressOf(row), notice(`A reply could not be delivered: ${cause}`)));
+  });
+}

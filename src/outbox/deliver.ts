@@ -1,0 +1,87 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Log } from "../config/log.ts";
+import type { Outbound } from "../db/generated/client.ts";
+import type { Signals } from "../db/signals.ts";
+import type { Store } from "../db/store.ts";
+import { carry, giveUp } from "./carry.ts";
+import type { Channel } from "./channel.ts";
+import { createPreviews } from "./previews.ts";
+
+const SWEEP_MS = 1000;
+const BATCH_ROWS = 10;
+/** After an outage, chats are taken up this many a sweep rather than all at once. */
+const CHATS_A_SWEEP = 200;
+
+interface Delivery {
+  store: Store;
+  signals: Signals;
+  log: Log;
+  channels: ReadonlyMap<string, Channel>;
+}
+
+/**
+ * Empties the outbox until the signal aborts. One process does this at a time. Each chat has a lane of its own,
+ * which keeps its order, so a chat that must wait holds up no other.
+ */
+export async function deliver({ store, signals, log, channels }: Delivery, signal: AbortSignal): Promise<void> {
+  const previews = createPreviews(channels);
+  const lanes = new Map<string, { again: boolean; done?: Promise<void> }>();
+  const pause = (ms: number): Promise<void> => sleep(ms, undefined, { signal }).catch(() => {});
+
+  /** Returns whether it opened a lane. */
+  function nudge(name: string, chat: string): boolean {
+    const key = `${name}:${chat}`;
+    const open = lanes.get(key);
+    if (open) open.again = true;
+    if (open || signal.aborted) return false;
+    const lane: { again: boolean; done?: Promise<void> } = { again: true };
+    lanes.set(key, lane);
+    lane.done = drain(name, chat, lane)
+      .catch((error: unknown) => log.warn({ error }, "outbox_failed"))
+      .finally(() => lanes.delete(key));
+    return true;
+  }
+
+  async function drain(name: string, chat: string, lane: { again: boolean }): Promise<void> {
+    const channel = channels.get(name);
+    while (lane.again && !signal.aborted) {
+      lane.again = false;
+      // A channel that is not configured keeps its messages for when it is, unless someone is waiting to hear.
+      const rows = await store.db.$queryRaw<Outbound[]>`
+        SELECT * FROM outbox
+        WHERE status = 'pending' AND channel = ${name} AND chat = ${chat} AND (${Boolean(channel)} OR fallback IS NOT NULL)
+        ORDER BY id LIMIT ${BATCH_ROWS}`;
+      if (rows.length === BATCH_ROWS) lane.again = true;
+      for (const row of rows) {
+        if (signal.aborted) return;
+        const waitMs = channel
+          ? await carry({ store, log, previews, signal }, channel, row)
+          : await giveUp(store, row, `${name} is not configured`);
+        if (typeof waitMs !== "number") continue;
+        await pause(waitMs);
+        lane.again = true;
+        break;
+      }
+    }
+  }
+
+  async function sweep(): Promise<void> {
+    const chats = await store.db.$queryRaw<{ channel: string; chat: string }[]>`
+      SELECT DISTINCT channel, chat FROM outbox
+      WHERE status = 'pending' AND (channel = ANY(${[...channels.keys()]}::text[]) OR fallback IS NOT NULL)`;
+    let opened = 0;
+    for (const { channel, chat } of chats) if (nudge(channel, chat) && ++opened === CHATS_A_SWEEP) break;
+  }
+
+  const stopListening = [
+    signals.on("outbox", ({ channel, chat }) => nudge(channel, chat)),
+    signals.on("progress", (progress) => previews.hear(progress)),
+  ];
+  while (!signal.aborted) {
+    await sweep().catch((error: unknown) => log.warn({ error }, "outbox_failed"));
+    await pause(SWEEP_MS);
+  }
+  for (const stop of stopListening) stop();
+  previews.close();
+  for (const { done } of lanes.values()) await done;
+}

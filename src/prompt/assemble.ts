@@ -1,0 +1,40 @@
+import { estimateTokens } from "../models/tokens.ts";
+import { type PromptFacts, SECTIONS } from "./sections.ts";
+
+/** The sections that can go, in the order that they do. */
+export const OPTIONAL_SECTIONS = ["knowledge", "memory", "department", "job", "company"] as const;
+export type OptionalSection = (typeof OPTIONAL_SECTIONS)[number];
+
+export interface Prompt {
+  system: string;
+  /** Notes differ from turn to turn, so they travel with the turn and leave the cached prefix alone. */
+  knowledge: string;
+  /** Estimated tokens of each section that is in. */
+  sections: Record<string, number>;
+  tokens: number;
+  /** What the budget left out. */
+  dropped: OptionalSection[];
+}
+
+export function assemblePrompt(
+  facts: PromptFacts,
+  budgetTokens: number,
+  skip: readonly OptionalSection[] = [],
+): Prompt {
+  const kept = new Map<string, { text: string; tokens: number }>();
+  for (const [name, write] of Object.entries(SECTIONS)) {
+    const text = write(facts);
+    if (text) kept.set(name, { text, tokens: estimateTokens(text) });
+  }
+  for (const name of skip) kept.delete(name);
+
+  const total = (): number => [...kept.values()].reduce((sum, { tokens }) => sum + tokens, 0);
+  const dropped = OPTIONAL_SECTIONS.filter((name) => total() > budgetTokens && kept.delete(name));
+  return {
+    system: [...kept].flatMap(([name, { text }]) => (name === "knowledge" ? [] : text)).join("\n\n"),
+    knowledge: kept.get("knowledge")?.text ?? "",
+    sections: Object.fromEntries([...kept].map(([name, { tokens }]) => [name, tokens])),
+    tokens: total(),
+    dropped,
+  };
+}

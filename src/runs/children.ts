@@ -1,0 +1,110 @@
+import { Callers } from "../agents/agents.ts";
+import { recordEvent } from "../audit/events.ts";
+import { agentLink } from "../authority/chain.ts";
+import { missingRow } from "../authority/rows.ts";
+import type { Rule } from "../authority/rule.ts";
+import { deriveClaims } from "../authority/token.ts";
+import { newId } from "../config/ids.ts";
+import { Problem } from "../config/problem.ts";
+import type { Store, Tx } from "../db/store.ts";
+import { limitRule } from "../policy/limits.ts";
+import type { CallContext } from "./call-context.ts";
+import { cancelRuns } from "./cancel.ts";
+import { awaitNews, tellRun } from "./inbox.ts";
+import { LIVE, lockTree, runEvent } from "./run.ts";
+import { startRun } from "./start.ts";
+import { type Outcome, result } from "./tool.ts";
+
+const DETACH_AFTER_MS = 3 * 60_000;
+/** Long enough to wait out a card and still act on it. */
+const CHILD_HOURS = 48;
+
+interface Child {
+  request: string;
+  /** Another agent, which adds the parent's agent to the chain. Without it, a subagent with the parent's own chain. */
+  agentId?: string;
+  role?: string;
+  toolLimit?: string[];
+  /** The parent's call stays open for the answer. */
+  blocking?: boolean;
+}
+
+/** Runs under the tree's lock, as every tool's write does, so the count of children is exact across workers. */
+export async function startChild(tx: Tx, context: CallContext, child: Child): Promise<Outcome> {
+  const { engine, run, callId } = context;
+  const rule = await obstacle(tx, context, child.agentId);
+  if (rule) return { kind: "refused", rule };
+
+  const id = newId();
+  const { agentId = run.agentId, request, role, toolLimit, blocking } = child;
+  const after = (ms: number): Date => new Date(tx.now.getTime() + ms);
+  await startRun(tx, engine.tokens, {
+    kind: "child",
+    agentId,
+    request,
+    claims: deriveClaims(context.claims, { runId: id, via: child.agentId && agentLink(run.agentId), toolLimit }),
+    session: { ...run.session, originId: run.session.originId ?? run.sessionId },
+    run: {
+      parentId: run.id,
+      callId,
+      treeId: run.treeId,
+      role,
+      detachAt: blocking ? after(DETACH_AFTER_MS) : null,
+      deadline: after(CHILD_HOURS * 3_600_000),
+    },
+  });
+  await awaitNews(tx, run.id);
+  await recordEvent(tx, runEvent(run, "child_started", { child: id, childAgent: agentId }));
+  return blocking
+    ? { kind: "parked", blocking }
+    : result(`Started subtask ${id}. Its answer will come as an event; do not poll for it.`);
+}
+
+async function obstacle(tx: Tx, { run, claims, standing }: CallContext, agentId?: string): Promise<Rule | undefined> {
+  const { limits } = standing;
+  if (agentId !== undefined) {
+    const agent = await tx.db.agent.findUnique({ where: { id: agentId }, select: { id: true, callers: true } });
+    if (!agent) throw new Problem("missing", `There is no agent "${agentId}".`);
+    const missing = missingRow({ id: agentId, callers: Callers.parse(agent.callers) }, standing.chainOnward);
+    if (missing) return missing;
+    if (agentId === run.agentId || run.chain.includes(agentLink(agentId))) {
+      return {
+        kind: "limit",
+        name: "cycle",
+        text: `${agentId} is already in this chain, and delegation may not go round in a cycle.`,
+      };
+    }
+  }
+  if (claims.depth >= limits.depth) return limitRule("depth", limits);
+  const children = await tx.db.run.count({ where: { parentId: run.id, status: { in: LIVE } } });
+  return children >= limits.children ? limitRule("children", limits) : undefined;
+}
+
+/** Frees parents that have waited long enough for an answer, and gives up on children that are out of time. */
+export async function sweepChildren(store: Store): Promise<void> {
+  const now = store.now();
+  const late = await store.db.run.findMany({
+    where: { OR: [{ detachAt: { lte: now } }, { deadline: { lte: now } }] },
+    select: { id: true, treeId: true, parentId: true, callId: true, deadline: true },
+    take: 200,
+  });
+  for (const { id, treeId, parentId, callId, deadline } of late) {
+    await store.transact(async (tx) => {
+      await lockTree(tx, treeId);
+      if (deadline && deadline <= now)
+        return void (await cancelRuns(tx, { id }, `It timed out after ${CHILD_HOURS} hours.`));
+      const { count } = await tx.db.run.updateMany({
+        where: { id, detachAt: { not: null } },
+        data: { detachAt: null },
+      });
+      if (count === 0 || !parentId || !callId) return;
+      const text = `No answer yet, so this goes on in the background as subtask ${id}. Its answer will come as an event.`;
+      await tellRun(
+        tx,
+        parentId,
+        { kind: "outcome", callId, tool: "ask_agent", text, isError: false },
+        { awaited: false },
+      );
+    });
+  }
+}

@@ -1,0 +1,55 @@
+import type { Reply } from "../models/model.ts";
+import { notice } from "../outbox/card.ts";
+import { addressOf, cardTo, type Letter } from "../outbox/post.ts";
+import { reportToParent, withdraw } from "./cancel.ts";
+import type { Ending, Turn } from "./engine.ts";
+import { lockTree } from "./run.ts";
+import { commit, type Step, save } from "./save.ts";
+
+/** Saves a reply that calls no tool. In a chat it is sent now; anywhere else only the run's last one counts. */
+export function answer(turn: Turn, reply: Reply, step: Step): Promise<void> {
+  const { run, replyTo } = turn;
+  const markdown = reply.text.trim();
+  const trouble =
+    reply.stop === "refused"
+      ? "The model declined to answer."
+      : reply.stop === "cut-off"
+        ? "The answer was cut off at the model's length limit."
+        : undefined;
+  if (run.kind !== "chat") return rest(turn, step, [markdown, trouble].filter(Boolean).join("\n\n"));
+
+  const to = addressOf(run.session);
+  const letters: Letter[] = markdown ? [{ to, message: { kind: "answer", markdown, replyTo }, runId: run.id }] : [];
+  if (trouble || !markdown)
+    letters.push({ ...cardTo(to, notice(trouble ?? "The model gave an empty answer.")), runId: run.id });
+  return rest(turn, { ...step, letters });
+}
+
+/** Gives up the turn. The run parks if it expects news, and ends if it does not. */
+export async function rest(turn: Turn, step: Step, result?: string): Promise<void> {
+  const leaving: Step = { ...step, leave: { as: "rest", result } };
+  if (turn.run.kind === "chat") await commit(turn, leaving);
+  else await leave(turn, leaving);
+}
+
+export function fail(turn: Turn, reason: string): Promise<void> {
+  const { run } = turn;
+  const letters =
+    run.kind === "chat"
+      ? [{ ...cardTo(addressOf(run.session), notice(`I could not finish: ${reason}`)), runId: run.id }]
+      : [];
+  return leave(turn, { letters, leave: { as: "failure", result: reason } });
+}
+
+function leave(turn: Turn, step: Step): Promise<void> {
+  const { engine, run } = turn;
+  return engine.store.transact(async (tx) => {
+    await lockTree(tx, run.treeId);
+    const { status, result } = await save(tx, turn, step);
+    if (status !== "done" && status !== "failed") return;
+    const ending: Ending = { status, text: result ?? "" };
+    if (status === "failed") await withdraw(tx, [run.id], "Its run failed.");
+    await reportToParent(tx, run, ending);
+    await engine.reporters[run.kind]?.(tx, run, ending);
+  });
+}

@@ -1,0 +1,121 @@
+import { createHash } from "node:crypto";
+import type { AuditEvent } from "../audit/events.ts";
+import type { Rule } from "../authority/rule.ts";
+import { hasExpired } from "../authority/token.ts";
+import { cleanJson, clip } from "../config/text.ts";
+import { limitRule } from "../policy/limits.ts";
+import { decide, type Verdict } from "../policy/verdict.ts";
+import type { Turn } from "./engine.ts";
+import { offerFor, TOOL_SEARCH } from "./offer.ts";
+import { runEvent } from "./run.ts";
+import type { CallRecord } from "./save.ts";
+import type { Standing } from "./standing.ts";
+import type { Tool } from "./tool.ts";
+
+const MAX_ARGUMENT_CHARS = 2_000_000;
+/** A card shows every character, and nobody can check more. */
+const MAX_HELD_CHARS = 100_000;
+const MAX_NESTING = 64;
+
+/** A call, with the gate's verdict on it. */
+export type Judged = Pick<CallRecord, "id" | "fingerprint"> & { name: string } & (
+    | (Extract<Verdict, { kind: "refuse" }> & { tool?: Tool })
+    | (Exclude<Verdict, { kind: "refuse" }> & { tool: Tool })
+  );
+
+export interface Gate {
+  /** Every call passes here, however it came: from the model, or from an approval. Never throws. */
+  judge(id: string, name: string, json: string): Judged;
+}
+
+/** A gate for one moment. Calls that run side by side share one; any other call gets its own. */
+export async function openGate(turn: Turn, standing: Standing): Promise<Gate> {
+  const tools = await turn.engine.toolbox.list(standing.connectionsRevision);
+  const judged = new Map(turn.calls);
+  return {
+    judge(id, name, json) {
+      const read = readArguments(name, json);
+      const fingerprint = createHash("sha256").update(`${name} ${read.canonical}`).digest("base64url");
+      const call = { id, name: clip(name, 64), fingerprint };
+      const refuse = (rule: Rule): Judged => ({ ...call, kind: "refuse", rule });
+
+      if (hasExpired(turn.claims, turn.engine.store.now()))
+        return refuse({ kind: "token", text: "This run's token has expired." });
+      const search = name === TOOL_SEARCH ? offerFor(standing, tools).search : undefined;
+      const tool = search ?? tools.find((candidate) => candidate.name === name);
+      if (!tool) return refuse({ kind: "unknown-tool", text: `There is no tool named ${call.name}.` });
+
+      const verdict = search ? judgeSearch(search, read.input) : decide(standing, standing.policies, tool, read.input);
+      if (read.fault && (verdict.kind !== "refuse" || verdict.rule.kind === "arguments")) return refuse(read.fault);
+      if (verdict.kind === "refuse") return { ...call, ...verdict, tool };
+      if (verdict.kind === "hold" && json.length > MAX_HELD_CHARS) {
+        return refuse({
+          kind: "arguments",
+          text: `A call that needs an approval can have at most ${MAX_HELD_CHARS} characters of arguments.`,
+        });
+      }
+
+      const repeats = [...judged].filter(([other, earlier]) => other !== id && earlier.fingerprint === fingerprint);
+      if (!judged.has(id) && repeats.length >= standing.limits.identicalCalls)
+        return refuse(limitRule("identicalCalls", standing.limits));
+      judged.set(id, { status: "waiting", fingerprint });
+      return { ...call, ...verdict, tool };
+    },
+  };
+}
+
+function judgeSearch(search: Tool, input: unknown): Verdict {
+  const parsed = search.args.safeParse(input);
+  return parsed.success
+    ? {
+        kind: "allow",
+        args: parsed.data,
+        rule: { kind: "allowed", name: "read", text: "It searches the run's own tools." },
+      }
+    : { kind: "refuse", rule: { kind: "arguments", text: `${TOOL_SEARCH} takes one text, "query".` } };
+}
+
+function readArguments(name: string, json: string): { input?: unknown; canonical: string; fault?: Rule } {
+  const broken = (why: string): { canonical: string; fault: Rule } => ({
+    canonical: json,
+    fault: { kind: "arguments", text: `The arguments for ${name} ${why}.` },
+  });
+  if (json.length > MAX_ARGUMENT_CHARS) return broken(`are longer than ${MAX_ARGUMENT_CHARS} characters`);
+  try {
+    const input: unknown = JSON.parse(json.trim() || "{}");
+    // Before cleaning, which would follow any depth.
+    const canonical = JSON.stringify(sorted(input, 0));
+    return { input: cleanJson(input), canonical };
+  } catch (error) {
+    return broken(error instanceof RangeError ? `nest deeper than ${MAX_NESTING} levels` : "are not valid JSON");
+  }
+}
+
+/** The order of keys does not make two calls different. */
+function sorted(value: unknown, depth: number): unknown {
+  if (depth > MAX_NESTING) throw new RangeError();
+  if (Array.isArray(value)) return value.map((item) => sorted(item, depth + 1));
+  if (typeof value !== "object" || value === null) return value;
+  const entries = Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1));
+  return Object.fromEntries(entries.map(([key, item]) => [key, sorted(item, depth + 1)]));
+}
+
+export function verdictEvent({ run }: Turn, { id, name, kind, rule, tool }: Judged): AuditEvent {
+  // A name that matches no tool is only the model's text.
+  const known = tool !== undefined || rule.kind !== "unknown-tool";
+  return runEvent(run, "tool_verdict", {
+    call: id,
+    tool: known ? name : null,
+    verdict: kind,
+    rule: rule.kind,
+    ruleName: rule.name,
+  });
+}
+
+export const recordOf = ({ id, name, fingerprint }: Judged, status: CallRecord["status"], rule?: Rule): CallRecord => ({
+  id,
+  tool: name,
+  fingerprint,
+  status,
+  rule,
+});

@@ -1,0 +1,55 @@
+import { z } from "zod";
+import { newId } from "../config/ids.ts";
+import type { Tx } from "../db/store.ts";
+import { Said } from "./said.ts";
+
+const News = z.discriminatedUnion("kind", [
+  /** A person's message. */
+  z.object({ kind: z.literal("said"), said: Said }),
+  /** What a parent, a job, the ops room or a peer asks for. */
+  z.object({ kind: z.literal("request"), text: z.string() }),
+  /** A held call may now be made. */
+  z.object({ kind: z.literal("approved"), callId: z.string() }),
+  /** How a call that was left waiting came out. */
+  z.object({
+    kind: z.literal("outcome"),
+    callId: z.string(),
+    tool: z.string(),
+    text: z.string(),
+    isError: z.boolean(),
+  }),
+]);
+
+export const Inbox = z.array(z.object({ id: z.string(), news: News }));
+
+/** Everything that sets a run going arrives this way. */
+export type News = z.output<typeof News>;
+export type Inbox = z.output<typeof Inbox>;
+
+/** A wake-up that has not been acted on by then counts as lost. */
+export const WAKE_GRACE = "2 seconds";
+
+export const toInbox = (...all: News[]): Inbox => all.map((news) => ({ id: newId(), news }));
+
+/** The run will not end before one more `tellRun` with `awaited`. */
+export async function awaitNews(tx: Tx, runId: string): Promise<void> {
+  await tx.db.run.updateMany({ where: { id: runId }, data: { waits: { increment: 1 } } });
+}
+
+/**
+ * Gives a run news, and wakes it if it is parked. Returns false if it has ended.
+ * The inbox is on the run's own row, so this cannot slip between a worker's last look and its parking.
+ */
+export async function tellRun(tx: Tx, runId: string, news: News, { awaited }: { awaited: boolean }): Promise<boolean> {
+  const [run] = await tx.db.$queryRaw<{ sessionId: string }[]>`
+    UPDATE runs SET
+      inbox = inbox || ${JSON.stringify(toInbox(news))}::jsonb,
+      waits = waits - ${awaited ? 1 : 0}::int,
+      "queuedAt" = CASE status WHEN 'waiting' THEN now() ELSE "queuedAt" END,
+      "dueAt" = CASE status WHEN 'waiting' THEN now() + ${WAKE_GRACE}::interval ELSE "dueAt" END,
+      status = CASE status WHEN 'waiting' THEN 'queued' ELSE status END
+    WHERE id = ${runId} AND status IN ('queued', 'running', 'waiting')
+    RETURNING "sessionId"`;
+  if (run) tx.announce({ topic: "wake", sessionId: run.sessionId });
+  return run !== undefined;
+}

@@ -1,0 +1,71 @@
+import type { Db } from "../db/store.ts";
+import type { Run } from "./run.ts";
+
+const LEASE = "3 seconds";
+export const RENEW_EVERY_MS = 750;
+
+export interface Claim extends Run {
+  attempt: number;
+  token: string;
+  inbox: unknown;
+  steps: number;
+  crashes: number;
+}
+
+/** The run was stopped or taken over, so this worker may write no more. */
+export class LeaseLost extends Error {}
+
+/** Takes a session's next turn: a run whose worker is gone, or else the one that has been queued longest. */
+export async function claimTurn(db: Db, sessionId: string): Promise<Claim | undefined> {
+  const [row] = await db.$queryRaw<{ claim: Claim }[]>`
+    UPDATE runs SET status = 'running', attempt = attempt + 1, "dueAt" = now() + ${LEASE}::interval,
+      crashes = crashes + (status = 'running')::int
+    WHERE id = (
+        SELECT id FROM runs WHERE "sessionId" = ${sessionId} AND status IN ('queued', 'running')
+        ORDER BY status = 'running' DESC, "queuedAt" LIMIT 1)
+      AND (status = 'queued' OR status = 'running' AND "dueAt" < now())
+    RETURNING to_jsonb(runs) || jsonb_build_object('session', (
+      SELECT to_jsonb(s) FROM (SELECT "originId", channel, chat, thread, "userId" FROM sessions WHERE id = ${sessionId}) s
+    )) AS claim`;
+  return row?.claim;
+}
+
+/** Extends the leases that are still this worker's, and returns their runs' ids. */
+export async function renewLeases(db: Db, claims: Claim[]): Promise<Set<string>> {
+  // A locked row is being written by its own turn or by a stop. Waiting for it would hold up every other lease.
+  const held = await db.$queryRaw<{ id: string }[]>`
+    WITH held AS (
+      SELECT id FROM runs JOIN unnest(${claims.map(({ id }) => id)}::text[], ${claims.map(({ attempt }) => attempt)}::int[])
+        AS mine(id, attempt) USING (id, attempt)
+      WHERE status = 'running'
+    ), renewed AS (
+      UPDATE runs SET "dueAt" = now() + ${LEASE}::interval
+      WHERE id IN (SELECT id FROM runs WHERE id IN (SELECT id FROM held) AND status = 'running' FOR NO KEY UPDATE SKIP LOCKED)
+    )
+    SELECT id FROM held`;
+  return new Set(held.map(({ id }) => id));
+}
+
+/** Lets another worker take over at once. */
+export async function releaseLease(db: Db, { id, attempt }: Claim): Promise<void> {
+  await db.$executeRaw`
+    UPDATE runs SET "dueAt" = now(), crashes = crashes - 1 WHERE id = ${id} AND attempt = ${attempt} AND status = 'running'`;
+}
+
+/**
+ * The sessions with a dead worker's run, or a turn whose wake-up may be lost. The longer a run has been queued, the
+ * longer until it is named again, so that a backlog does not fill the queue with copies.
+ */
+export async function dueSessions(db: Db): Promise<string[]> {
+  const rows = await db.$queryRaw<{ sessionId: string }[]>`
+    WITH due AS (
+      SELECT id, "sessionId", status FROM runs
+      WHERE status IN ('queued', 'running') AND "dueAt" < now()
+      ORDER BY "dueAt" LIMIT 500 FOR NO KEY UPDATE SKIP LOCKED
+    ), put_off AS (
+      UPDATE runs SET "dueAt" = now() + least(greatest((now() - "queuedAt") / 2, '1 second'), '15 seconds')
+      WHERE id IN (SELECT id FROM due WHERE status = 'queued')
+    )
+    SELECT DISTINCT "sessionId" FROM due`;
+  return rows.map(({ sessionId }) => sessionId);
+}

@@ -1,0 +1,102 @@
+import { createHash } from "node:crypto";
+import { z } from "zod";
+import { toolsWithin } from "../authority/tools.ts";
+import { clip } from "../config/text.ts";
+import type { ToolSpec } from "../models/model.ts";
+import { estimateTokens } from "../models/tokens.ts";
+import { defineTool } from "./define-tool.ts";
+import type { Standing } from "./standing.ts";
+import { result, type Tool } from "./tool.ts";
+import type { Transcript } from "./transcript.ts";
+
+const MAX_LISTED = 40;
+const FOUND_A_SEARCH = 8;
+const MAX_LOADED = 32;
+export const TOOL_SEARCH = "tool_search";
+
+const SearchArgs = z.strictObject({ query: z.string().min(1).max(500) });
+
+export interface Offer {
+  /** Every tool within the run's authority. */
+  allowed: Tool[];
+  /** Present where there are too many to list. It searches `allowed`, so it needs no authority of its own. */
+  search?: Tool;
+}
+
+export function offerFor(standing: Standing, tools: readonly Tool[]): Offer {
+  const allowed = toolsWithin(standing, tools);
+  const deferred = allowed.filter(({ outside }) => outside);
+  if (allowed.length <= MAX_LISTED || deferred.length === 0) return { allowed };
+  const sources = [...new Set(deferred.map(({ name }) => name.split("_")[0]))].slice(0, 30);
+  const search = defineTool({
+    name: TOOL_SEARCH,
+    description: `Find and load more tools by keywords. There are ${deferred.length}, from: ${sources.join(", ")}.`,
+    effect: "read",
+    args: SearchArgs,
+    run({ query }) {
+      const found = find(deferred, query).map(({ name, description }) => `${name}: ${clip(description, 150)}`);
+      return result(found.length > 0 ? `You can now call:\n${found.join("\n")}` : "No tool matches. Try other words.");
+    },
+  });
+  return { allowed, search };
+}
+
+/** The tools whose schemas go into a request: all of them, or the built-in ones and what the session has searched for. */
+export function listedTools({ allowed, search }: Offer, { entries }: Transcript): Tool[] {
+  if (!search) return allowed;
+  const deferred = allowed.filter(({ outside }) => outside);
+  const searches = entries
+    .flatMap(({ body: { message } }) => (message.role === "assistant" ? message.calls : []))
+    .filter(({ name }) => name === TOOL_SEARCH)
+    .slice(-MAX_LOADED / FOUND_A_SEARCH);
+  const loaded = new Set(searches.flatMap((call) => find(deferred, queryIn(call.arguments))));
+  return [...allowed.filter(({ outside }) => !outside), search, ...loaded];
+}
+
+function queryIn(json: string): string {
+  try {
+    return SearchArgs.parse(JSON.parse(json)).query;
+  } catch {
+    return "";
+  }
+}
+
+/** A word counts for more in a name than in a description, and for more the fewer tools have it. */
+function find(tools: Tool[], query: string): Tool[] {
+  const words = new Set(
+    query
+      .toLowerCase()
+      .match(/[\p{L}\p{N}]+/gu)
+      ?.slice(0, 20),
+  );
+  const ranked = tools.map((tool) => ({
+    tool,
+    name: tool.name.toLowerCase(),
+    about: tool.description.toLowerCase(),
+    score: 0,
+  }));
+  for (const word of words) {
+    const stem = word.length > 3 ? word.replace(/s$/, "") : word;
+    const hits = ranked.filter(({ name, about }) => name.includes(stem) || about.includes(stem));
+    const weight = Math.log(1 + ranked.length / hits.length);
+    for (const hit of hits) hit.score += hit.name.includes(stem) ? 3 * weight : weight;
+  }
+  return ranked
+    .filter(({ score }) => score > 0)
+    .sort((a, b) => b.score - a.score || a.name.length - b.name.length)
+    .slice(0, FOUND_A_SEARCH)
+    .map(({ tool }) => tool);
+}
+
+const measured = new WeakMap<ToolSpec, { tokens: number; digest: string }>();
+
+/** Tools seldom change, so each is measured once. */
+export function measure(tool: ToolSpec): { tokens: number; digest: string } {
+  let known = measured.get(tool);
+  if (!known) {
+    const json = JSON.stringify([tool.name, tool.description, tool.inputSchema]);
+    known = { tokens: estimateTokens(json), digest: createHash("sha256").update(json).digest("base64url") };
+    measured.set(tool, known);
+  }
+  return known;
+}

@@ -1,0 +1,52 @@
+import { GRIFFIN } from "../agents/personal.ts";
+import { closeApprovals } from "../approvals/outcome.ts";
+import { recordEvent } from "../audit/events.ts";
+import { agentLink, type Link, personLink } from "../authority/chain.ts";
+import { Problem } from "../config/problem.ts";
+import type { Tx } from "../db/store.ts";
+import { getPerson, keepAnOwner, lockPeople } from "../people/people.ts";
+import { cancelRuns } from "./cancel.ts";
+
+export async function removeAgent(tx: Tx, id: string, by?: string): Promise<void> {
+  const agent = await tx.db.agent.findUnique({ where: { id }, select: { personId: true } });
+  if (!agent) throw new Problem("missing", `There is no agent "${id}".`);
+  if (agent.personId)
+    throw new Problem("conflict", `${id} is the agent of ${agent.personId}, and goes only when they do.`);
+  await deleteAgent(tx, id, by);
+}
+
+async function deleteAgent(tx: Tx, id: string, by?: string): Promise<void> {
+  await tx.db.agent.deleteMany({ where: { id } });
+  await tx.db.grant.deleteMany({ where: { agentId: id } });
+  // Runs on the agent itself find it gone, and say so. A parked one is ended now, so that its cards do not linger.
+  await cancelRuns(tx, { agentId: id, status: "waiting" }, `The agent ${id} was deleted.`);
+  await recordEvent(tx, { type: "agent_deleted", person: by, detail: { agent: id } });
+}
+
+export async function removePerson(tx: Tx, id: string, by?: string): Promise<void> {
+  await lockPeople(tx);
+  const person = await getPerson(tx.db, id);
+  await keepAnOwner(tx, person);
+  await forgetCaller(tx, personLink(id), `team:${id}`);
+  await closeApprovals(tx, { approverId: id }, "cancelled", "Its approver was removed.");
+  const scopes = [personLink(id)];
+  if (person.agent && person.agent !== GRIFFIN) {
+    await deleteAgent(tx, person.agent, by);
+    scopes.push(agentLink(person.agent));
+  }
+  await tx.db.policy.deleteMany({ where: { scope: { in: scopes } } });
+  await tx.db.$executeRaw`UPDATE policies SET rule = rule - 'approver' WHERE rule->>'approver' = ${id}`;
+  await tx.db.awaitedReply.deleteMany({ where: { personId: id } });
+  await tx.db.person.delete({ where: { id } });
+  await recordEvent(tx, { type: "person_removed", person: by, detail: { id } });
+}
+
+/** Stops a root caller's work and deletes what was theirs, so that whoever is given the name next inherits nothing. */
+export async function forgetCaller(tx: Tx, root: Link, rowName: string): Promise<void> {
+  await cancelRuns(tx, { root }, "Its caller was removed.");
+  await tx.db.$executeRaw`UPDATE agents SET callers = callers - ${rowName} WHERE callers ? ${rowName}`;
+  await tx.db.entry.deleteMany({ where: { session: { root } } });
+  await tx.db.session.updateMany({ where: { root }, data: { current: false, summary: null } });
+  await tx.db.run.updateMany({ where: { root }, data: { result: null } });
+  await tx.db.file.deleteMany({ where: { root } });
+}

@@ -1,0 +1,64 @@
+import type { AuditEvent } from "../audit/events.ts";
+import { idIn, type Link } from "../authority/chain.ts";
+import type { Prisma, RunKind, RunStatus } from "../db/generated/client.ts";
+import type { Db, Tx } from "../db/store.ts";
+
+export const LIVE: RunStatus[] = ["queued", "running", "waiting"];
+
+/** A run, and where its session answers. */
+export interface Run {
+  id: string;
+  sessionId: string;
+  agentId: string;
+  kind: RunKind;
+  chain: Link[];
+  root: Link;
+  parentId: string | null;
+  callId: string | null;
+  treeId: string;
+  role: string | null;
+  sourceId: string | null;
+  session: { originId: string | null; channel: string; chat: string; thread: string; userId: string };
+}
+
+export const RUN_FIELDS = {
+  id: true,
+  sessionId: true,
+  agentId: true,
+  kind: true,
+  chain: true,
+  root: true,
+  parentId: true,
+  callId: true,
+  treeId: true,
+  role: true,
+  sourceId: true,
+  session: { select: { originId: true, channel: true, chat: true, thread: true, userId: true } },
+} as const satisfies Prisma.RunSelect;
+
+export const getRun = (db: Db, id: string): Promise<Run> =>
+  db.run.findUniqueOrThrow({ where: { id }, select: RUN_FIELDS });
+
+/** Whether only its root caller will see what the run says. Anywhere else, nothing private may be loaded. */
+export const isPrivate = ({ session }: Run): boolean => session.chat === session.userId;
+
+/** Every event about a run carries enough to rebuild its tree. */
+export function runEvent(run: Run, type: string, detail: AuditEvent["detail"] = {}): AuditEvent {
+  return {
+    type,
+    person: idIn(run.root, "person") ?? null,
+    session: run.session.originId ?? run.sessionId,
+    runId: run.id,
+    parentRunId: run.parentId,
+    role: run.role,
+    detail: { agent: run.agentId, ...detail },
+  };
+}
+
+/**
+ * The first step of any transaction that touches more than one row of a run tree.
+ * It rules out deadlocks among them, and a child that starts while its parent is being stopped.
+ */
+export async function lockTree(tx: Tx, treeId: string): Promise<void> {
+  await tx.db.$executeRaw`SELECT pg_advisory_xact_lock(1, hashtext(${treeId}))`;
+}

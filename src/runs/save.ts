@@ -1,0 +1,143 @@
+import type { AuditEvent } from "../audit/events.ts";
+import type { Rule } from "../authority/rule.ts";
+import { type CallStatus, Prisma, type RunStatus } from "../db/generated/client.ts";
+import type { Tx } from "../db/store.ts";
+import type { Reply } from "../models/model.ts";
+import { type Letter, outboxRows } from "../outbox/post.ts";
+import type { Turn } from "./engine.ts";
+import { Inbox, WAKE_GRACE } from "./inbox.ts";
+import { LeaseLost } from "./lease.ts";
+import { runEvent } from "./run.ts";
+import type { Draft } from "./transcript.ts";
+
+export interface CallRecord {
+  id: string;
+  tool: string;
+  fingerprint: string;
+  status: CallStatus;
+  rule?: Rule;
+}
+
+/** Everything that one step of a turn can write. */
+export interface Step {
+  entries?: Draft[];
+  calls?: CallRecord[];
+  events?: AuditEvent[];
+  letters?: Letter[];
+  /** Items to remove from the inbox, and to add to it. */
+  took?: Inbox;
+  put?: Inbox;
+  /** A renewed token. */
+  token?: string;
+  /** A model call is about to count as one of the run's steps. */
+  countsAsStep?: boolean;
+  /** Tokens to add to the tree's and the day's tallies. Negative to give back part of a reservation. */
+  spend?: { tokens: number; day: string };
+  usage?: Pick<Reply, "model" | "usage">;
+  /** Gives up the turn. A run at rest is queued if it has news, waiting if it expects some, and otherwise done. */
+  leave?: { as: "rest" | "failure"; result?: string };
+}
+
+export interface Saved {
+  status: RunStatus;
+  result: string | null;
+  /** After `spend`. */
+  treeTokens: number;
+  dailyTokens: number;
+}
+
+/**
+ * The only way a worker writes its run. It is one statement, and every part of it hangs on the update of the run at
+ * this attempt, so a worker that was stopped or taken over writes nothing. It then throws `LeaseLost`.
+ */
+export async function save(tx: Tx, turn: Turn, step: Step): Promise<Saved> {
+  const { run, transcript } = turn;
+  const seq = transcript.from + transcript.entries.length;
+  const entries = (step.entries ?? []).map((entry, index) => ({ ...entry, seq: seq + index, runId: run.id }));
+
+  const parts = [
+    entries.length > 0 &&
+      Prisma.sql`, entries AS (
+        INSERT INTO entries ("sessionId", "runId", seq, body, "ownWords")
+        SELECT run."sessionId", run.id, ${seq}::int + n - 1, body::json, nullif(words, '')
+        FROM run, unnest(${entries.map(({ body }) => JSON.stringify(body))}::text[],
+          ${entries.map(({ ownWords = "" }) => ownWords)}::text[]) WITH ORDINALITY AS e(body, words, n))`,
+    step.calls?.length &&
+      Prisma.sql`, calls AS (
+        INSERT INTO calls (id, "runId", tool, fingerprint, status, rule, "createdAt")
+        SELECT c.id, run.id, tool, fingerprint, c.status, rule, ${tx.now}
+        FROM run, json_populate_recordset(NULL::calls, ${JSON.stringify(step.calls)}::json) c
+        ON CONFLICT (id) DO UPDATE
+        SET status = EXCLUDED.status, rule = coalesce(EXCLUDED.rule, calls.rule), "createdAt" = EXCLUDED."createdAt")`,
+    step.letters?.length &&
+      Prisma.sql`, letters AS (
+        INSERT INTO outbox (channel, chat, thread, message, "runId", "cardKey", fallback, "createdAt")
+        SELECT channel, chat, thread, message, "runId", "cardKey", fallback, ${tx.now}
+        FROM run, json_populate_recordset(NULL::outbox, ${JSON.stringify(outboxRows(tx, step.letters))}::json))`,
+    step.usage &&
+      Prisma.sql`, usage AS (
+        INSERT INTO usage ("runId", root, "agentId", model, "inputTokens", "cacheReadTokens", "cacheWriteTokens", "outputTokens", "createdAt")
+        SELECT run.id, ${run.root}, ${run.agentId}, ${step.usage.model}, "inputTokens", "cacheReadTokens", "cacheWriteTokens", "outputTokens", ${tx.now}
+        FROM run, json_populate_record(NULL::usage, ${JSON.stringify(step.usage.usage)}::json))`,
+    auditPart(tx, turn, step),
+  ].filter((part) => part instanceof Prisma.Sql);
+
+  const [treeKey, dayKey] = [`tree:${run.treeId}`, `day:${step.spend?.day}:${run.root}`];
+  const [saved] = await tx.db.$queryRaw<(Saved & { inbox: unknown })[]>`
+    WITH run AS (${updateRun(tx, turn, step)}),
+    spent AS (
+      INSERT INTO tallies (key, tokens)
+      SELECT key, ${step.spend?.tokens ?? 0}::int FROM run, unnest(${step.spend ? [dayKey, treeKey] : []}::text[]) key
+      ON CONFLICT (key) DO UPDATE SET tokens = tallies.tokens + EXCLUDED.tokens
+      RETURNING key, tokens)
+    ${Prisma.join(parts.length > 0 ? parts : [Prisma.empty], "")}
+    SELECT status::text, result, inbox,
+      coalesce((SELECT tokens FROM spent WHERE key = ${treeKey}), 0) AS "treeTokens",
+      coalesce((SELECT tokens FROM spent WHERE key = ${dayKey}), 0) AS "dailyTokens"
+    FROM run`;
+  if (!saved) throw new LeaseLost();
+
+  transcript.entries.push(...entries);
+  for (const { id, status, fingerprint } of step.calls ?? []) turn.calls.set(id, { status, fingerprint });
+  turn.inbox = Inbox.parse(saved.inbox);
+  if (step.countsAsStep) turn.steps++;
+  return saved;
+}
+
+/** For a step that is all there is to commit. */
+export const commit = (turn: Turn, step: Step): Promise<Saved> => turn.engine.store.once((tx) => save(tx, turn, step));
+
+function updateRun(tx: Tx, { run }: Turn, step: Step): Prisma.Sql {
+  const leave = step.leave?.as ?? "stay";
+  // The subquery reads the row as it is once locked, so news that arrives at this very moment is counted.
+  return Prisma.sql`
+    UPDATE runs SET
+      (inbox, status, "endedAt") = (
+        SELECT left_over, next, CASE WHEN next IN ('done', 'failed') THEN ${tx.now}::timestamptz END
+        FROM (
+          SELECT coalesce(jsonb_agg(item), '[]') || ${JSON.stringify(step.put ?? [])}::jsonb AS left_over
+          FROM jsonb_array_elements(inbox) item WHERE item->>'id' <> ALL(${step.took?.map(({ id }) => id) ?? []}::text[])
+        ) i, LATERAL (
+          SELECT CASE WHEN ${leave} = 'stay' THEN 'running' WHEN ${leave} = 'failure' THEN 'failed'
+            WHEN left_over <> '[]' THEN 'queued' WHEN waits > 0 THEN 'waiting' ELSE 'done' END::"RunStatus" AS next
+        ) s),
+      "dueAt" = greatest("dueAt", now() + ${WAKE_GRACE}::interval),
+      steps = steps + ${step.countsAsStep ? 1 : 0}::int,
+      crashes = CASE WHEN ${Boolean(step.usage)} THEN 0 ELSE crashes END,
+      token = coalesce(${step.token ?? null}, token),
+      result = coalesce(${step.leave?.result ?? null}, result)
+    WHERE id = ${run.id} AND attempt = ${run.attempt} AND status = 'running'
+    RETURNING id, "sessionId", status, result, inbox, "endedAt"`;
+}
+
+function auditPart(tx: Tx, { run }: Turn, { events = [], leave }: Step): Prisma.Sql | undefined {
+  const status = leave?.as === "failure" ? "failed" : "done";
+  const all = leave ? [...events, runEvent(run, "run_ended", { status })] : events;
+  if (all.length === 0) return undefined;
+  // Only the update knows whether a run that rests has ended.
+  return Prisma.sql`, audit AS (
+    INSERT INTO audit (type, person, session, "runId", "parentRunId", role, detail, "createdAt")
+    SELECT type, person, session, "runId", "parentRunId", role, detail, ${tx.now}
+    FROM run, json_populate_recordset(NULL::audit, ${JSON.stringify(all)}::json)
+    WHERE type <> 'run_ended' OR run."endedAt" IS NOT NULL)`;
+}

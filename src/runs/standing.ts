@@ -1,0 +1,171 @@
+import { z } from "zod";
+import { GRIFFIN } from "../agents/personal.ts";
+import { agentLink, type Caller, idIn, idsIn, type Link, type PersonCaller } from "../authority/chain.ts";
+import { missingRow } from "../authority/rows.ts";
+import type { Authority } from "../authority/tools.ts";
+import type { Db } from "../db/store.ts";
+import type { Limits } from "../policy/limits.ts";
+import { limitsUnder, Policy } from "../policy/policy.ts";
+import { MAX_PEERS } from "../prompt/sections.ts";
+import { Company } from "../settings/company.ts";
+import { Settings } from "../settings/settings.ts";
+
+const text = z.string();
+const maybe = z.string().nullable();
+// Patterns were checked when they were saved.
+const callers = z.record(text, z.object({ tools: z.union([z.literal("*"), z.array(text)]) }));
+
+const Facts = z.object({
+  agent: z
+    .object({
+      id: text,
+      label: text,
+      instructions: text,
+      provider: maybe,
+      model: maybe,
+      tools: z.array(text),
+      allTools: z.boolean(),
+      callers,
+    })
+    .nullable(),
+  links: z.array(z.object({ id: text, personId: maybe })),
+  people: z.array(
+    z.object({
+      id: text,
+      name: text,
+      role: z.enum(["owner", "member"]),
+      departmentId: maybe,
+      jobDescription: maybe,
+      timezone: maybe,
+    }),
+  ),
+  policies: z.array(Policy),
+  grants: z.array(z.object({ personId: text, agentId: maybe, tool: maybe, policyId: maybe })),
+  peers: z.array(z.object({ id: text, label: text, domain: text, callers })),
+  department: z.object({ name: text, goals: z.array(text) }).nullable(),
+  lessons: z.array(z.object({ text })).nullable(),
+  install: z.object({
+    company: Company.optional(),
+    settings: Settings.prefault({}),
+    connections: z.number().default(0),
+  }),
+});
+
+type Facts = z.output<typeof Facts>;
+
+/** Who is asking which agent, and from where. */
+export interface Asking extends Pick<Authority, "toolLimits" | "direct"> {
+  agentId: string;
+  chain: Link[];
+}
+
+/** How things stand for a run at one moment. It is never kept from one model request or tool call to the next. */
+export interface Standing extends Authority, Pick<Facts, "policies" | "department"> {
+  agent: NonNullable<Facts["agent"]>;
+  /** The person at the root, if it is one. */
+  person: Facts["people"][number] | undefined;
+  /** The chain that a child of this run would have on another agent. */
+  chainOnward: Caller[];
+  limits: Limits;
+  peers: { id: string; label: string; domain: string }[];
+  company: Company | null;
+  lessons: string[];
+  settings: Settings;
+  connectionsRevision: number;
+}
+
+/** One statement, so one round trip and one snapshot. Returns nothing if the agent is gone. */
+export async function readStanding(db: Db, asking: Asking, now: Date): Promise<Standing | undefined> {
+  const facts = await readFacts(db, asking, now);
+  const { agent, install } = facts;
+  if (!agent) return undefined;
+
+  const chain = asking.chain.map((link) => lookUp(link, facts));
+  const chainOnward = [...chain, lookUp(agentLink(agent.id), facts)];
+  const person = facts.people.find(({ id }) => id === idIn(asking.chain[0] ?? "", "person"));
+  const exempt = new Set(facts.grants.flatMap((grant) => (grant.personId === person?.id ? grant.policyId : [])));
+  const policies = facts.policies.filter(({ id }) => !exempt.has(id));
+  return {
+    agent,
+    chain,
+    chainOnward,
+    toolLimits: asking.toolLimits,
+    direct: asking.direct,
+    grants: facts.grants.flatMap(({ personId, agentId, tool }) =>
+      tool && agentId === agent.id ? { personId, tool } : [],
+    ),
+    person,
+    policies,
+    limits: limitsUnder(policies),
+    peers: facts.peers.filter((peer) => !missingRow(peer, chainOnward)),
+    company: install.company ?? null,
+    department: facts.department,
+    lessons: facts.lessons?.map((lesson) => lesson.text) ?? [],
+    settings: install.settings,
+    connectionsRevision: install.connections,
+  };
+}
+
+function lookUp(link: Link, { people, links }: Facts): Caller {
+  const asPerson = (id?: string | null): PersonCaller | undefined => {
+    const found = people.find((person) => person.id === id);
+    return (
+      found && { kind: "person", id: found.id, name: found.name, role: found.role, departmentId: found.departmentId }
+    );
+  };
+  if (link === "scheduler" || link === "ops") return { kind: link };
+  const user = idIn(link, "peer");
+  if (user) return { kind: "peer", user };
+  const agent = links.find(({ id }) => id === idIn(link, "agent"));
+  if (agent) return { kind: "agent", id: agent.id, person: asPerson(agent.personId) };
+  return asPerson(idIn(link, "person")) ?? { kind: "removed", link };
+}
+
+async function readFacts(db: Db, { agentId, chain }: Asking, now: Date): Promise<Facts> {
+  const rootId = idIn(chain[0] ?? "", "person") ?? "";
+  const agentIds = [...idsIn(chain, "agent"), agentId];
+  const plainRows = chain.filter((link) => !idIn(link, "agent") && !idIn(link, "person"));
+  // The conditions on peers only keep the list short. `missingRow` has the last word.
+  const [row] = await db.$queryRaw<{ facts: unknown }[]>`
+    WITH links AS (
+      SELECT id, CASE WHEN id <> ${GRIFFIN} THEN "personId" END AS "personId" FROM agents WHERE id = ANY(${agentIds}::text[])
+    ), folk AS (
+      SELECT id, name, role, "departmentId", "jobDescription", timezone FROM people
+      WHERE id = ANY(${rootId}::text || ARRAY(SELECT "personId" FROM links))
+    ), bound AS (
+      SELECT id, "departmentId" FROM folk
+      WHERE id = ${rootId} OR id IN (SELECT "personId" FROM links WHERE id <> ${agentId})
+    ), peers AS (
+      SELECT id, label, domain, callers FROM (
+        (SELECT id, label, domain, callers FROM agents
+          WHERE "personId" IS NULL AND id <> ALL(${agentIds}::text[])
+            AND callers ?& (${plainRows}::text[] || ARRAY(SELECT id FROM links WHERE "personId" IS NULL))
+            AND coalesce(callers ?| (SELECT ARRAY['team', 'team:' || id, 'department:' || "departmentId"]
+              FROM folk WHERE id = ${rootId} AND role = 'member'), true)
+          ORDER BY id LIMIT ${MAX_PEERS})
+        UNION ALL
+        SELECT id, label, domain, callers FROM agents
+          WHERE id = ${GRIFFIN} AND "personId" IS NOT NULL AND id <> ALL(${agentIds}::text[])
+      ) candidates
+    )
+    SELECT json_build_object(
+      'agent', (SELECT row_to_json(agents) FROM agents WHERE id = ${agentId}),
+      'links', ARRAY(SELECT row_to_json(links) FROM links),
+      'people', ARRAY(SELECT row_to_json(folk) FROM folk),
+      'peers', ARRAY(SELECT row_to_json(peers) FROM peers ORDER BY id),
+      'policies', ARRAY(
+        SELECT rule || jsonb_build_object('id', id, 'scope', scope) FROM policies
+        WHERE scope = ANY(${["company", ...agentIds.map(agentLink)]}::text[]
+          || ARRAY(SELECT unnest(ARRAY['person:' || id, 'department:' || "departmentId"]) FROM bound))
+        ORDER BY id),
+      'grants', ARRAY(
+        SELECT row_to_json(grants) FROM grants
+        WHERE "personId" = ANY(ARRAY(SELECT id FROM bound)) AND coalesce("expiresAt" > ${now}, true)),
+      'department', (SELECT row_to_json(departments) FROM departments
+        WHERE id = (SELECT "departmentId" FROM folk WHERE id = ${rootId})),
+      'lessons', (SELECT lessons FROM memories WHERE "personId" = ${rootId} ORDER BY version DESC LIMIT 1),
+      'install', (SELECT coalesce(json_object_agg(key, value), '{}') FROM settings
+        WHERE key IN ('company', 'settings', 'connections'))
+    ) AS facts`;
+  return Facts.parse(row?.facts);
+}

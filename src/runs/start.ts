@@ -1,0 +1,72 @@
+import type { Link } from "../authority/chain.ts";
+import { type Claims, rootClaims, type Tokens } from "../authority/token.ts";
+import { newId } from "../config/ids.ts";
+import type { Prisma, RunKind } from "../db/generated/client.ts";
+import type { Tx } from "../db/store.ts";
+import type { Address } from "../outbox/channel.ts";
+import { toInbox, WAKE_GRACE } from "./inbox.ts";
+import type { Said } from "./said.ts";
+
+/** The parts of an album have no end marker, so its turn waits this long for the rest. */
+const ALBUM_WAIT_MS = 1000;
+
+interface Message {
+  /** The delivery's receipt. If it has been seen, nothing happens. */
+  receipt: string;
+  root: Link;
+  agentId: string;
+  at: Address;
+  userId: string;
+  said: Said;
+}
+
+/** Puts a person's message into their session's next turn, making either if need be. One statement, so one commit. */
+export async function queueMessage(tx: Tx, tokens: Tokens, message: Message): Promise<void> {
+  const { receipt, root, agentId, at, userId, said } = message;
+  const runId = newId();
+  const token = await tokens.sign(rootClaims(runId, [root], tx.now));
+  const [run] = await tx.db.$queryRaw<{ sessionId: string }[]>`
+    WITH receipt AS (
+      INSERT INTO receipts (key) VALUES (${receipt}) ON CONFLICT DO NOTHING RETURNING key
+    ), session AS (
+      INSERT INTO sessions (id, root, "agentId", channel, chat, thread, "userId", current)
+      SELECT ${newId()}, ${root}, ${agentId}, ${at.channel}, ${at.chat}, ${at.thread ?? ""}, ${userId}, true FROM receipt
+      ON CONFLICT (root, channel, chat, thread, "agentId") WHERE current DO UPDATE SET "userId" = EXCLUDED."userId"
+      RETURNING id, root, "agentId"
+    )
+    INSERT INTO runs (id, "treeId", "sessionId", "agentId", kind, root, chain, token, inbox, "dueAt", "createdAt")
+    SELECT ${runId}, ${runId}, id, "agentId", 'chat', root, ARRAY[root], ${token},
+      ${JSON.stringify(toInbox({ kind: "said", said }))}::jsonb, now() + ${WAKE_GRACE}::interval, ${tx.now}
+    FROM session
+    ON CONFLICT ("sessionId", kind) WHERE status = 'queued' AND attempt = 0 DO UPDATE SET inbox = runs.inbox || EXCLUDED.inbox
+    RETURNING "sessionId"`;
+  if (run) tx.announce({ topic: "wake", sessionId: run.sessionId, delayMs: said.album ? ALBUM_WAIT_MS : undefined });
+}
+
+interface Work {
+  kind: Exclude<RunKind, "chat">;
+  agentId: string;
+  /** Its id, chain and tool limits. */
+  claims: Claims;
+  request: string;
+  /** Where it answers and asks. Leave `userId` out unless that is its root person's chat. */
+  session?: Pick<Prisma.SessionCreateManyInput, "originId" | "channel" | "chat" | "thread" | "userId">;
+  run?: Partial<
+    Pick<Prisma.RunCreateManyInput, "parentId" | "callId" | "treeId" | "role" | "sourceId" | "detachAt" | "deadline">
+  >;
+}
+
+/** Starts work that no chat message did, in a session of its own. */
+export async function startRun(tx: Tx, tokens: Tokens, work: Work): Promise<void> {
+  const { kind, agentId, claims, request } = work;
+  const { runId: id, chain } = claims;
+  const [root = ""] = chain;
+  const sessionId = newId();
+  const inbox = toInbox({ kind: "request", text: request });
+  const token = await tokens.sign(claims);
+  await tx.db.session.createMany({ data: { ...work.session, id: sessionId, root, agentId } });
+  await tx.db.run.createMany({
+    data: { treeId: id, ...work.run, id, sessionId, agentId, kind, root, chain, token, inbox, createdAt: tx.now },
+  });
+  tx.announce({ topic: "wake", sessionId });
+}

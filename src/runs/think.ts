@@ -1,0 +1,107 @@
+import { createHash } from "node:crypto";
+import { Problem } from "../config/problem.ts";
+import { ModelError, type Reply } from "../models/model.ts";
+import { limitRule } from "../policy/limits.ts";
+import { assemblePrompt, type Prompt } from "../prompt/assemble.ts";
+import { describeTime } from "../prompt/time.ts";
+import { compact, foldPoint } from "./compact.ts";
+import type { Turn } from "./engine.ts";
+import { callModel } from "./meter.ts";
+import type { Absorbed } from "./news.ts";
+import { listedTools, measure, type Offer, offerFor } from "./offer.ts";
+import { showProgress } from "./progress.ts";
+import { isPrivate, runEvent } from "./run.ts";
+import { commit, type Step } from "./save.ts";
+import type { Standing } from "./standing.ts";
+import { type Draft, draft, tokensIn, toMessages } from "./transcript.ts";
+
+/**
+ * One step: takes in the news and asks the model. Returns its reply with what must be saved of it,
+ * or nothing if the session had to be shortened first.
+ */
+export async function think(
+  turn: Turn,
+  standing: Standing,
+  news: Absorbed,
+): Promise<{ reply: Reply; step: Step } | undefined> {
+  const { engine, run, transcript } = turn;
+  if (turn.steps >= standing.limits.steps) {
+    await commit(turn, news);
+    throw new Problem("too-fast", limitRule("steps", standing.limits).text);
+  }
+
+  const offer = offerFor(standing, await engine.toolbox.list(standing.connectionsRevision));
+  const prompt = promptFor(turn, standing, offer);
+  const entries = withContext(news.entries, [
+    `[${describeTime(engine.store.now(), standing.person?.timezone ?? null)}]`,
+    prompt.knowledge,
+  ]);
+  const history = [...transcript.entries, ...entries];
+  const historyTokens = tokensIn(history);
+  const budgetTokens = engine.config.HISTORY_BUDGET_TOKENS;
+  if (historyTokens > budgetTokens && foldPoint(history, budgetTokens / 4) > 0) {
+    await commit(turn, { ...news, entries });
+    await compact(turn, standing, foldPoint(history, budgetTokens / 4));
+    return undefined;
+  }
+
+  const tools = listedTools(offer, transcript);
+  const toolTokens = tools.reduce((sum, tool) => sum + measure(tool).tokens, 0);
+  const prefix = createHash("sha256")
+    .update([transcript.from, prompt.system, ...tools.map((tool) => measure(tool).digest)].join())
+    .digest("base64url");
+  const sizes = { sections: prompt.sections, dropped: prompt.dropped, tools: tools.length, toolTokens, historyTokens };
+  engine.log.info({ run: run.id, agent: run.agentId, ...sizes }, "prompt_assembled");
+  const started = turn.steps === 0 ? [runEvent(run, "run_started", { kind: run.kind, chain: run.chain })] : [];
+
+  try {
+    const { reply, settle } = await callModel(turn, standing, {
+      request: {
+        system: prompt.system,
+        tools,
+        messages: toMessages(transcript.summary, history, prefix),
+        cacheKey: run.sessionId,
+      },
+      inputTokens: prompt.tokens + toolTokens + historyTokens,
+      before: { ...news, entries, countsAsStep: true, events: [...started, runEvent(run, "prompt_assembled", sizes)] },
+      onText: (delta) => showProgress(turn, { kind: "text", delta }),
+      onRetry: () => showProgress(turn, { kind: "status" }),
+    });
+    const { text, calls, native } = reply;
+    return { reply, step: { ...settle, entries: [draft({ role: "assistant", text, calls, native }, prefix)] } };
+  } catch (error) {
+    // The model's window is smaller than the budget. Keep less, and at last nothing but the summary.
+    if (!(error instanceof ModelError && error.code === "overflow") || history.length === 0) throw error;
+    await compact(turn, standing, foldPoint(history, historyTokens / 4) || history.length);
+    return undefined;
+  }
+}
+
+function promptFor({ engine, run }: Turn, standing: Standing, { allowed }: Offer): Prompt {
+  const toolNames = allowed.map(({ name }) => name);
+  const canDelegate = toolNames.includes("delegate") || toolNames.includes("ask_agent");
+  const inPrivate = isPrivate(run);
+  return assemblePrompt(
+    {
+      ...standing,
+      toolNames,
+      policyIds: standing.policies.map(({ id }) => id),
+      jobDescription: standing.person?.jobDescription ?? null,
+      peers: canDelegate ? standing.peers : [],
+      lessons: inPrivate ? standing.lessons : [],
+      notes: [],
+    },
+    engine.config.PROMPT_BUDGET_TOKENS,
+  );
+}
+
+/** What changes from turn to turn goes at the head of the new turn, where it leaves the cached prefix alone. */
+function withContext(entries: Draft[], context: string[]): Draft[] {
+  const first = entries.findIndex(({ body }) => body.message.role === "user");
+  return entries.map((entry, index) => {
+    const { message } = entry.body;
+    if (index !== first || message.role !== "user") return entry;
+    const text = context.filter(Boolean).join("\n");
+    return { ...entry, ...draft({ role: "user", parts: [{ type: "text", text }, ...message.parts] }) };
+  });
+}

@@ -1,0 +1,97 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Wakeups } from "../queue/wakeups.ts";
+import type { Engine } from "./engine.ts";
+import { type Claim, claimTurn, LeaseLost, RENEW_EVERY_MS, releaseLease, renewLeases } from "./lease.ts";
+import { showProgress } from "./progress.ts";
+import { takeTurn } from "./turn.ts";
+
+export interface Worker {
+  /** How many turns it is working on. */
+  busy(): number;
+  /** Takes no more work, gives what it has this long to finish, and leaves the rest to other workers. */
+  drain(graceMs: number): Promise<void>;
+}
+
+export function startWorker(engine: Engine, wakeups: Wakeups): Worker {
+  const { store, log } = engine;
+  const sessions = new Map<string, { again: boolean; done?: Promise<void> }>();
+  const turns = new Map<string, { claim: Claim; abort: AbortController }>();
+  let draining = false;
+
+  /** A session that this process is already working on needs no second slot, only another look at the end. */
+  async function wake(sessionId: string): Promise<void> {
+    const active = sessions.get(sessionId);
+    if (active) return void (active.again = true);
+    const session: { again: boolean; done?: Promise<void> } = { again: true };
+    sessions.set(sessionId, session);
+    session.done = work(sessionId, session)
+      .catch((error: unknown) => log.warn({ error, session: sessionId }, "claim_failed"))
+      .finally(() => sessions.delete(sessionId));
+    await session.done;
+  }
+
+  async function work(sessionId: string, session: { again: boolean }): Promise<void> {
+    while (session.again && !draining) {
+      session.again = false;
+      const claim = await claimTurn(store.db, sessionId);
+      if (!claim) continue;
+      await hold(claim);
+      session.again = true;
+    }
+  }
+
+  async function hold(claim: Claim): Promise<void> {
+    const abort = new AbortController();
+    turns.set(claim.id, { claim, abort });
+    try {
+      await takeTurn(engine, claim, abort.signal);
+    } catch (error) {
+      if (!abort.signal.aborted && !(error instanceof LeaseLost)) log.error({ error, run: claim.id }, "turn_failed");
+    } finally {
+      turns.delete(claim.id);
+      showProgress({ engine, run: claim }, { kind: "end" });
+    }
+  }
+
+  async function renew(): Promise<void> {
+    const held = [...turns.values()];
+    if (held.length === 0) return;
+    const kept = await renewLeases(
+      store.db,
+      held.map(({ claim }) => claim),
+    );
+    for (const { claim, abort } of held) if (!kept.has(claim.id)) abort.abort(new LeaseLost());
+  }
+
+  const heartbeat = setInterval(
+    () => void renew().catch((error: unknown) => log.warn({ error }, "lease_renewal_failed")),
+    RENEW_EVERY_MS,
+  );
+  const stopListening = engine.signals.on("cancelled", ({ runIds }) => {
+    for (const id of runIds) turns.get(id)?.abort.abort(new LeaseLost());
+  });
+  wakeups.work(engine.config.DEPUTY_WORKER_SLOTS, wake);
+
+  const idle = async (timeoutMs: number): Promise<void> => {
+    const timer = new AbortController();
+    const all = Promise.all([...sessions.values()].map(async ({ done }) => done));
+    await Promise.race([all, sleep(timeoutMs, undefined, { signal: timer.signal })]);
+    timer.abort();
+  };
+
+  return {
+    busy: () => turns.size,
+    async drain(graceMs) {
+      draining = true;
+      await wakeups.stopWorking();
+      await idle(graceMs);
+      const left = [...turns.values()];
+      for (const { abort } of left) abort.abort(new LeaseLost());
+      // An outside write ignores the abort, and is worth a little more waiting.
+      await idle(graceMs / 2);
+      clearInterval(heartbeat);
+      stopListening();
+      await Promise.allSettled(left.map(({ claim }) => releaseLease(store.db, claim)));
+    },
+  };
+}

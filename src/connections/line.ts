@@ -68,7 +68,7 @@ export function createLine(
       const pending = open().then((opened) => opened.call(call));
       underWay.add(pending);
       const outcome = await pending.finally(() => underWay.delete(pending));
-      if (outcome.kind === "parked") return outcome;
+      if (!("text" in outcome)) return outcome;
       return { ...outcome, text: cleanText(clip(scrub(outcome.text), MAX_RESULT_CHARS)) };
     },
     async retire() {

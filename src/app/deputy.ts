@@ -1,0 +1,71 @@
+import { setMaxListeners } from "node:events";
+import { createIntake } from "../chat/intake.ts";
+import type { Config } from "../config/environment.ts";
+import type { Log } from "../config/log.ts";
+import { type HttpServer, startHttp } from "../http/server.ts";
+import { deliver } from "../outbox/deliver.ts";
+import { startWorker } from "../runs/worker.ts";
+import { type OpenServices, openServices } from "./services.ts";
+import { keepSweeping } from "./sweeps.ts";
+
+const DRAIN_MS = 15_000;
+
+/** A gateway talks to people. A worker runs agents. They share nothing but the database and the queue. */
+export type Role = "all" | "gateway" | "worker";
+
+export interface Deputy {
+  services: OpenServices;
+  /** Where it serves HTTP. A worker serves none. */
+  url: string | undefined;
+  /** Stops taking work, lets running turns finish for a while, and leaves the rest for the next start. */
+  stop(drainMs?: number): Promise<void>;
+}
+
+export async function startDeputy(
+  config: Config,
+  log: Log,
+  options: { role?: Role; now?: () => Date } = {},
+): Promise<Deputy> {
+  const { role = "all", now } = options;
+  const services = await openServices(config, log, now);
+  const stopping = new AbortController();
+  setMaxListeners(0, stopping.signal);
+  const loops: Promise<unknown>[] = [];
+  let http: HttpServer | undefined;
+
+  if (role !== "worker") {
+    const intake = createIntake(services);
+    http = await startHttp(services, intake).catch(async (error: unknown) => {
+      await services.close();
+      throw error;
+    });
+    const messengers = [...services.messengers.values()];
+    loops.push(
+      ...messengers
+        .filter(({ exclusive }) => !exclusive)
+        .map((messenger) => messenger.receive(intake, stopping.signal)),
+    );
+    services.signals.lead(async (leading) => {
+      setMaxListeners(0, leading);
+      const receiving = AbortSignal.any([leading, stopping.signal]);
+      await Promise.all([
+        deliver({ ...services, channels: services.messengers }, leading),
+        ...messengers.filter(({ exclusive }) => exclusive).map((messenger) => messenger.receive(intake, receiving)),
+      ]);
+    });
+  }
+
+  const worker = role === "gateway" ? undefined : startWorker(services, services.wakeups);
+  if (worker) loops.push(keepSweeping(services, stopping.signal), services.models.warmUp());
+
+  return {
+    services,
+    url: http?.url,
+    async stop(drainMs = DRAIN_MS) {
+      stopping.abort();
+      // Delivery goes on until the end, so that the answers of draining turns still go out.
+      await Promise.all([worker?.drain(drainMs), http?.close(), ...loops]);
+      await services.close();
+    },
+  };
+}

@@ -1,0 +1,45 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { expireApprovals, sweepLostCalls } from "../approvals/outcome.ts";
+import { expireQuestions } from "../approvals/questions.ts";
+import { sweepChildren } from "../runs/children.ts";
+import { dueSessions } from "../runs/lease.ts";
+import type { OpenServices } from "./services.ts";
+
+interface Sweep {
+  name: string;
+  everyMs: number;
+  /** Every worker sweeps, so two at once must be harmless. */
+  run(services: OpenServices): Promise<unknown>;
+}
+
+const SWEEPS: Sweep[] = [
+  {
+    name: "runs",
+    everyMs: 500,
+    async run({ store, wakeups }) {
+      for (const sessionId of await dueSessions(store.db)) wakeups.wake(sessionId);
+    },
+  },
+  { name: "children", everyMs: 2000, run: ({ store }) => sweepChildren(store) },
+  { name: "approvals", everyMs: 5000, run: ({ store }) => expireApprovals(store) },
+  { name: "questions", everyMs: 5000, run: ({ store }) => expireQuestions(store) },
+  { name: "lost calls", everyMs: 60_000, run: ({ store }) => sweepLostCalls(store) },
+];
+
+/** Finds whatever has fallen due, until the signal aborts. None of it calls a model. */
+export async function keepSweeping(services: OpenServices, signal: AbortSignal): Promise<void> {
+  async function repeat(sweep: Sweep): Promise<void> {
+    while (!signal.aborted) {
+      await sweep
+        .run(services)
+        .catch((error: unknown) => services.log.warn({ error, sweep: sweep.name }, "sweep_failed"));
+      await sleep(sweep.everyMs, undefined, { signal }).catch(() => {});
+    }
+  }
+  await Promise.all(SWEEPS.map(repeat));
+}
+
+/** Every sweep once, for whoever has just moved the clock. */
+export async function sweepNow(services: OpenServices): Promise<void> {
+  for (const sweep of SWEEPS) await sweep.run(services);
+}

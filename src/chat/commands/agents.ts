@@ -1,0 +1,66 @@
+import { Callers, getAgent } from "../../agents/agents.ts";
+import { GRIFFIN } from "../../agents/personal.ts";
+import { recordEvent } from "../../audit/events.ts";
+import { missingRow } from "../../authority/rows.ts";
+import { Problem } from "../../config/problem.ts";
+import { clip } from "../../config/text.ts";
+import { field, notice } from "../../outbox/card.ts";
+import { type Command, inPrivate } from "../command.ts";
+
+const MAX_LISTED = 50;
+
+export const agent: Command = {
+  name: "agent",
+  usage: "<id>",
+  summary: "Choose the agent that answers here",
+  async run(context, argument) {
+    const { tx, person, at } = context;
+    if (!argument) return notice(`You are talking to ${context.agentId}. /agents lists the others.`);
+    if (!inPrivate(context) && person.role !== "owner")
+      throw new Problem("forbidden", "Only an owner can choose a group's agent.");
+
+    const where = { channel: at.channel, chat: at.chat };
+    if (argument === "-") {
+      await tx.db.binding.deleteMany({ where });
+      return notice(
+        inPrivate(context)
+          ? `You are now talking to ${person.agentId}.`
+          : "Everyone here now talks to their own agent.",
+      );
+    }
+    const chosen = await getAgent(tx.db, clip(argument.toLowerCase(), 80));
+    const missing = missingRow(chosen, [{ kind: "person", ...person }]);
+    if (missing) throw new Problem("forbidden", missing.text);
+    await tx.db.binding.upsert({
+      where: { channel_chat: where },
+      create: { ...where, agentId: chosen.id },
+      update: { agentId: chosen.id },
+    });
+    if (inPrivate(context)) return notice(`You are now talking to ${chosen.label} (${chosen.id}).`);
+    await recordEvent(tx, { type: "group_bound", person: person.id, detail: { ...where, agent: chosen.id } });
+    return notice(`${chosen.label} (${chosen.id}) now answers in this group. "/agent -" undoes that.`);
+  },
+};
+
+export const agents: Command = {
+  name: "agents",
+  summary: "The agents that you can talk to",
+  personal: true,
+  async run({ tx, person, agentId }) {
+    const all = await tx.db.agent.findMany({
+      where: { OR: [{ personId: null }, { personId: person.id }, { id: GRIFFIN }] },
+      select: { id: true, label: true, domain: true, callers: true },
+      orderBy: { id: "asc" },
+    });
+    const usable = all.filter(
+      ({ id, callers }) => !missingRow({ id, callers: Callers.parse(callers) }, [{ kind: "person", ...person }]),
+    );
+    const lines = usable
+      .slice(0, MAX_LISTED)
+      .map(({ id, label, domain }) =>
+        field(id === agentId ? `${id} (here now)` : id, clip([label, domain].filter(Boolean).join(", "), 160)),
+      );
+    const more = usable.length > MAX_LISTED ? [`And ${usable.length - MAX_LISTED} more.`] : [];
+    return { title: "Agents", lines: [...lines, ...more, "Choose one with /agent <id>."] };
+  },
+};

@@ -1,0 +1,15 @@
+import type { Command } from "../command.ts";
+import { agent, agents } from "./agents.ts";
+import { approvals } from "./approvals.ts";
+import { helpFor } from "./help.ts";
+import { invite } from "./invite.ts";
+import { newSession, stop } from "./session.ts";
+
+const help = helpFor(() => COMMANDS);
+
+/** In the order of the menu. */
+export const COMMANDS: Command[] = [help, newSession, stop, agent, agents, approvals, invite];
+
+/** Telegram sends `/start` when someone opens the chat. */
+export const findCommand = (name: string): Command | undefined =>
+  name === "start" ? help : COMMANDS.find((command) => command.name === name);

@@ -1,0 +1,43 @@
+import { forgetAwaitedReplies } from "../../approvals/awaited-reply.ts";
+import { personLink } from "../../authority/chain.ts";
+import type { Prisma } from "../../db/generated/client.ts";
+import { notice } from "../../outbox/card.ts";
+import { cancelRuns } from "../../runs/cancel.ts";
+import type { ChatContext, Command } from "../command.ts";
+
+/** A Slack slash command never says which thread it was typed in, so without a thread it means the whole chat. */
+const sessionsHere = ({ person, at: { channel, chat, thread } }: ChatContext): Prisma.SessionWhereInput => ({
+  root: personLink(person.id),
+  channel,
+  chat,
+  thread,
+});
+
+export const newSession: Command = {
+  name: "new",
+  summary: "Start a fresh conversation",
+  async run(context) {
+    const { tx, person, at, agentId } = context;
+    await tx.db.session.updateMany({
+      where: { ...sessionsHere(context), agentId, current: true },
+      data: { current: false },
+    });
+    await forgetAwaitedReplies(tx, person.id, at);
+    return notice(`A new conversation with ${agentId} starts here.`);
+  },
+};
+
+export const stop: Command = {
+  name: "stop",
+  summary: "Stop your work here, with its subtasks and cards",
+  async run(context) {
+    const { tx, person, at } = context;
+    const stopped = await cancelRuns(
+      tx,
+      { kind: "chat", session: sessionsHere(context) },
+      `Stopped by ${person.name}.`,
+    );
+    await forgetAwaitedReplies(tx, person.id, at);
+    return notice(stopped > 0 ? "Stopped." : "Nothing is running here.");
+  },
+};

@@ -1,0 +1,36 @@
+import { Problem } from "../config/problem.ts";
+import { clip } from "../config/text.ts";
+import { cardTo, post } from "../outbox/post.ts";
+import { inPrivate } from "./command.ts";
+import { findCommand } from "./commands/list.ts";
+import type { Inbound } from "./messenger.ts";
+import { answerOnce } from "./receipt.ts";
+import type { Recognised } from "./recognise.ts";
+import type { Services } from "./services.ts";
+
+export async function onCommand(
+  services: Services,
+  { person, agent }: Recognised,
+  inbound: Extract<Inbound, { kind: "command" }>,
+): Promise<void> {
+  const { at, from, name, argument } = inbound;
+  const command = findCommand(name);
+  // In a group it may be meant for another bot.
+  if (!command && !inPrivate(inbound)) return;
+  const to = command?.personal && !inPrivate(inbound) ? { channel: at.channel, chat: from.userId } : at;
+
+  await answerOnce(services.store, inbound, to, async (tx) => {
+    if (!command) throw new Problem("missing", `There is no command /${clip(name, 40)}. /help lists them.`);
+    if (command.ownersOnly && person.role !== "owner")
+      throw new Problem("forbidden", `Only an owner can use /${name}.`);
+    const cards = await command.run({ tx, services, person, from, at, agentId: agent.id }, argument.trim());
+    const fallback =
+      to === at
+        ? undefined
+        : { to: at, card: { lines: [`${person.name}, I answer /${name} in private. Write to me there first.`] } };
+    await post(
+      tx,
+      ...[cards].flat().map((card, index) => ({ ...cardTo(to, card), fallback: index === 0 ? fallback : undefined })),
+    );
+  });
+}

@@ -1,0 +1,107 @@
+import { forgetAwaitedReplies } from "../approvals/awaited-reply.ts";
+import { recordEvent } from "../audit/events.ts";
+import { personLink } from "../authority/chain.ts";
+import { missingRow } from "../authority/rows.ts";
+import { Problem } from "../config/problem.ts";
+import type { Db } from "../db/store.ts";
+import { notice } from "../outbox/card.ts";
+import { cardTo, post } from "../outbox/post.ts";
+import { queueMessage } from "../runs/start.ts";
+import { findAction } from "./actions/list.ts";
+import type { Inbound } from "./messenger.ts";
+import { handleOnce, receiptOf, takeReceipt } from "./receipt.ts";
+import type { Recognised } from "./recognise.ts";
+import type { Services } from "./services.ts";
+
+const MAX_MESSAGE_CHARS = 100_000;
+const MAX_BACKLOG = 200;
+
+type Message = Extract<Inbound, { kind: "message" }>;
+
+export async function onMessage(services: Services, known: Recognised, inbound: Message): Promise<void> {
+  const { store, tokens } = services;
+  const { person, agent } = known;
+  const { at, from, said } = inbound;
+  if (await completesAction(services, known, inbound)) return;
+  if (!inbound.addressed) return;
+
+  const missing = missingRow(agent, [{ kind: "person", ...person }]);
+  const refusal = missing?.text ?? overLimit(known, inbound);
+  if (refusal) {
+    await handleOnce(store, inbound, async (tx) => {
+      // A flood is told so once a minute, not once a message.
+      const minute = `flood:${person.id}:${tx.now.toISOString().slice(0, 16)}`;
+      if (known.backlog >= MAX_BACKLOG && !(await takeReceipt(tx, minute))) return;
+      await post(tx, cardTo(at, notice(refusal)));
+      await recordEvent(tx, {
+        type: "message_refused",
+        person: person.id,
+        detail: { agent: agent.id, rule: missing?.kind ?? "limit", ruleName: missing?.name },
+      });
+    });
+    return;
+  }
+
+  const message = {
+    receipt: receiptOf(inbound),
+    root: personLink(person.id),
+    agentId: agent.id,
+    at,
+    userId: from.userId,
+    said,
+  };
+  await store.once((tx) => queueMessage(tx, tokens, message));
+  if (person.lastChannel !== at.channel)
+    await store.db.$executeRaw`UPDATE people SET "lastChannel" = ${at.channel} WHERE id = ${person.id}`;
+}
+
+function overLimit({ backlog }: Recognised, { said }: Message): string | undefined {
+  if (said.text.length > MAX_MESSAGE_CHARS)
+    return `A message can have at most ${MAX_MESSAGE_CHARS} characters. Send it as a file.`;
+  if (backlog >= MAX_BACKLOG)
+    return `${MAX_BACKLOG} of your messages are waiting, so I am not taking more. Wait for my answer, then send the rest again.`;
+  return undefined;
+}
+
+/** A typed answer or reason. A reply to a card that is closed, or is not theirs, is an ordinary message after all. */
+async function completesAction(
+  services: Services,
+  { person, agent, awaited }: Recognised,
+  inbound: Message,
+): Promise<boolean> {
+  const { at, from, said, repliesTo } = inbound;
+  if (!said.text || said.edited || said.attachments.length > 0) return false;
+  const card = repliesTo ? findAction((await cardKeyOf(services.store.db, inbound, repliesTo)) ?? "") : undefined;
+  const found = card?.action.typed ? card : findAction(awaited ?? "");
+  if (!found?.action.typed) return false;
+
+  try {
+    await handleOnce(services.store, inbound, async (tx) => {
+      if (found !== card) await forgetAwaitedReplies(tx, person.id, at);
+      const shown = await found.action.typed?.(
+        { tx, services, person, from, at, agentId: agent.id },
+        found.argument,
+        said.text,
+      );
+      if (shown) await post(tx, cardTo(at, shown));
+    });
+    return true;
+  } catch (error) {
+    if (!(error instanceof Problem)) throw error;
+    if (found === card) return false;
+    await handleOnce(services.store, inbound, async (tx) => {
+      await forgetAwaitedReplies(tx, person.id, at);
+      await post(tx, cardTo(at, notice(error.message)));
+    });
+    return true;
+  }
+}
+
+async function cardKeyOf(
+  db: Db,
+  { at: { channel, chat } }: Message,
+  messageId: string,
+): Promise<string | null | undefined> {
+  const where = { channel, chat, cardKey: { not: null }, messageIds: { has: messageId } };
+  return (await db.outbound.findFirst({ where, orderBy: { id: "desc" }, select: { cardKey: true } }))?.cardKey;
+}

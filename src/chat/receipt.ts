@@ -1,0 +1,33 @@
+import { Problem } from "../config/problem.ts";
+import type { Store, Tx } from "../db/store.ts";
+import { notice } from "../outbox/card.ts";
+import type { Address } from "../outbox/channel.ts";
+import { cardTo, post } from "../outbox/post.ts";
+import type { Inbound } from "./messenger.ts";
+
+export const receiptOf = ({ at, key }: Inbound): string => `${at.channel}:${key}`;
+
+/** Returns false if this key has been taken before. */
+export async function takeReceipt(tx: Tx, key: string): Promise<boolean> {
+  return (await tx.db.receipt.createMany({ data: { key, createdAt: tx.now }, skipDuplicates: true })).count === 1;
+}
+
+/** Does the work unless this delivery has been handled before. */
+export function handleOnce<T>(store: Store, inbound: Inbound, work: (tx: Tx) => Promise<T>): Promise<T | undefined> {
+  return store.transact(async (tx) => ((await takeReceipt(tx, receiptOf(inbound))) ? work(tx) : undefined));
+}
+
+/** The same, and a `Problem` becomes a notice at `to`. */
+export async function answerOnce(
+  store: Store,
+  inbound: Inbound,
+  to: Address,
+  work: (tx: Tx) => Promise<void>,
+): Promise<void> {
+  try {
+    await handleOnce(store, inbound, work);
+  } catch (error) {
+    if (!(error instanceof Problem)) throw error;
+    await handleOnce(store, inbound, (tx) => post(tx, cardTo(to, notice(error.message))));
+  }
+}

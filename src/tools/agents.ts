@@ -1,0 +1,127 @@
+import { z } from "zod";
+import { changeAgent, getAgent, saveAgent, toProfile } from "../agents/agents.ts";
+import { GRIFFIN } from "../agents/personal.ts";
+import { Profile, unknownTools } from "../agents/profile.ts";
+import { matches, matchesAny, ToolPatterns } from "../authority/names.ts";
+import { Id } from "../config/ids.ts";
+import type { CallContext } from "../runs/call-context.ts";
+import { defineTool } from "../runs/define-tool.ts";
+import type { Engine } from "../runs/engine.ts";
+import { result } from "../runs/tool.ts";
+
+const scope = "owner-in-private";
+const agent = Id.optional().describe("Yourself by default");
+const ToolChange = z.strictObject({ tools: ToolPatterns.min(1), agent });
+
+async function toolNames({ engine, standing }: CallContext): Promise<string[]> {
+  return (await engine.toolbox.list(standing.connectionsRevision)).map(({ name }) => name);
+}
+
+/** What is kept as written but cannot work just now. */
+export function warningsFor({ models }: Pick<Engine, "models">, profile: Profile, names: string[]): string[] {
+  const model = profile.provider || profile.model ? models.warningFor(profile) : undefined;
+  return [...unknownTools(profile, names).map((name) => `No tool matches "${name}".`), ...(model ? [model] : [])];
+}
+
+/** A glob cannot say "all but this one", so one that covers a removed tool gives way to the names it covers today. */
+export function withoutTools(
+  profile: Profile,
+  removed: string[],
+  names: string[],
+): Pick<Profile, "tools" | "allTools"> {
+  const gone = names.filter((name) => matchesAny(removed, name));
+  const patterns = (profile.allTools ? ["*"] : profile.tools).flatMap((pattern) =>
+    gone.some((name) => matches(pattern, name)) ? names.filter((name) => matches(pattern, name)) : pattern,
+  );
+  return { allTools: false, tools: [...new Set(patterns)].filter((pattern) => !matchesAny(removed, pattern)) };
+}
+
+export const listAgents = defineTool({
+  name: "list_agents",
+  description: "List the shared agents with their tools and caller rows. With an id, one agent's whole profile.",
+  effect: "read",
+  scope,
+  args: z.strictObject({ id: Id.optional() }),
+  async run({ id }, { engine: { store }, run }) {
+    if (id) return result(JSON.stringify(await getAgent(store.db, id)));
+    const where = { OR: [{ personId: null }, { id: { in: [GRIFFIN, run.agentId] } }] };
+    const agents = await store.db.agent.findMany({ where, orderBy: { id: "asc" }, take: 500 });
+    return result(agents.map((row) => JSON.stringify({ ...toProfile(row), instructions: undefined })).join("\n"));
+  },
+});
+
+export const agentToolsList = defineTool({
+  name: "agent_tools_list",
+  description: "List every tool that exists, with its effect, and whether an agent has it.",
+  effect: "read",
+  scope,
+  args: z.strictObject({ agent }),
+  async run(args, { engine, run, standing }) {
+    const { tools, allTools } = await getAgent(engine.store.db, args.agent ?? run.agentId);
+    const all = await engine.toolbox.list(standing.connectionsRevision);
+    return result(
+      all
+        .map(({ name, effect }) => `${name} (${effect}): ${allTools || matchesAny(tools, name) ? "on" : "off"}`)
+        .join("\n"),
+    );
+  },
+});
+
+export const agentToolsEnable = defineTool({
+  name: "agent_tools_enable",
+  description: "Give an agent more tools, by name or glob.",
+  effect: "irreversible",
+  scope,
+  args: ToolChange,
+  async run(args, context) {
+    const names = await toolNames(context);
+    return async (tx) => {
+      const id = args.agent ?? context.run.agentId;
+      const saved = await changeAgent(
+        tx,
+        id,
+        ({ tools }) => ({ tools: [...new Set([...tools, ...args.tools])] }),
+        context.standing.person?.id,
+      );
+      return result(
+        [`${id} now has ${args.tools.join(", ")}.`, ...warningsFor(context.engine, saved, names)].join(" "),
+      );
+    };
+  },
+});
+
+export const agentToolsDisable = defineTool({
+  name: "agent_tools_disable",
+  description: "Take tools away from an agent, by name or glob.",
+  effect: "write",
+  scope,
+  args: ToolChange,
+  async run(args, context) {
+    const names = await toolNames(context);
+    return async (tx) => {
+      const id = args.agent ?? context.run.agentId;
+      await changeAgent(tx, id, (profile) => withoutTools(profile, args.tools, names), context.standing.person?.id);
+      return result(`${id} no longer has ${args.tools.join(", ")}.`);
+    };
+  },
+});
+
+export const agentSave = defineTool({
+  name: "agent_save",
+  description:
+    "Create an agent, or replace one whole. A run gets the agent's tools, intersected with the row in callers of everyone in its chain. " +
+    "Callers: team, team:<person>, department:<id>, scheduler, ops, peer:<user>, or the id of an agent that delegates to it. " +
+    "A caller with no row cannot use it; owners always can.",
+  effect: "irreversible",
+  scope,
+  args: z.strictObject({ profile: Profile }),
+  async run({ profile }, context) {
+    const names = await toolNames(context);
+    return async (tx) => {
+      const { agent: saved, created } = await saveAgent(tx, profile, context.standing.person?.id);
+      return result(
+        [`${created ? "Created" : "Replaced"} ${saved.id}.`, ...warningsFor(context.engine, saved, names)].join(" "),
+      );
+    };
+  },
+});

@@ -1,0 +1,24 @@
+import { z } from "zod";
+import { ask } from "../approvals/questions.ts";
+import { defineTool } from "../runs/define-tool.ts";
+
+const args = z.strictObject({
+  question: z.string().trim().min(1).max(3000),
+  options: z.array(z.string().trim().min(1).max(60)).max(10).optional(),
+});
+
+export const askOwner = defineTool({
+  name: "ask_owner",
+  description: "Ask an owner a question and wait. Options become buttons. Not for approvals.",
+  effect: "read",
+  args,
+  run: (question, context) => (tx) => ask(tx, context, "owner", question),
+});
+
+export const askRequester = defineTool({
+  name: "ask_requester",
+  description: "Ask the person you work for a question and wait. Options become buttons.",
+  effect: "read",
+  args,
+  run: (question, context) => (tx) => ask(tx, context, "requester", question),
+});

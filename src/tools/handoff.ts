@@ -1,0 +1,41 @@
+import { z } from "zod";
+import { ToolPatterns } from "../authority/names.ts";
+import { Id } from "../config/ids.ts";
+import { startChild } from "../runs/children.ts";
+import { defineTool } from "../runs/define-tool.ts";
+
+const request = z.string().trim().min(1).max(100_000);
+const ToAgent = z.strictObject({ agent: Id, request });
+
+export const delegate = defineTool({
+  name: "delegate",
+  description: "Hand work to another agent in the background. It sees only the request. Its answer comes later.",
+  effect: "write",
+  args: ToAgent,
+  run:
+    ({ agent, request }, context) =>
+    (tx) =>
+      startChild(tx, context, { agentId: agent, request }),
+});
+
+export const askAgent = defineTool({
+  name: "ask_agent",
+  description: "Ask another agent and wait for its answer. It sees only the request.",
+  effect: "write",
+  args: ToAgent,
+  run:
+    ({ agent, request }, context) =>
+    (tx) =>
+      startChild(tx, context, { agentId: agent, request, blocking: true }),
+});
+
+export const spawn = defineTool({
+  name: "spawn",
+  description: "Start a copy of yourself on one task in the background, optionally with fewer tools.",
+  effect: "write",
+  args: z.strictObject({ request, role: z.string().trim().max(100).optional(), tools: ToolPatterns.optional() }),
+  run:
+    ({ request, role, tools }, context) =>
+    (tx) =>
+      startChild(tx, context, { request, role, toolLimit: tools }),
+});

@@ -89,6 +89,16 @@ CREATE TABLE "grants" (
 );
 CREATE INDEX "grants_personId_idx" ON "grants" ("personId");
 
+CREATE TABLE "peers" (
+  "id" TEXT NOT NULL,
+  "tokenHash" TEXT NOT NULL,
+  "minute" TIMESTAMPTZ(3),
+  "requests" INTEGER NOT NULL DEFAULT 0,
+  "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+  CONSTRAINT "peers_pkey" PRIMARY KEY ("id")
+);
+CREATE UNIQUE INDEX "peers_tokenHash_key" ON "peers" ("tokenHash");
+
 CREATE TABLE "bindings" (
   "channel" TEXT NOT NULL,
   "chat" TEXT NOT NULL,
@@ -323,13 +333,15 @@ CREATE TABLE "memories" (
 CREATE TABLE "files" (
   "root" TEXT NOT NULL,
   "agentId" TEXT NOT NULL,
+  "place" TEXT NOT NULL,
   "path" TEXT NOT NULL,
   "mediaType" TEXT NOT NULL,
   "sizeBytes" INTEGER NOT NULL,
   "data" BYTEA NOT NULL,
   "updatedAt" TIMESTAMPTZ(3) NOT NULL,
-  CONSTRAINT "files_pkey" PRIMARY KEY ("root", "agentId", "path")
+  CONSTRAINT "files_pkey" PRIMARY KEY ("root", "agentId", "place", "path")
 );
+CREATE INDEX "files_agentId_idx" ON "files" ("agentId");
 
 ALTER TABLE "people" ADD CONSTRAINT "people_departmentId_fkey" FOREIGN KEY ("departmentId")
   REFERENCES "departments" ("id") ON DELETE SET NULL ON UPDATE CASCADE;
@@ -355,5 +367,7 @@ ALTER TABLE "questions" ADD CONSTRAINT "questions_runId_fkey" FOREIGN KEY ("runI
   REFERENCES "runs" ("id") ON DELETE CASCADE ON UPDATE CASCADE;
 ALTER TABLE "memories" ADD CONSTRAINT "memories_personId_fkey" FOREIGN KEY ("personId")
   REFERENCES "people" ("id") ON DELETE CASCADE ON UPDATE CASCADE;
+ALTER TABLE "files" ADD CONSTRAINT "files_agentId_fkey" FOREIGN KEY ("agentId")
+  REFERENCES "agents" ("id") ON DELETE CASCADE ON UPDATE CASCADE;
 
 -- By hand: what the Prisma schema cannot say.

@@ -36,6 +36,15 @@ CREATE TABLE "invitations" (
   CONSTRAINT "invitations_pkey" PRIMARY KEY ("id")
 );
 
+CREATE TABLE "sign_ins" (
+  "id" TEXT NOT NULL,
+  "kind" TEXT NOT NULL,
+  "personId" TEXT NOT NULL,
+  "expiresAt" TIMESTAMPTZ(3) NOT NULL,
+  CONSTRAINT "sign_ins_pkey" PRIMARY KEY ("id")
+);
+CREATE INDEX "sign_ins_personId_idx" ON "sign_ins" ("personId");
+
 CREATE TABLE "agents" (
   "id" TEXT NOT NULL,
   "label" TEXT NOT NULL,
@@ -348,6 +357,8 @@ ALTER TABLE "people" ADD CONSTRAINT "people_departmentId_fkey" FOREIGN KEY ("dep
 ALTER TABLE "identities" ADD CONSTRAINT "identities_personId_fkey" FOREIGN KEY ("personId")
   REFERENCES "people" ("id") ON DELETE CASCADE ON UPDATE CASCADE;
 ALTER TABLE "invitations" ADD CONSTRAINT "invitations_issuerId_fkey" FOREIGN KEY ("issuerId")
+  REFERENCES "people" ("id") ON DELETE CASCADE ON UPDATE CASCADE;
+ALTER TABLE "sign_ins" ADD CONSTRAINT "sign_ins_personId_fkey" FOREIGN KEY ("personId")
   REFERENCES "people" ("id") ON DELETE CASCADE ON UPDATE CASCADE;
 ALTER TABLE "agents" ADD CONSTRAINT "agents_personId_fkey" FOREIGN KEY ("personId")
   REFERENCES "people" ("id") ON DELETE SET NULL ON UPDATE CASCADE;

@@ -1,30 +1,55 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
+import { isIPv6 } from "node:net";
 import { getRequestListener } from "@hono/node-server";
-import { Hono } from "hono";
 import type { Intake } from "../chat/messenger.ts";
-import type { Services } from "../chat/services.ts";
+import { Problem } from "../config/problem.ts";
+import { anyone } from "./access.ts";
+import { createApp, type Site } from "./app.ts";
+import { type HttpServices, route } from "./route.ts";
+import { AUTHENTICATORS, ROUTES } from "./routes/list.ts";
+import { openApiRoute } from "./routes/openapi.ts";
+
+/** How long a request that is being answered may delay a shutdown. */
+const CLOSE_GRACE_MS = 1000;
 
 export interface HttpServer {
   url: string;
   close(): Promise<void>;
 }
 
-export async function startHttp(services: Services, intake: Intake): Promise<HttpServer> {
-  const { DEPUTY_HOST: host, DEPUTY_PORT: port } = services.config;
-  const app = new Hono();
-  for (const { webhook } of services.messengers.values()) {
-    if (webhook) app.post(webhook.path, (context) => webhook.handle(context.req.raw, intake));
-  }
-  const listener = getRequestListener(app.fetch, { overrideGlobalObjects: false });
+/** A gateway's server: the API, and the webhooks of its messengers, which check their own signatures. */
+export function startHttp(services: HttpServices, intake: Intake): Promise<HttpServer> {
+  const webhooks = [...services.messengers.values()]
+    .flatMap(({ webhook }) => webhook ?? [])
+    .map((webhook) =>
+      route({
+        method: "POST",
+        path: webhook.path,
+        access: anyone,
+        handle: ({ request }) => webhook.handle(request, intake),
+      }),
+    );
+  const site = { routes: [...webhooks, openApiRoute(ROUTES), ...ROUTES], authenticators: AUTHENTICATORS };
+  return listen(services, intake, site, services.config.DEPUTY_PORT);
+}
+
+async function listen(services: HttpServices, intake: Intake, site: Site, port: number): Promise<HttpServer> {
+  const host = services.config.DEPUTY_HOST;
+  const listener = getRequestListener(createApp(services, intake, site).fetch, { overrideGlobalObjects: false });
   const server = createServer((request, response) => void listener(request, response)).listen(port, host);
-  await once(server, "listening");
+  await once(server, "listening").catch((error: NodeJS.ErrnoException) => {
+    throw error.code === "EADDRINUSE"
+      ? new Problem("conflict", `Port ${port} on ${host} is in use. Stop what is using it, or set DEPUTY_PORT.`)
+      : new Problem("invalid", `Cannot listen on ${host}:${port} (${error.code}). Check DEPUTY_HOST and DEPUTY_PORT.`);
+  });
   const address = server.address();
   return {
-    url: `http://${host}:${typeof address === "object" ? address?.port : port}`,
+    url: `http://${isIPv6(host) ? `[${host}]` : host}:${typeof address === "object" ? address?.port : port}`,
     async close() {
-      server.close().closeAllConnections();
-      await once(server, "close");
+      const cutOff = setTimeout(() => server.closeAllConnections(), CLOSE_GRACE_MS);
+      await once(server.close(), "close");
+      clearTimeout(cutOff);
     },
   };
 }

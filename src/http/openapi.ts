@@ -1,0 +1,77 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { z } from "zod";
+import { PACKAGE_ROOT } from "../config/paths.ts";
+import { anyone, everyPerson } from "./access.ts";
+import type { Route } from "./route.ts";
+
+const Package = z.object({ version: z.string(), description: z.string() });
+const Refusal = z.object({ error: z.string().describe("What is wrong, beginning with the field if it is one.") });
+
+export function describeApi(routes: Route[]): object {
+  const paths: Record<string, Record<string, object>> = {};
+  for (const route of routes.filter(({ summary, method }) => summary && method !== "ALL")) {
+    const path = route.path.replace(/:(\w+)/g, "{$1}");
+    paths[path] = { ...paths[path], [route.method.toLowerCase()]: operationOf(route) };
+  }
+  const about = Package.parse(JSON.parse(readFileSync(join(PACKAGE_ROOT, "package.json"), "utf8")));
+  return {
+    openapi: "3.1.0",
+    info: { title: "Deputy", ...about },
+    servers: [{ url: "/" }],
+    security: [{ token: [] }],
+    paths,
+    components: {
+      securitySchemes: { token: { type: "http", scheme: "bearer", description: "DEPUTY_API_TOKEN" } },
+      responses: { Refusal: { description: "The request was refused.", content: json(Refusal, "output") } },
+    },
+  };
+}
+
+function operationOf({
+  method,
+  path,
+  summary,
+  access,
+  params,
+  query,
+  body,
+  response,
+  status,
+  produces,
+}: Route): object {
+  const words = path.replace(/^\/api/, "").match(/\w+/g) ?? [];
+  const content = produces ? { [produces]: {} } : response && json(response, "output");
+  return {
+    operationId: [method.toLowerCase(), ...words].join("_"),
+    tags: words.slice(0, 1),
+    summary,
+    ...(access === everyPerson && { description: "Members may call this too, and reach only what is theirs." }),
+    ...(access === anyone && { security: [] }),
+    parameters: [...parametersOf(params, "path"), ...parametersOf(query, "query")],
+    ...(body && { requestBody: { required: !body.safeParse({}).success, content: json(body, "input") } }),
+    responses: {
+      [status ?? (content ? 200 : 204)]: { description: "Done.", content },
+      "4XX": { $ref: "#/components/responses/Refusal" },
+    },
+  };
+}
+
+function parametersOf(parameters: z.ZodType | undefined, place: "path" | "query"): object[] {
+  const { properties = {}, required = [] } = parameters ? jsonSchema(parameters, "input") : {};
+  return Object.entries(properties).map(([name, schema]) => ({
+    name,
+    in: place,
+    required: required.includes(name),
+    schema,
+  }));
+}
+
+function json(schema: z.ZodType, io: "input" | "output"): object {
+  return { "application/json": { schema: jsonSchema(schema, io) } };
+}
+
+function jsonSchema(schema: z.ZodType, io: "input" | "output"): z.core.JSONSchema.BaseSchema {
+  const { $schema: _dialect, ...rest } = z.toJSONSchema(schema, { io, unrepresentable: "any" });
+  return rest;
+}

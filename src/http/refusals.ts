@@ -1,0 +1,46 @@
+import { Problem } from "../config/problem.ts";
+
+const STATUS = {
+  invalid: 400,
+  forbidden: 403,
+  missing: 404,
+  conflict: 409,
+  "too-large": 413,
+  "too-fast": 429,
+} satisfies Record<Problem["kind"], number>;
+
+const MAX_FAILURES = 30;
+const WINDOW_MS = 60_000;
+const MAX_ADDRESSES = 10_000;
+
+export const refuse = (status: number, error: string, headers?: Record<string, string>): Response =>
+  Response.json({ error }, { status, headers });
+
+export const refuseProblem = (error: unknown): Response | undefined =>
+  error instanceof Problem ? refuse(STATUS[error.kind], error.message) : undefined;
+
+/**
+ * Answers a request that failed to authenticate: 401, or 429 once its address has failed too often this minute.
+ * A valid credential never gets here, so nobody behind a shared proxy can lock an owner out.
+ */
+export function createTurnstile(now: () => Date): (address: string) => Response {
+  const failures = new Map<string, number>();
+  let resetAt = 0;
+  return (address) => {
+    const time = now().getTime();
+    if (time >= resetAt || failures.size >= MAX_ADDRESSES) {
+      failures.clear();
+      resetAt = time + WINDOW_MS;
+    }
+    const count = (failures.get(address) ?? 0) + 1;
+    failures.set(address, count);
+    if (count > MAX_FAILURES) {
+      return refuse(429, `More than ${MAX_FAILURES} requests in a minute had a missing or wrong token.`, {
+        "retry-after": String(Math.ceil((resetAt - time) / 1000)),
+      });
+    }
+    return refuse(401, "The token is missing or wrong. Send it as Authorization: Bearer <token>.", {
+      "www-authenticate": "Bearer",
+    });
+  };
+}

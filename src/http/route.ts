@@ -1,0 +1,128 @@
+import { z } from "zod";
+import type { Intake } from "../chat/messenger.ts";
+import type { Services } from "../chat/services.ts";
+import { parseInput } from "../config/problem.ts";
+import type { Page, PageQuery } from "../db/page.ts";
+import type { Wakeups } from "../queue/wakeups.ts";
+import { type Access, type Actor, owners } from "./access.ts";
+import { type BodyOptions, readJson, storable } from "./input.ts";
+
+export interface HttpServices extends Services {
+  wakeups: Wakeups;
+}
+
+/** What a handler is given. `params`, `query` and `body` have passed their schemas. */
+interface Call<A, Params, Query, Body> {
+  services: HttpServices;
+  intake: Intake;
+  actor: A;
+  params: Params;
+  query: Query;
+  body: Body;
+  /** Its body is unread if the route has no `body` schema. */
+  request: Request;
+}
+
+interface Description<Params, Query, Body, Result> {
+  /** `ALL` is for a protocol that judges methods itself. */
+  method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE" | "ALL";
+  /** Such as `/api/agents/:id`. */
+  path: string;
+  /** A route without one is left out of the OpenAPI document. */
+  summary?: string;
+  params?: z.ZodType<Params>;
+  query?: z.ZodType<Query>;
+  body?: z.ZodType<Body>;
+  response?: z.ZodType<Result>;
+  /** The status of success. By default 200, or 204 if the handler returns nothing. */
+  status?: 201 | 202;
+  /** The type of a `Response` that is not JSON. */
+  produces?: string;
+}
+
+type Answer<Result> = NoInfer<Result> | Response | Replaced<NoInfer<Result>>;
+
+interface Definition<A, Params, Query, Body, Result> extends Description<Params, Query, Body, Result>, BodyOptions {
+  /** `owners` by default. */
+  access?: Access<A>;
+  handle(call: Call<A, Params, Query, Body>): Answer<Result> | Promise<Answer<Result>>;
+}
+
+interface Visit extends Pick<Call<unknown, unknown, unknown, unknown>, "services" | "intake" | "request"> {
+  params: Record<string, string>;
+  query: Record<string, string>;
+  signedIn: () => Promise<Actor | undefined>;
+}
+
+export interface Route extends Description<unknown, unknown, unknown, unknown> {
+  access: Access<unknown>;
+  /** Returns nothing if the request is not authenticated, and throws a `Problem` if it is wrong. */
+  serve(visit: Visit): Promise<Response | undefined>;
+}
+
+class Replaced<T> {
+  readonly record: T;
+
+  constructor(record: T) {
+    this.record = record;
+  }
+}
+
+/** For a route whose `status` is 201: answers 200 if the record took the place of one with its id. */
+export const saved = <T>(record: T, created: boolean): T | Replaced<T> => (created ? record : new Replaced(record));
+
+export const ById = z.object({ id: z.string().max(200) });
+
+/** The one definition from which a route is guarded, validated, served and documented. */
+export function route<A = Actor, Params = unknown, Query = unknown, Body = unknown, Result = void>(
+  definition: Definition<A, Params, Query, Body, Result>,
+): Route;
+export function route(definition: Definition<unknown, unknown, unknown, unknown, unknown>): Route {
+  const { access = owners, params, query, body, status } = definition;
+  return {
+    ...definition,
+    access,
+    async serve(visit) {
+      const actor = await access(visit);
+      if (actor === undefined) return undefined;
+      const result = await definition.handle({
+        ...visit,
+        actor,
+        params: params && parseInput(params, storable(visit.params)),
+        query: query && parseInput(query, storable(visit.query)),
+        body: body && parseInput(body, await readJson(visit.request, definition)),
+      });
+      if (result instanceof Response) return result;
+      if (result instanceof Replaced) return Response.json(result.record);
+      return result === undefined ? new Response(null, { status: status ?? 204 }) : Response.json(result, { status });
+    },
+  };
+}
+
+interface ListDefinition<A, Params, Query, Item> {
+  path: string;
+  summary: string;
+  access?: Access<A>;
+  params?: z.ZodType<Params>;
+  /** `PageQuery`, extended with any filters. */
+  query: z.ZodType<Query>;
+  plural: string;
+  item: z.ZodType<Item>;
+  list(call: Call<A, Params, Query, unknown>): Promise<Page<NoInfer<Item>>>;
+}
+
+/** A `GET` that answers `{"<plural>": [...], "next"}`. */
+export function listRoute<Query extends PageQuery, Item, A = Actor, Params = unknown>(
+  definition: ListDefinition<A, Params, Query, Item>,
+): Route {
+  const { plural, item } = definition;
+  return route<A, Params, Query, unknown, unknown>({
+    ...definition,
+    method: "GET",
+    response: z.object({ [plural]: z.array(item), next: z.string().nullable() }),
+    async handle(call) {
+      const { items, next } = await definition.list(call);
+      return { [plural]: items, next };
+    },
+  });
+}

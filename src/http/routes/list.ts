@@ -1,0 +1,22 @@
+import { type Authenticator, byApiToken } from "../access.ts";
+import type { Route } from "../route.ts";
+import { agentRoutes } from "./agents.ts";
+import { connectionRoutes } from "./connections.ts";
+import { healthRoutes } from "./health.ts";
+import { peopleRoutes } from "./people.ts";
+import { settingsRoutes } from "./settings.ts";
+import { toolRoutes } from "./tools.ts";
+
+/** Tried in order, until one knows who is calling. */
+export const AUTHENTICATORS: Authenticator[] = [byApiToken];
+
+/** A gateway's routes. Where two match a request, the earlier answers. */
+export const ROUTES: Route[] = [
+  // One line for each resource.
+  ...healthRoutes,
+  ...agentRoutes,
+  ...peopleRoutes,
+  ...connectionRoutes,
+  ...toolRoutes,
+  ...settingsRoutes,
+];

@@ -132,7 +132,11 @@ function outcomeStep(turn: Turn, call: Judged, to: Destination, outcome: Outcome
       };
     case "refused": {
       const { rule } = outcome;
-      const card = refusalCard(call.id, rule, run);
+      // A model that keeps trying is refused each time, but the person is told once.
+      const told = [...turn.calls.values()].some(
+        ({ status, fingerprint }) => status === "refused" && fingerprint === call.fingerprint,
+      );
+      const card = told ? undefined : refusalCard(call.id, rule, run);
       return {
         ...to.step({ text: `Refused. ${rule.text}`, isError: true }),
         calls: [recordOf(call, "refused", rule)],

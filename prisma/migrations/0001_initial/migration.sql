@@ -235,8 +235,7 @@ CREATE TABLE "calls" (
   CONSTRAINT "calls_pkey" PRIMARY KEY ("id")
 );
 CREATE INDEX "calls_runId_fingerprint_idx" ON "calls" ("runId", "fingerprint");
-CREATE INDEX "calls_fingerprint_idx" ON "calls" ("fingerprint") WHERE status = 'unknown';
-CREATE INDEX "calls_createdAt_idx" ON "calls" ("createdAt") WHERE status = 'started';
+CREATE INDEX "calls_status_fingerprint_idx" ON "calls" ("status", "fingerprint");
 
 CREATE TABLE "approvals" (
   "id" TEXT NOT NULL,
@@ -259,8 +258,8 @@ CREATE TABLE "approvals" (
   CONSTRAINT "approvals_pkey" PRIMARY KEY ("id")
 );
 CREATE INDEX "approvals_runId_idx" ON "approvals" ("runId");
-CREATE INDEX "approvals_sessionId_fingerprint_idx" ON "approvals" ("sessionId", "fingerprint") WHERE status = 'pending';
-CREATE INDEX "approvals_expiresAt_idx" ON "approvals" ("expiresAt") WHERE status = 'pending';
+CREATE INDEX "approvals_sessionId_fingerprint_idx" ON "approvals" ("sessionId", "fingerprint");
+CREATE INDEX "approvals_status_expiresAt_idx" ON "approvals" ("status", "expiresAt");
 CREATE INDEX "approvals_createdAt_id_idx" ON "approvals" ("createdAt", "id");
 
 CREATE TABLE "questions" (

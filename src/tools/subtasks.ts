@@ -1,0 +1,49 @@
+import { z } from "zod";
+import { Problem } from "../config/problem.ts";
+import { cancelRuns } from "../runs/cancel.ts";
+import { defineTool } from "../runs/define-tool.ts";
+import { tellRun } from "../runs/inbox.ts";
+import { lockTree } from "../runs/run.ts";
+import { result } from "../runs/tool.ts";
+
+const MAX_LISTED = 50;
+
+export const subtasks = defineTool({
+  name: "subtasks",
+  description: "List this conversation's subtasks, get one's result, steer one with a message, or cancel one.",
+  effect: "write",
+  args: z.strictObject({
+    action: z.enum(["list", "get", "steer", "cancel"]),
+    id: z.string().max(100).optional(),
+    message: z.string().max(20_000).optional(),
+  }),
+  run:
+    ({ action, id, message }, { run }) =>
+    async (tx) => {
+      // Only what this session started. Steering anything else would lend this run that work's authority.
+      const own = await tx.db.$queryRaw<
+        { id: string; agentId: string; role: string | null; status: string; treeId: string; result: string | null }[]
+      >`
+        SELECT child.id, child."agentId", child.role, child.status::text, child."treeId",
+          CASE WHEN ${action === "get"} THEN child.result END AS result
+        FROM runs parent JOIN runs child ON child."parentId" = parent.id
+        WHERE parent."sessionId" = ${run.sessionId} AND (${action === "list"} OR child.id = ${id ?? ""})
+        ORDER BY child."createdAt" DESC LIMIT ${MAX_LISTED}`;
+      const described = own.map(
+        (child) => `${child.id}: ${child.agentId}${child.role ? ` as ${child.role}` : ""}, ${child.status}`,
+      );
+      if (action === "list") return result(described.join("\n") || "This conversation has no subtasks.");
+
+      const [child] = own;
+      if (!child) throw new Problem("missing", id ? `This conversation has no subtask ${id}.` : "id: name the subtask");
+      if (action === "get") return result([...described, child.result ?? ""].join("\n").trim());
+      if (action === "cancel") {
+        const cancelled = await cancelRuns(tx, { id: child.id }, "Its parent cancelled it.");
+        return result(cancelled > 0 ? `Cancelled ${child.id}.` : `${child.id} had already ended.`);
+      }
+      if (!message?.trim()) throw new Problem("invalid", "message: say how to steer it");
+      await lockTree(tx, child.treeId);
+      const heard = await tellRun(tx, child.id, { kind: "request", text: message }, { awaited: false });
+      return result(heard ? `${child.id} will see that at its next step.` : `${child.id} had already ended.`);
+    },
+});

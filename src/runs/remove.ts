@@ -1,9 +1,12 @@
 import { GRIFFIN } from "../agents/personal.ts";
 import { closeApprovals } from "../approvals/outcome.ts";
 import { recordEvent } from "../audit/events.ts";
-import { agentLink, type Link, personLink } from "../authority/chain.ts";
+import { agentLink, idsIn, type Link, personLink } from "../authority/chain.ts";
 import { Problem } from "../config/problem.ts";
+import type { Prisma } from "../db/generated/client.ts";
 import type { Tx } from "../db/store.ts";
+import { notice } from "../outbox/card.ts";
+import { cardTo, post, usualChat } from "../outbox/post.ts";
 import { getPerson, keepAnOwner, lockPeople } from "../people/people.ts";
 import { cancelRuns } from "./cancel.ts";
 
@@ -20,6 +23,7 @@ async function deleteAgent(tx: Tx, id: string, by?: string): Promise<void> {
   await tx.db.grant.deleteMany({ where: { agentId: id } });
   // Runs on the agent itself find it gone, and say so. A parked one is ended now, so that its cards do not linger.
   await cancelRuns(tx, { agentId: id, status: "waiting" }, `The agent ${id} was deleted.`);
+  await pauseJobs(tx, { OR: [{ agentId: id }, { chain: { has: agentLink(id) } }] }, `The agent ${id} was deleted.`);
   await recordEvent(tx, { type: "agent_deleted", person: by, detail: { agent: id } });
 }
 
@@ -29,6 +33,7 @@ export async function removePerson(tx: Tx, id: string, by?: string): Promise<voi
   await keepAnOwner(tx, person);
   await forgetCaller(tx, personLink(id), `team:${id}`);
   await closeApprovals(tx, { approverId: id }, "cancelled", "Its approver was removed.");
+  await pauseJobs(tx, { deliverTo: id }, `The recipient ${id} was removed.`);
   const scopes = [personLink(id)];
   if (person.agent && person.agent !== GRIFFIN) {
     await deleteAgent(tx, person.agent, by);
@@ -49,4 +54,18 @@ export async function forgetCaller(tx: Tx, root: Link, rowName: string): Promise
   await tx.db.session.updateMany({ where: { root }, data: { current: false, summary: null } });
   await tx.db.run.updateMany({ where: { root }, data: { result: null } });
   await tx.db.file.deleteMany({ where: { root } });
+  await tx.db.job.deleteMany({ where: { root } });
+}
+
+/** Jobs that can no longer work are kept, for their creators to mend or delete. */
+async function pauseJobs(tx: Tx, where: Prisma.JobWhereInput, pausedWhy: string): Promise<void> {
+  const paused = await tx.db.job.updateManyAndReturn({
+    where: { ...where, nextAt: { not: null } },
+    data: { nextAt: null, pausedWhy },
+    select: { root: true },
+  });
+  for (const personId of idsIn([...new Set(paused.map(({ root }) => root))], "person")) {
+    const to = await usualChat(tx.db, personId);
+    if (to) await post(tx, cardTo(to, notice(`${pausedWhy} Your jobs that depend on that are paused: see /jobs.`)));
+  }
 }

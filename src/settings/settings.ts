@@ -10,7 +10,19 @@ export const Settings = z.strictObject({
   /** The tools of each new person's agent. The built-in tools, if unset. */
   memberTools: ToolPatterns.optional(),
   intent: z.strictObject({ enabled: z.boolean().default(false) }).prefault({}),
-  ops: z.strictObject({ agent: Id.default("griffin") }).prefault({}),
+  ops: z
+    .strictObject({
+      agent: Id.default("griffin"),
+      /** Where findings go. The owners' private chats, if unset. */
+      chat: z
+        .strictObject({
+          channel: z.enum(["telegram", "slack"]),
+          chat: z.string().min(1).max(100),
+          thread: z.string().max(100).optional(),
+        })
+        .optional(),
+    })
+    .prefault({}),
 });
 
 export type Settings = z.output<typeof Settings>;

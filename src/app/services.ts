@@ -64,7 +64,10 @@ export async function openServices(config: Config, log: Log, now = (): Date => n
       messengers: await openMessengers(config, log),
       tokens: await createTokens(deriveKey(config.DEPUTY_SECRET, "run tokens")),
       models: createModels(config, log),
-      toolbox: { list: async (revision) => [...BUILT_IN_TOOLS, ...(await connections.list(revision))] },
+      toolbox: {
+        list: async (revision) => [...BUILT_IN_TOOLS, ...(await connections.list(revision))],
+        outline: async (db) => [...BUILT_IN_TOOLS, ...(await connections.outline(db))],
+      },
       reporters: {},
     };
   } catch (error) {

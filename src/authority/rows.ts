@@ -23,7 +23,7 @@ export function personBehind(caller: Caller): PersonCaller | undefined {
 }
 
 /** The rows that could apply to a caller, most specific first. */
-function rowNames(caller: Caller): string[] {
+export function rowNames(caller: Caller): string[] {
   switch (caller.kind) {
     case "person":
       return [`team:${caller.id}`, ...(caller.departmentId ? [`department:${caller.departmentId}`] : []), "team"];
@@ -56,6 +56,7 @@ export function missingRow(agent: Pick<AgentRows, "id" | "callers">, chain: Call
   return {
     kind: "no-row",
     name: names.at(-1),
+    agent: agent.id,
     text: `The agent ${agent.id} has no row for the caller ${names.map((name) => `"${name}"`).join(" or ")}. An owner can add one.`,
   };
 }

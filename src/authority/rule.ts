@@ -20,6 +20,8 @@ export const Rule = z.object({
   ]),
   /** The row, policy or limit, where there is one. With `kind`, it is all that the audit keeps. */
   name: z.string().optional(),
+  /** The agent that lacks a row. For a hand-off, that is not the agent that made the call. */
+  agent: z.string().optional(),
   /** The same in plain words, for the model and the requester. */
   text: z.string(),
 });

@@ -8,6 +8,23 @@ export type Effect = "read" | "write" | "irreversible";
 /** Tools that exist only where someone is speaking to the agent directly, in a private chat. */
 export type Scope = "owner-in-private" | "person-in-private";
 
+/** As much of a tool as decides who may call it. */
+export interface ToolOutline {
+  name: string;
+  effect: Effect;
+  scope?: Scope;
+}
+
+/** A tool that an accepted proposal added to one person's row on one agent. */
+export interface ToolGrant {
+  personId: string;
+  tool: string;
+  /** In runs that this person started, it counts among the agent's own tools. */
+  beyondAgent?: boolean;
+  /** In runs that this person started, it counts as in the rows of these agents. */
+  via?: string[];
+}
+
 /** Everything that decides which tools a run has. */
 export interface Authority {
   agent: AgentRows;
@@ -16,15 +33,16 @@ export interface Authority {
   toolLimits: string[][];
   /** The run answers a message in a private chat, and has no parent. */
   direct: boolean;
-  /** Tools added to one person's row on this agent by an accepted proposal. */
-  grants: { personId: string; tool: string }[];
+  grants: ToolGrant[];
 }
 
 /** Why the run may not use this tool, if so. Every test can only take a tool away, so a longer chain never has more. */
 export function outsideAuthority(authority: Authority, tool: { name: string; scope?: Scope }): Rule | undefined {
-  const { agent, chain, toolLimits, grants } = authority;
+  const { agent, chain, toolLimits } = authority;
   const { name } = tool;
-  if (!agent.allTools && !matchesAny(agent.tools, name)) {
+  const grants = authority.grants.filter((grant) => grant.tool === name);
+  const roots = grants.filter(({ personId }) => personId === rootPerson(chain)?.id);
+  if (!agent.allTools && !matchesAny(agent.tools, name) && !roots.some(({ beyondAgent }) => beyondAgent)) {
     return { kind: "agent-tools", name: agent.id, text: `${name} is not one of the tools of the agent ${agent.id}.` };
   }
   if (tool.scope && !inScope(authority, tool.scope)) {
@@ -36,7 +54,8 @@ export function outsideAuthority(authority: Authority, tool: { name: string; sco
     if (!row) return missingRow(agent, [caller]);
     if (row.tools === "*" || matchesAny(row.tools, name)) continue;
     const personId = personBehind(caller)?.id;
-    if (grants.some((grant) => grant.personId === personId && grant.tool === name)) continue;
+    if (grants.some((grant) => grant.personId === personId)) continue;
+    if (caller.kind === "agent" && roots.some(({ via }) => via?.includes(caller.id))) continue;
     return {
       kind: "row",
       name: row.name,

@@ -131,6 +131,11 @@ export function createConnections({ store, cipher, log, reserved }: Parts): Conn
       return tools;
     },
 
+    outline: async (db) =>
+      (await allRows(db))
+        .reverse()
+        .flatMap(({ id, definition, listing }) => catalogOf(id, definition, listing, reserved).tools),
+
     async save(input) {
       const given = parseInput(ConnectionInput, input);
       const definition = cleanJson(Definition.parse(given));

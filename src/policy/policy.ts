@@ -10,6 +10,9 @@ const Scope = z
     "expected company, department:<id>, person:<id> or agent:<id>",
   );
 
+/** Deputy sets it, on a restriction that someone put on their own agent. */
+const addedBy = Id.optional();
+
 export const ToolPolicy = z.strictObject({
   id: Id,
   scope: Scope,
@@ -18,9 +21,10 @@ export const ToolPolicy = z.strictObject({
   effect: z.enum(["ask", "deny"]),
   reason: z.string().trim().min(1).max(500),
   approver: Id.optional(),
+  addedBy,
 });
 
-export const LimitPolicy = z.strictObject({ id: Id, scope: Scope, limits: LoweredLimits });
+export const LimitPolicy = z.strictObject({ id: Id, scope: Scope, limits: LoweredLimits, addedBy });
 
 export const Policy = z.union([ToolPolicy, LimitPolicy]);
 

@@ -6,12 +6,13 @@ import type { Rule } from "../authority/rule.ts";
 import { deriveClaims } from "../authority/token.ts";
 import { newId } from "../config/ids.ts";
 import { Problem } from "../config/problem.ts";
-import type { Store, Tx } from "../db/store.ts";
+import type { Db, Store, Tx } from "../db/store.ts";
 import { limitRule } from "../policy/limits.ts";
 import type { CallContext } from "./call-context.ts";
 import { cancelRuns } from "./cancel.ts";
 import { awaitNews, tellRun } from "./inbox.ts";
 import { LIVE, lockTree, runEvent } from "./run.ts";
+import type { Standing } from "./standing.ts";
 import { startRun } from "./start.ts";
 import { type Outcome, result } from "./tool.ts";
 
@@ -32,7 +33,12 @@ interface Child {
 /** Runs under the tree's lock, as every tool's write does, so the count of children is exact across workers. */
 export async function startChild(tx: Tx, context: CallContext, child: Child): Promise<Outcome> {
   const { engine, run, callId } = context;
-  const rule = await obstacle(tx, context, child.agentId);
+  const children = await tx.db.run.count({ where: { parentId: run.id, status: { in: LIVE } } });
+  const rule = await childObstacle(tx.db, context.standing, {
+    depth: context.claims.depth,
+    children,
+    agentId: child.agentId,
+  });
   if (rule) return { kind: "refused", rule };
 
   const id = newId();
@@ -60,14 +66,18 @@ export async function startChild(tx: Tx, context: CallContext, child: Child): Pr
     : result(`Started subtask ${id}. Its answer will come as an event; do not poll for it.`);
 }
 
-async function obstacle(tx: Tx, { run, claims, standing }: CallContext, agentId?: string): Promise<Rule | undefined> {
-  const { limits } = standing;
+/** Why a run at `depth`, with so many live children, may not start one more, if so. Without `agentId` it is a subagent. */
+export async function childObstacle(
+  db: Db,
+  { chainOnward, limits }: Standing,
+  { depth, children, agentId }: { depth: number; children: number; agentId?: string },
+): Promise<Rule | undefined> {
   if (agentId !== undefined) {
-    const agent = await tx.db.agent.findUnique({ where: { id: agentId }, select: { id: true, callers: true } });
+    const agent = await db.agent.findUnique({ where: { id: agentId }, select: { id: true, callers: true } });
     if (!agent) throw new Problem("missing", `There is no agent "${agentId}".`);
-    const missing = missingRow({ id: agentId, callers: Callers.parse(agent.callers) }, standing.chainOnward);
+    const missing = missingRow({ id: agentId, callers: Callers.parse(agent.callers) }, chainOnward);
     if (missing) return missing;
-    if (agentId === run.agentId || run.chain.includes(agentLink(agentId))) {
+    if (chainOnward.some((caller) => caller.kind === "agent" && caller.id === agentId)) {
       return {
         kind: "limit",
         name: "cycle",
@@ -75,8 +85,7 @@ async function obstacle(tx: Tx, { run, claims, standing }: CallContext, agentId?
       };
     }
   }
-  if (claims.depth >= limits.depth) return limitRule("depth", limits);
-  const children = await tx.db.run.count({ where: { parentId: run.id, status: { in: LIVE } } });
+  if (depth >= limits.depth) return limitRule("depth", limits);
   return children >= limits.children ? limitRule("children", limits) : undefined;
 }
 

@@ -40,7 +40,16 @@ const Facts = z.object({
     }),
   ),
   policies: z.array(Policy),
-  grants: z.array(z.object({ personId: text, agentId: maybe, tool: maybe, policyId: maybe })),
+  grants: z.array(
+    z.object({
+      personId: text,
+      agentId: maybe,
+      tool: maybe,
+      beyondAgent: z.boolean(),
+      via: z.array(text),
+      policyId: maybe,
+    }),
+  ),
   peers: z.array(z.object({ id: text, label: text, domain: text, callers })),
   department: z.object({ name: text, goals: z.array(text) }).nullable(),
   lessons: z.array(z.object({ text })).nullable(),
@@ -91,8 +100,8 @@ export async function readStanding(db: Db, asking: Asking, now: Date): Promise<S
     chainOnward,
     toolLimits: asking.toolLimits,
     direct: asking.direct,
-    grants: facts.grants.flatMap(({ personId, agentId, tool }) =>
-      tool && agentId === agent.id ? { personId, tool } : [],
+    grants: facts.grants.flatMap(({ personId, agentId, tool, beyondAgent, via }) =>
+      tool && agentId === agent.id ? { personId, tool, beyondAgent, via } : [],
     ),
     person,
     policies,
@@ -154,10 +163,10 @@ async function readFacts(db: Db, { agentId, chain }: Asking, now: Date): Promise
       'people', ARRAY(SELECT row_to_json(folk) FROM folk),
       'peers', ARRAY(SELECT row_to_json(peers) FROM peers ORDER BY id),
       'policies', ARRAY(
-        SELECT rule || jsonb_build_object('id', id, 'scope', scope) FROM policies
+        SELECT rule || jsonb_strip_nulls(jsonb_build_object('id', id, 'scope', scope, 'addedBy', "addedBy")) FROM policies
         WHERE scope = ANY(${["company", ...agentIds.map(agentLink)]}::text[]
           || ARRAY(SELECT unnest(ARRAY['person:' || id, 'department:' || "departmentId"]) FROM bound))
-        ORDER BY id),
+        ORDER BY "addedBy" IS NOT NULL, id),
       'grants', ARRAY(
         SELECT row_to_json(grants) FROM grants
         WHERE "personId" = ANY(ARRAY(SELECT id FROM bound)) AND coalesce("expiresAt" > ${now}, true)),

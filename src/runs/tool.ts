@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import type { Rule } from "../authority/rule.ts";
-import type { Effect, Scope } from "../authority/tools.ts";
-import type { Tx } from "../db/store.ts";
+import type { Effect, Scope, ToolOutline } from "../authority/tools.ts";
+import type { Db, Tx } from "../db/store.ts";
 import type { ToolSpec } from "../models/model.ts";
 import type { CallContext } from "./call-context.ts";
 
@@ -35,6 +35,8 @@ export type Write = (tx: Tx) => Promise<Outcome>;
 export interface Toolbox {
   /** In a stable order. `revision` is the stored connections' revision, read together with the run's rows. */
   list(revision: number): Promise<readonly Tool[]>;
+  /** The same tools, read through `db` alone, so that a transaction can ask without waiting for a second connection. */
+  outline(db: Db): Promise<ToolOutline[]>;
 }
 
 export const result = (text: string): Outcome => ({ kind: "result", text });

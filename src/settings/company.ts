@@ -1,15 +1,36 @@
 import { z } from "zod";
+import { recordEvent } from "../audit/events.ts";
+import type { Db, Tx } from "../db/store.ts";
 
-const statement = z.string().trim().max(5000).default("");
-export const Statements = z.array(z.string().trim().min(1).max(1000)).max(100).default([]);
+const name = z.string().trim().max(200);
+const statement = z.string().trim().max(5000);
+export const Statements = z.array(z.string().trim().min(1).max(1000)).max(100);
 
 /** Stored as the setting `company`. */
 export const Company = z.strictObject({
-  name: z.string().trim().max(200).default(""),
-  vision: statement,
-  mission: statement,
-  values: Statements,
-  goals: Statements,
+  name: name.default(""),
+  vision: statement.default(""),
+  mission: statement.default(""),
+  values: Statements.default([]),
+  goals: Statements.default([]),
 });
 
+export const CompanyPatch = z
+  .strictObject({ name, vision: statement, mission: statement, values: Statements, goals: Statements })
+  .partial();
+
 export type Company = z.output<typeof Company>;
+
+export async function readCompany(db: Db): Promise<Company> {
+  const row = await db.setting.findUnique({ where: { key: "company" } });
+  return Company.parse(row?.value ?? {});
+}
+
+/** Replaces the fields given, and keeps the others. */
+export async function saveCompany(tx: Tx, fields: Partial<Company>, by?: string): Promise<Company> {
+  await tx.db.$executeRaw`
+    INSERT INTO settings (key, value) VALUES ('company', ${JSON.stringify(fields)}::jsonb)
+    ON CONFLICT (key) DO UPDATE SET value = settings.value || EXCLUDED.value`;
+  await recordEvent(tx, { type: "company_changed", person: by, detail: { fields: Object.keys(fields) } });
+  return readCompany(tx.db);
+}

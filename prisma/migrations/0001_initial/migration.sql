@@ -1,4 +1,5 @@
 CREATE TYPE "Role" AS ENUM ('owner', 'member');
+CREATE TYPE "ProposalStatus" AS ENUM ('pending', 'accepted', 'declined', 'noted', 'stale', 'expired', 'cancelled');
 CREATE TYPE "OutboundStatus" AS ENUM ('pending', 'sent', 'failed');
 CREATE TYPE "RunKind" AS ENUM ('chat', 'child', 'job', 'ops', 'peer');
 CREATE TYPE "RunStatus" AS ENUM ('queued', 'running', 'waiting', 'done', 'failed', 'cancelled');
@@ -81,6 +82,8 @@ CREATE TABLE "policies" (
   "id" TEXT NOT NULL,
   "scope" TEXT NOT NULL,
   "rule" JSONB NOT NULL,
+  "addedBy" TEXT,
+  "revision" TEXT NOT NULL,
   "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
   CONSTRAINT "policies_pkey" PRIMARY KEY ("id")
 );
@@ -91,12 +94,36 @@ CREATE TABLE "grants" (
   "personId" TEXT NOT NULL,
   "agentId" TEXT,
   "tool" TEXT,
+  "beyondAgent" BOOLEAN NOT NULL DEFAULT false,
+  "via" TEXT[] DEFAULT ARRAY[]::TEXT[],
+  "rows" TEXT[] DEFAULT ARRAY[]::TEXT[],
   "policyId" TEXT,
   "expiresAt" TIMESTAMPTZ(3),
   "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
   CONSTRAINT "grants_pkey" PRIMARY KEY ("id")
 );
 CREATE INDEX "grants_personId_idx" ON "grants" ("personId");
+
+CREATE TABLE "proposals" (
+  "id" TEXT NOT NULL,
+  "personId" TEXT NOT NULL,
+  "agentId" TEXT NOT NULL,
+  "chain" TEXT[],
+  "tool" TEXT,
+  "rule" JSONB NOT NULL,
+  "change" JSONB NOT NULL,
+  "basis" TEXT NOT NULL,
+  "reason" TEXT NOT NULL,
+  "card" JSONB NOT NULL,
+  "status" "ProposalStatus" NOT NULL DEFAULT 'pending',
+  "deciderId" TEXT,
+  "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+  "expiresAt" TIMESTAMPTZ(3) NOT NULL,
+  "decidedAt" TIMESTAMPTZ(3),
+  CONSTRAINT "proposals_pkey" PRIMARY KEY ("id")
+);
+CREATE INDEX "proposals_personId_idx" ON "proposals" ("personId");
+CREATE INDEX "proposals_status_expiresAt_idx" ON "proposals" ("status", "expiresAt");
 
 CREATE TABLE "peers" (
   "id" TEXT NOT NULL,

@@ -1,0 +1,36 @@
+import { createHash } from "node:crypto";
+import { type Button, type Card, field } from "../outbox/card.ts";
+import { describeNext, gistOf, type JobRow, statusOf } from "./job.ts";
+import { describeSchedule } from "./schedule.ts";
+
+export type JobVerb = "pause" | "resume" | "run" | "delete";
+
+/** Stands for a job in a button, whose data is too short for the longest id. */
+export const handleOf = ({ id }: Pick<JobRow, "id">): string => createHash("sha256").update(id).digest("base64url");
+
+export const jobButton = (label: string, verb: JobVerb, job: JobRow): Button => ({
+  label,
+  action: `job-${verb}:${handleOf(job)}`,
+  style: verb === "delete" ? "danger" : undefined,
+});
+
+export const jobCardKey = (job: JobRow): string => `job:${job.id}:${job.createdAt.getTime()}`;
+
+export function jobCard(job: JobRow): Card {
+  const toggle = {
+    active: [jobButton("Pause", "pause", job)],
+    paused: [jobButton("Resume", "resume", job)],
+    finished: [],
+  }[statusOf(job)];
+  return {
+    title: `Job ${job.id}`,
+    lines: [
+      gistOf(job, 300),
+      field("When", describeSchedule(job)),
+      field("Agent", job.agentId),
+      ...(job.deliverTo ? [field("For", job.deliverTo)] : []),
+      describeNext(job),
+    ],
+    buttons: [[...toggle, jobButton("Run now", "run", job), jobButton("Delete", "delete", job)]],
+  };
+}

@@ -1,0 +1,90 @@
+import { z } from "zod";
+import { recordEvent } from "../audit/events.ts";
+import { rootClaims, type Tokens } from "../authority/token.ts";
+import { newId } from "../config/ids.ts";
+import { Problem } from "../config/problem.ts";
+import type { Tx } from "../db/store.ts";
+import { usualChat } from "../outbox/post.ts";
+import type { Engine } from "../runs/engine.ts";
+import { LIVE } from "../runs/run.ts";
+import { startRun } from "../runs/start.ts";
+import { obstacleTo } from "./author.ts";
+import { creatorOf, getJob, type JobRow } from "./job.ts";
+import { reportFailure } from "./report.ts";
+import { nextTime } from "./schedule.ts";
+import { SILENCE } from "./silence.ts";
+
+/** More jobs wait their turn in their own table, so that a person's message never queues behind thousands of them. */
+const MAX_QUEUED = 50;
+/** How soon a job that runs once is tried again, if someone has it running by hand at its time. */
+const RETRY_MS = 5000;
+
+const ToolLimits = z.array(z.array(z.string()));
+
+type Fired = { kind: "started"; runId: string } | { kind: "busy" } | { kind: "refused"; reason: string };
+
+/** Starts the jobs that are due. With none, it is one look at an index. */
+export async function sweepJobs({ store, tokens, log }: Engine): Promise<void> {
+  const due = await store.db.$queryRaw<JobRow[]>`
+    SELECT * FROM jobs WHERE "nextAt" <= ${store.now()} ORDER BY "nextAt" LIMIT ${MAX_QUEUED}`;
+  if (due.length === 0) return;
+  const [backlog] = await store.db.$queryRaw<{ queued: number }[]>`
+    SELECT count(*)::int AS queued FROM runs WHERE status = 'queued' AND kind = 'job'`;
+  for (const job of due.slice(0, Math.max(0, MAX_QUEUED - (backlog?.queued ?? 0)))) {
+    await store
+      .transact((tx) => fireOnTime(tx, tokens, job))
+      .catch((error: unknown) => log.warn({ error, job: job.id }, "job_fire_failed"));
+  }
+}
+
+async function fireOnTime(tx: Tx, tokens: Tokens, seen: JobRow): Promise<void> {
+  const { id, nextAt: dueAt } = seen;
+  if (!dueAt) return;
+  // Every worker may have seen this tick. It belongs to the one that moves the job on from it.
+  const [job] = await tx.db.job.updateManyAndReturn({
+    where: { id, nextAt: dueAt },
+    data: { nextAt: await nextTime(seen, tx.now, dueAt) },
+  });
+  if (!job) return;
+  const fired = await fire(tx, tokens, job);
+  if (fired.kind === "refused") await reportFailure(tx, job, fired.reason);
+  if (fired.kind === "busy" && !job.nextAt)
+    await tx.db.job.updateMany({ where: { id }, data: { nextAt: new Date(tx.now.getTime() + RETRY_MS) } });
+}
+
+/** Runs a job now, paused or not, and leaves its schedule alone. Returns the run's id. */
+export async function runJobNow(tx: Tx, tokens: Tokens, id: string, by?: string): Promise<string> {
+  await tx.db.$executeRaw`SELECT FROM jobs WHERE id = ${id} FOR UPDATE`;
+  const fired = await fire(tx, tokens, await getJob(tx.db, id), by);
+  if (fired.kind === "busy") throw new Problem("conflict", `The job ${id} is still running.`);
+  if (fired.kind === "refused") throw new Problem("forbidden", fired.reason);
+  return fired.runId;
+}
+
+/** The caller holds the job's row, so no other run of it can start meanwhile. */
+async function fire(tx: Tx, tokens: Tokens, job: JobRow, by?: string): Promise<Fired> {
+  const { id, agentId, chain, depth, deliverTo } = job;
+  if (job.runId && (await tx.db.run.count({ where: { id: job.runId, status: { in: LIVE } } }))) return { kind: "busy" };
+  const obstacle = await obstacleTo(tx, job);
+  if (obstacle) return { kind: "refused", reason: obstacle.text };
+  const recipient = deliverTo ?? creatorOf(job);
+  const to = recipient ? await usualChat(tx.db, recipient) : undefined;
+  if (deliverTo && !to) return { kind: "refused", reason: `${deliverTo} cannot be reached on any messenger.` };
+
+  const runId = newId();
+  await startRun(tx, tokens, {
+    kind: "job",
+    agentId,
+    claims: { ...rootClaims(runId, chain, tx.now, ToolLimits.parse(job.toolLimits)), depth },
+    request: requestOf(job),
+    // Without `userId` the chat is not the creator's, and nothing private is loaded.
+    session: to && { ...to, userId: deliverTo ? "" : to.chat },
+    run: { sourceId: id },
+  });
+  await tx.db.job.updateMany({ where: { id }, data: { runId, firedAt: tx.now } });
+  await recordEvent(tx, { type: "job_fired", person: creatorOf(job), runId, detail: { job: id, agent: agentId, by } });
+  return { kind: "started", runId };
+}
+
+const requestOf = ({ id, prompt, deliverTo }: JobRow): string =>
+  `[The scheduled job ${id} is due. Do it now. Deputy sends your final answer to ${deliverTo ?? "the person who scheduled it"}, so a reminder needs only its words. If there is nothing to say, answer only ${SILENCE}.]\n${prompt}`;

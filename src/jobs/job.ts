@@ -1,0 +1,88 @@
+import { z } from "zod";
+import { idIn, type Link } from "../authority/chain.ts";
+import { Id } from "../config/ids.ts";
+import { Problem } from "../config/problem.ts";
+import { clip } from "../config/text.ts";
+import type { Job as JobRow } from "../db/generated/client.ts";
+import type { Db } from "../db/store.ts";
+import { TimeZone } from "../people/person.ts";
+import { describeTime } from "../prompt/time.ts";
+
+export type { JobRow };
+
+export const Prompt = z.string().trim().min(1).max(20_000);
+export const ScheduleText = z.string().trim().max(200);
+
+/** A job as users write one. */
+export const Job = z.strictObject({
+  id: Id.optional(),
+  agent: Id,
+  prompt: Prompt,
+  cron: ScheduleText.nullish(),
+  every: ScheduleText.nullish(),
+  at: ScheduleText.nullish(),
+  timezone: TimeZone.optional(),
+  deliverTo: Id.nullish(),
+  paused: z.boolean().optional(),
+  /** Deputy sets the rest, and ignores them when they are posted. */
+  createdBy: z.string().optional(),
+  chain: z.array(z.string()).optional(),
+  status: z.enum(["active", "paused", "finished"]).optional(),
+  pausedWhy: z.string().optional(),
+  nextRunAt: z.string().optional(),
+  lastRunAt: z.string().optional(),
+  lastRunId: z.string().optional(),
+  failures: z.int().optional(),
+  createdAt: z.string().optional(),
+});
+
+export const JobPatch = Job.partial();
+
+export type Job = z.output<typeof Job>;
+export type JobPatch = z.output<typeof JobPatch>;
+
+export const statusOf = ({ pausedWhy, nextAt }: JobRow): NonNullable<Job["status"]> =>
+  pausedWhy ? "paused" : nextAt ? "active" : "finished";
+
+export const creatorOf = ({ root }: Pick<JobRow, "root">): string | undefined => idIn(root, "person");
+
+export function toJob(row: JobRow): Job {
+  return {
+    id: row.id,
+    agent: row.agentId,
+    prompt: row.prompt,
+    cron: row.cron ?? undefined,
+    every: row.every ?? undefined,
+    at: row.at?.toISOString(),
+    timezone: row.timezone,
+    deliverTo: row.deliverTo ?? undefined,
+    paused: row.pausedWhy !== null,
+    createdBy: creatorOf(row) ?? row.root,
+    chain: row.chain,
+    status: statusOf(row),
+    pausedWhy: row.pausedWhy ?? undefined,
+    nextRunAt: row.nextAt?.toISOString(),
+    lastRunAt: row.firedAt?.toISOString(),
+    lastRunId: row.runId ?? undefined,
+    failures: row.failures,
+    createdAt: row.createdAt.toISOString(),
+  };
+}
+
+/** With `root`, anyone else's job looks like no job at all. */
+export async function getJob(db: Db, id: string, root?: Link): Promise<JobRow> {
+  const job = await db.job.findFirst({ where: { id, root } });
+  if (!job) throw new Problem("missing", `There is no job "${clip(id, 64)}".`);
+  return job;
+}
+
+/** Jobs that are still to run, or would be if they were resumed. */
+export const UNFINISHED = { OR: [{ nextAt: { not: null } }, { pausedWhy: { not: null } }] };
+
+/** The start of a job's prompt, on one line. */
+export const gistOf = ({ prompt }: JobRow, chars = 60): string => clip(prompt.replace(/\s+/g, " "), chars);
+
+export function describeNext({ pausedWhy, nextAt, timezone }: JobRow): string {
+  if (pausedWhy) return `Paused. ${pausedWhy}`;
+  return nextAt ? `Next run: ${describeTime(nextAt, timezone)}.` : "It has no more runs.";
+}

@@ -1,0 +1,163 @@
+import { isDeepStrictEqual } from "node:util";
+import { recordEvent } from "../audit/events.ts";
+import { idIn, type Link } from "../authority/chain.ts";
+import { newId } from "../config/ids.ts";
+import { Problem } from "../config/problem.ts";
+import type { Tx } from "../db/store.ts";
+import { cancelRuns } from "../runs/cancel.ts";
+import { type Author, authorityOn, obstacleTo } from "./author.ts";
+import { creatorOf, getJob, type Job, type JobPatch, type JobRow, UNFINISHED } from "./job.ts";
+import { firstTime, nextTime, readSchedule, type Schedule } from "./schedule.ts";
+
+const LIMITS = {
+  owner: { jobs: 20_000, leastGapMs: 1000 },
+  member: { jobs: 50, leastGapMs: 60_000 },
+};
+const KEEP_FINISHED_MS = 7 * 86_400_000;
+
+/** What a job does and when. Whoever changes any of it becomes the job's author. */
+type Content = Schedule & Pick<JobRow, "agentId" | "prompt" | "deliverTo">;
+
+interface Creator {
+  root: Link;
+  personId?: string;
+  timezone: string;
+  limits: (typeof LIMITS)["member"];
+}
+
+/** Takes one creator's writes one at a time, so that their limit is exact. */
+async function lockCreator(tx: Tx, { chain: [root = ""] }: Author): Promise<Creator> {
+  await tx.db.$executeRaw`SELECT pg_advisory_xact_lock(hashtext(${`jobs:${root}`}))`;
+  const personId = idIn(root, "person");
+  const person = personId ? await tx.db.person.findUnique({ where: { id: personId } }) : undefined;
+  return { root, personId, timezone: person?.timezone ?? "UTC", limits: LIMITS[person?.role ?? "member"] };
+}
+
+/** Creates the job, or replaces the one with its id. `within` limits that to one root's jobs. */
+export async function saveJob(
+  tx: Tx,
+  job: Job,
+  author: Author,
+  within?: Link,
+): Promise<{ job: JobRow; created: boolean }> {
+  const creator = await lockCreator(tx, author);
+  const { id = newId(), agent: agentId, prompt, timezone = creator.timezone, deliverTo = null, paused } = job;
+  const taken = new Problem("conflict", `id: "${id}" is taken`);
+  const existing = job.id ? await tx.db.job.findUnique({ where: { id } }) : null;
+  if (existing && within && existing.root !== within) throw taken;
+  const content = { agentId, prompt, deliverTo, ...(await readSchedule(job, timezone)) };
+  if (existing) return { job: await rewrite(tx, existing, { content, paused }, author, creator), created: false };
+
+  const longAgo = new Date(tx.now.getTime() - KEEP_FINISHED_MS);
+  await tx.db.job.deleteMany({ where: { root: creator.root, NOT: UNFINISHED, firedAt: { lt: longAgo } } });
+  await checkRoom(tx, creator);
+  const [row] = await tx.db.job.createManyAndReturn({
+    data: {
+      id,
+      root: creator.root,
+      createdAt: tx.now,
+      ...(await vetted(tx, content, author, creator)),
+      nextAt: await firstTime(content, tx.now, creator.limits.leastGapMs),
+    },
+    skipDuplicates: true,
+  });
+  if (!row) throw taken;
+  await record(tx, "job_created", row, creator.personId);
+  return { job: paused ? await pauseJob(tx, row, creator.personId) : row, created: true };
+}
+
+/** Changes the fields given. A new schedule replaces the old one, whatever its kind. */
+export async function changeJob(tx: Tx, id: string, patch: JobPatch, author: Author, within?: Link): Promise<JobRow> {
+  const creator = await lockCreator(tx, author);
+  const job = await getJob(tx.db, id, within);
+  if (patch.id !== undefined && patch.id !== id) throw new Problem("invalid", "id: a job's id cannot change");
+  const { agent: agentId = job.agentId, prompt = job.prompt, deliverTo = job.deliverTo, paused } = patch;
+  const timezone = patch.timezone ?? job.timezone;
+  const schedule =
+    patch.cron || patch.every || patch.at ? await readSchedule(patch, timezone) : { ...scheduleOf(job), timezone };
+  return rewrite(tx, job, { content: { agentId, prompt, deliverTo, ...schedule }, paused }, author, creator);
+}
+
+const scheduleOf = ({ cron, every, at, timezone }: Schedule): Schedule => ({ cron, every, at, timezone });
+
+/** Writing what is already there changes nothing: neither the job's authority nor when it is next due. */
+async function rewrite(
+  tx: Tx,
+  before: JobRow,
+  { content, paused }: { content: Content; paused?: boolean },
+  author: Author,
+  creator: Creator,
+): Promise<JobRow> {
+  let job = before;
+  if (!isDeepStrictEqual({ ...job, ...content }, { ...job })) {
+    if (job.root !== creator.root)
+      throw new Problem("forbidden", "Only its creator can edit a job. An owner can pause, run or delete it.");
+    const rescheduled = !isDeepStrictEqual(scheduleOf(job), scheduleOf(content));
+    const nextAt = rescheduled ? await firstTime(content, tx.now, creator.limits.leastGapMs) : undefined;
+    if (nextAt && !job.nextAt && !job.pausedWhy) await checkRoom(tx, creator);
+    const data = { ...(await vetted(tx, content, author, creator)), nextAt: job.pausedWhy ? null : nextAt };
+    job = await tx.db.job.update({ where: { id: job.id }, data });
+    await record(tx, "job_changed", job, creator.personId);
+  }
+  if (paused === undefined) return job;
+  return paused ? pauseJob(tx, job, creator.personId) : resumeJob(tx, job, creator.personId);
+}
+
+/** The content with the authority that it will run under, once it is known that it could run today. */
+async function vetted(tx: Tx, content: Content, author: Author, creator: Creator): Promise<Content & Author> {
+  const { agentId } = content;
+  const deliverTo = content.deliverTo === creator.personId ? null : content.deliverTo;
+  if (!(await tx.db.agent.count({ where: { id: agentId } })))
+    throw new Problem("invalid", `agent: there is no agent "${agentId}"`);
+  const job = { ...content, ...authorityOn(agentId, author), deliverTo };
+  await checkRunnable(tx, job);
+  return job;
+}
+
+async function checkRunnable(tx: Tx, job: Pick<JobRow, "agentId" | "chain" | "deliverTo">): Promise<void> {
+  const obstacle = await obstacleTo(tx, job);
+  if (obstacle) throw new Problem("forbidden", obstacle.text);
+  if (job.deliverTo && !(await tx.db.person.count({ where: { id: job.deliverTo } })))
+    throw new Problem("invalid", `deliverTo: there is no person "${job.deliverTo}"`);
+}
+
+async function checkRoom(tx: Tx, { root, limits }: Creator): Promise<void> {
+  if ((await tx.db.job.count({ where: { root, ...UNFINISHED } })) >= limits.jobs)
+    throw new Problem("conflict", `You have ${limits.jobs} jobs, which is the limit. Delete one first.`);
+}
+
+/** A run in progress goes on. A job that is already paused or finished stays as it is. */
+export async function pauseJob(tx: Tx, job: JobRow, by?: string): Promise<JobRow> {
+  const [paused] = await tx.db.job.updateManyAndReturn({
+    where: { id: job.id, nextAt: { not: null } },
+    data: { nextAt: null, pausedWhy: by && by !== creatorOf(job) ? `${by} paused it.` : "Its creator paused it." },
+  });
+  if (paused) await record(tx, "job_paused", paused, by);
+  return paused ?? job;
+}
+
+/** Times that passed during the pause are not made up, except the only time of a job that runs once. */
+export async function resumeJob(tx: Tx, job: JobRow, by?: string): Promise<JobRow> {
+  if (!job.pausedWhy) return job;
+  await checkRunnable(tx, job);
+  const [resumed] = await tx.db.job.updateManyAndReturn({
+    where: { id: job.id, pausedWhy: { not: null } },
+    data: { pausedWhy: null, failures: 0, nextAt: job.at ?? (await nextTime(job, tx.now)) },
+  });
+  if (resumed) await record(tx, "job_resumed", resumed, by);
+  return resumed ?? job;
+}
+
+export async function deleteJob(tx: Tx, job: JobRow, by?: string): Promise<void> {
+  const stop = (id: string | null): Promise<number> => cancelRuns(tx, { id: id ?? "" }, "Its job was deleted.");
+  // A run that ends locks its tree and then its job, so this takes them in the same order.
+  await stop(job.runId);
+  const [gone] = await tx.db.$queryRaw<{ runId: string | null }[]>`
+    DELETE FROM jobs WHERE id = ${job.id} RETURNING "runId"`;
+  if (!gone) return;
+  if (gone.runId !== job.runId) await stop(gone.runId);
+  await record(tx, "job_deleted", job, by);
+}
+
+const record = (tx: Tx, type: string, { id, agentId, chain }: JobRow, person?: string): Promise<void> =>
+  recordEvent(tx, { type, person, detail: { job: id, agent: agentId, chain } });

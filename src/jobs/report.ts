@@ -1,0 +1,57 @@
+import { recordEvent } from "../audit/events.ts";
+import type { Tx } from "../db/store.ts";
+import { notice } from "../outbox/card.ts";
+import type { Address } from "../outbox/channel.ts";
+import { addressOf, cardTo, post, usualChat } from "../outbox/post.ts";
+import type { Ending } from "../runs/engine.ts";
+import { isPrivate, type Run } from "../runs/run.ts";
+import { jobButton } from "./card.ts";
+import { creatorOf, gistOf, type JobRow } from "./job.ts";
+import { spoken } from "./silence.ts";
+
+const PAUSE_AFTER_FAILURES = 3;
+
+/** Sends a job's final answer to the chat that was chosen when it fired. */
+export async function reportJob(tx: Tx, run: Run, { status, text }: Ending): Promise<void> {
+  const [job] = await tx.db.job.updateManyAndReturn({
+    where: { id: run.sourceId ?? "", root: run.root },
+    data: { failures: status === "done" ? 0 : { increment: 0 } },
+  });
+  if (!job) return;
+  if (status !== "done") return reportFailure(tx, job, text);
+  const answer = spoken(text);
+  if (!answer) return;
+
+  const own = isPrivate(run);
+  const about = own ? `: \`${gistOf(job).replaceAll("`", "'")}\`` : ` from ${creatorOf(job)}`;
+  const creator = own ? undefined : await creatorChat(tx, job);
+  await post(tx, {
+    to: addressOf(run.session),
+    message: { kind: "answer", markdown: `**Job** ${job.id}${about}\n\n${answer}` },
+    fallback: creator && { to: creator, card: notice(`The answer of the job ${job.id} could not be delivered.`) },
+  });
+}
+
+/** Always to the creator, whoever the answer was for. The caller holds the job's row. */
+export async function reportFailure(tx: Tx, job: JobRow, reason: string): Promise<void> {
+  const failures = job.failures + 1;
+  const pausing = failures >= PAUSE_AFTER_FAILURES && job.nextAt !== null;
+  const pausedWhy = `It failed ${failures} times in a row.`;
+  await tx.db.job.updateMany({ where: { id: job.id }, data: { failures, ...(pausing && { nextAt: null, pausedWhy }) } });
+  await recordEvent(tx, { type: "job_failed", person: creatorOf(job), detail: { job: job.id, failures, paused: pausing } });
+  const to = await creatorChat(tx, job);
+  if (!to) return;
+  await post(
+    tx,
+    cardTo(to, {
+      title: `Job ${job.id} failed`,
+      lines: [gistOf(job, 200), reason, ...(pausing ? [`${pausedWhy} It is now paused.`] : [])],
+      buttons: [[pausing ? jobButton("Resume", "resume", job) : jobButton("Run again", "run", job)]],
+    }),
+  );
+}
+
+async function creatorChat(tx: Tx, job: JobRow): Promise<Address | undefined> {
+  const creator = creatorOf(job);
+  return creator ? usualChat(tx.db, creator) : undefined;
+}

@@ -1,0 +1,87 @@
+import { Problem } from "../config/problem.ts";
+import { describeTime } from "../prompt/time.ts";
+
+const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
+const MAX_EVERY_MS = 366 * 86_400_000;
+const DATE_AND_TIME = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)?$/;
+
+/** Exactly one of `cron`, `every` and `at` is set. */
+export interface Schedule {
+  cron: string | null;
+  every: string | null;
+  at: Date | null;
+  timezone: string;
+}
+
+/** A schedule as users write one. An empty field counts as absent, because models fill in every field. */
+export type When = Partial<Record<"cron" | "every" | "at", string | null>>;
+
+export async function readSchedule({ cron, every, at }: When, timezone: string): Promise<Schedule> {
+  if ([cron, every, at].filter(Boolean).length !== 1)
+    throw new Problem("invalid", "cron, every, at: expected exactly one of these");
+  return { cron: cron || null, every: every || null, at: at ? await readInstant(at, timezone) : null, timezone };
+}
+
+/** When a new schedule first fires. Refuses one that is malformed, never fires or fires too often. */
+export async function firstTime(schedule: Schedule, now: Date, leastGapMs: number): Promise<Date> {
+  const first = await nextTime(schedule, now);
+  const field = schedule.at ? "at" : schedule.cron ? "cron" : "every";
+  if (!first) {
+    const why = schedule.at ? `${describeTime(schedule.at, schedule.timezone)} is in the past` : "that time never comes";
+    throw new Problem("invalid", `${field}: ${why}. It is now ${describeTime(now, schedule.timezone)}.`);
+  }
+  // A cron that names several seconds shows it within two gaps, wherever in its minute it begins.
+  const second = await nextTime(schedule, first);
+  const third = second && (await nextTime(schedule, second));
+  const tooClose = (from: Date | null, to: Date | null): boolean =>
+    from !== null && to !== null && to.getTime() - from.getTime() < leastGapMs;
+  if (tooClose(first, second) || tooClose(second, third))
+    throw new Problem("invalid", `${field}: too frequent. Runs must be at least ${leastGapMs / 1000} seconds apart.`);
+  return first;
+}
+
+/**
+ * The first time strictly after `now`, so however many were missed, they make one run.
+ * An interval keeps step with `since`, the time that was last due, and so does not drift.
+ */
+export async function nextTime({ cron, every, at, timezone }: Schedule, now: Date, since = now): Promise<Date | null> {
+  if (cron) return nextCronTime(cron, timezone, now);
+  if (!every) return at && at > now ? at : null;
+  const stepMs = intervalMs(every);
+  return new Date(now.getTime() + stepMs - ((now.getTime() - since.getTime()) % stepMs));
+}
+
+async function nextCronTime(pattern: string, timezone: string, now: Date): Promise<Date | null> {
+  const { Cron } = await import("croner");
+  // Croner would take it for a date.
+  if (pattern.includes(":")) throw new Problem("invalid", 'cron: expected five fields, such as "0 9 * * 1-5"');
+  try {
+    // By this rule "30 2,14 * * *" is as safe from a clock change as "30 2 * * *".
+    return new Cron(pattern, { timezone, fixedTimeRule: "no-wildcard", sloppyRanges: true }).nextRun(now);
+  } catch (error) {
+    throw new Problem("invalid", `cron: ${String(error).replace(/^\w+: (CronPattern: )?/, "")}`);
+  }
+}
+
+function intervalMs(every: string): number {
+  const parts = /^(\d+[smhdw])+$/.test(every) ? [...every.matchAll(/(\d+)(.)/g)] : [];
+  const ms = parts.reduce((sum, [, count, unit = ""]) => sum + Number(count) * (UNIT_MS[unit] ?? 0), 0);
+  if (ms > 0 && ms <= MAX_EVERY_MS) return ms;
+  throw new Problem("invalid", "every: expected an interval of at most a year, such as 30m, 2h, 1h30m, 1d or 1w");
+}
+
+async function readInstant(text: string, timezone: string): Promise<Date> {
+  const { CronDate } = await import("croner");
+  const invalid = new Problem("invalid", "at: expected a date and time such as 2030-01-31T09:00, with or without an offset");
+  if (!DATE_AND_TIME.test(text)) throw invalid;
+  try {
+    return new CronDate(text.replace(" ", "T"), timezone).getDate();
+  } catch {
+    throw invalid;
+  }
+}
+
+export function describeSchedule({ cron, every, at, timezone }: Schedule): string {
+  if (at) return `once, ${describeTime(at, timezone)}`;
+  return cron ? `cron ${cron} (${timezone})` : `every ${every}`;
+}

@@ -1,0 +1,123 @@
+import { z } from "zod";
+import { agentLink, isUnattended } from "../authority/chain.ts";
+import type { Rule } from "../authority/rule.ts";
+import { Id } from "../config/ids.ts";
+import type { Tx } from "../db/store.ts";
+import { TimeZone } from "../people/person.ts";
+import { limitRule } from "../policy/limits.ts";
+import { decide } from "../policy/verdict.ts";
+import type { CallContext } from "../runs/call-context.ts";
+import { defineTool } from "../runs/define-tool.ts";
+import { isPrivate } from "../runs/run.ts";
+import { failure, type Outcome, result, type Write } from "../runs/tool.ts";
+import { askAgent, delegate } from "../tools/handoff.ts";
+import { runAsAuthor } from "./author.ts";
+import { runJobNow } from "./fire.ts";
+import { describeNext, getJob, gistOf, Prompt, ScheduleText, UNFINISHED } from "./job.ts";
+import { changeJob, deleteJob, saveJob } from "./jobs.ts";
+import { describeSchedule } from "./schedule.ts";
+
+const MAX_LISTED = 100;
+
+const when = { cron: ScheduleText.optional(), every: ScheduleText.optional(), at: ScheduleText.optional() };
+const ById = z.strictObject({ id: Id });
+
+const UNATTENDED: Rule = {
+  kind: "scope",
+  name: "jobs",
+  text: "Jobs and the ops room cannot create, change, delete or run jobs.",
+};
+
+/** Work that nobody is watching must not be able to keep itself going. */
+const attended =
+  <Args>(write: (tx: Tx, args: Args, context: CallContext) => Promise<Outcome>) =>
+  (args: Args, context: CallContext): Outcome | Write =>
+    isUnattended(context.standing.chain) ? { kind: "refused", rule: UNATTENDED } : (tx) => write(tx, args, context);
+
+/** Why this run could not hand the prompt to that agent now, if so. Scheduling is no way round it. */
+function barToDelegating({ run, claims, standing }: CallContext, agent: string, request: string): Rule | undefined {
+  if (agent === run.agentId) return undefined;
+  if (run.chain.includes(agentLink(agent)))
+    return { kind: "limit", name: "cycle", text: `${agent} is already in this chain, so it cannot be given a job.` };
+  if (claims.depth >= standing.limits.depth) return limitRule("depth", standing.limits);
+  const verdicts = [delegate, askAgent].map((tool) => decide(standing, standing.policies, tool, { agent, request }));
+  const rule = verdicts.some(({ kind }) => kind === "allow") ? undefined : verdicts[0]?.rule;
+  return rule && { ...rule, text: `A job on another agent is a delegation. ${rule.text}` };
+}
+
+const jobsCreate = defineTool({
+  name: "jobs_create",
+  description:
+    "Schedule a prompt or reminder; the caller gets its answer. Give one of cron, every (30m) or at (ISO), in their local time.",
+  effect: "write",
+  args: z.strictObject({ prompt: Prompt, agent: Id.optional(), ...when, timezone: TimeZone.optional() }),
+  run: attended(async (tx, args, context) => {
+    const { agent = context.run.agentId } = args;
+    const rule = barToDelegating(context, agent, args.prompt);
+    if (rule) return { kind: "refused", rule };
+    const { job } = await saveJob(tx, { ...args, agent }, runAsAuthor(context));
+    return result(`Created job ${job.id}. ${describeNext(job)}`);
+  }),
+});
+
+const jobsUpdate = defineTool({
+  name: "jobs_update",
+  description: "Change, pause or resume a job.",
+  effect: "write",
+  args: z.strictObject({ id: Id, prompt: Prompt.optional(), ...when, paused: z.boolean().optional() }),
+  run: attended(async (tx, args, context) => {
+    const { id, prompt, cron, every, at } = args;
+    const { root } = context.run;
+    const before = await getJob(tx.db, id, root);
+    const rule = (prompt || cron || every || at) && barToDelegating(context, before.agentId, prompt ?? before.prompt);
+    if (rule) return { kind: "refused", rule };
+    const job = await changeJob(tx, id, args, runAsAuthor(context), root);
+    return result(`Updated job ${id}. ${describeNext(job)}`);
+  }),
+});
+
+const jobsDelete = defineTool({
+  name: "jobs_delete",
+  description: "Delete a job.",
+  effect: "write",
+  args: ById,
+  run: attended(async (tx, { id }, { run, standing }) => {
+    await deleteJob(tx, await getJob(tx.db, id, run.root), standing.person?.id);
+    return result(`Deleted job ${id}.`);
+  }),
+});
+
+const jobsRun = defineTool({
+  name: "jobs_run",
+  description: "Run a job now.",
+  effect: "write",
+  args: ById,
+  run: attended(async (tx, { id }, { engine, run, standing }) => {
+    await getJob(tx.db, id, run.root);
+    await runJobNow(tx, engine.tokens, id, standing.person?.id);
+    return result(`Started job ${id}. Deputy sends its answer; do not wait for it.`);
+  }),
+});
+
+const jobsList = defineTool({
+  name: "jobs_list",
+  description: "List the caller's jobs.",
+  effect: "read",
+  args: z.strictObject({}),
+  async run(_, { engine, run }) {
+    if (!isPrivate(run)) return failure("Jobs are private, and others can see this answer. /jobs lists them in private.");
+    const jobs = await engine.store.db.job.findMany({
+      where: { root: run.root, ...UNFINISHED },
+      orderBy: { createdAt: "desc" },
+      take: MAX_LISTED + 1,
+    });
+    const lines = jobs.map((job, index) =>
+      index < MAX_LISTED
+        ? `${job.id} on ${job.agentId}, ${describeSchedule(job)}. ${describeNext(job)} Prompt: ${gistOf(job, 300)}`
+        : "Older jobs are not shown.",
+    );
+    return result(lines.join("\n") || "There are no jobs.");
+  },
+});
+
+export const JOB_TOOLS = [jobsList, jobsCreate, jobsUpdate, jobsDelete, jobsRun];

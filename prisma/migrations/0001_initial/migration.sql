@@ -378,6 +378,66 @@ CREATE TABLE "files" (
 );
 CREATE INDEX "files_agentId_idx" ON "files" ("agentId");
 
+CREATE TABLE "jobs" (
+  "id" TEXT NOT NULL,
+  "root" TEXT NOT NULL,
+  "agentId" TEXT NOT NULL,
+  "chain" TEXT[],
+  "depth" INTEGER NOT NULL,
+  "toolLimits" JSONB NOT NULL,
+  "prompt" TEXT NOT NULL,
+  "cron" TEXT,
+  "every" TEXT,
+  "at" TIMESTAMPTZ(3),
+  "timezone" TEXT NOT NULL,
+  "deliverTo" TEXT,
+  "nextAt" TIMESTAMPTZ(3),
+  "pausedWhy" TEXT,
+  "runId" TEXT,
+  "firedAt" TIMESTAMPTZ(3),
+  "failures" INTEGER NOT NULL DEFAULT 0,
+  "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+  CONSTRAINT "jobs_pkey" PRIMARY KEY ("id")
+);
+CREATE INDEX "jobs_nextAt_idx" ON "jobs" ("nextAt") WHERE "nextAt" IS NOT NULL;
+CREATE INDEX "jobs_root_createdAt_idx" ON "jobs" ("root", "createdAt");
+CREATE INDEX "jobs_createdAt_id_idx" ON "jobs" ("createdAt", "id");
+
+CREATE TABLE "incidents" (
+  "id" TEXT NOT NULL,
+  "title" TEXT NOT NULL,
+  "severity" INTEGER NOT NULL,
+  "firing" INTEGER NOT NULL,
+  "change" TEXT,
+  "waitingAt" TIMESTAMPTZ(3),
+  "changedAt" TIMESTAMPTZ(3) NOT NULL,
+  "seenAt" TIMESTAMPTZ(3) NOT NULL,
+  "runId" TEXT,
+  "createdAt" TIMESTAMPTZ(3) NOT NULL,
+  CONSTRAINT "incidents_pkey" PRIMARY KEY ("id")
+);
+CREATE INDEX "incidents_waitingAt_idx" ON "incidents" ("waitingAt") WHERE "waitingAt" IS NOT NULL;
+CREATE INDEX "incidents_createdAt_id_idx" ON "incidents" ("createdAt", "id");
+
+CREATE TABLE "alerts" (
+  "incidentId" TEXT NOT NULL,
+  "fingerprint" TEXT NOT NULL,
+  "firing" BOOLEAN NOT NULL,
+  "severity" INTEGER NOT NULL,
+  "text" TEXT NOT NULL,
+  "startsAt" TIMESTAMPTZ(3),
+  "changedAt" TIMESTAMPTZ(3) NOT NULL,
+  CONSTRAINT "alerts_pkey" PRIMARY KEY ("incidentId", "fingerprint")
+);
+
+CREATE TABLE "triages" (
+  "id" TEXT NOT NULL,
+  "facts" TEXT[],
+  "createdAt" TIMESTAMPTZ(3) NOT NULL,
+  CONSTRAINT "triages_pkey" PRIMARY KEY ("id")
+);
+CREATE INDEX "triages_createdAt_idx" ON "triages" ("createdAt");
+
 ALTER TABLE "people" ADD CONSTRAINT "people_departmentId_fkey" FOREIGN KEY ("departmentId")
   REFERENCES "departments" ("id") ON DELETE SET NULL ON UPDATE CASCADE;
 ALTER TABLE "identities" ADD CONSTRAINT "identities_personId_fkey" FOREIGN KEY ("personId")
@@ -406,5 +466,7 @@ ALTER TABLE "memories" ADD CONSTRAINT "memories_personId_fkey" FOREIGN KEY ("per
   REFERENCES "people" ("id") ON DELETE CASCADE ON UPDATE CASCADE;
 ALTER TABLE "files" ADD CONSTRAINT "files_agentId_fkey" FOREIGN KEY ("agentId")
   REFERENCES "agents" ("id") ON DELETE CASCADE ON UPDATE CASCADE;
+ALTER TABLE "alerts" ADD CONSTRAINT "alerts_incidentId_fkey" FOREIGN KEY ("incidentId")
+  REFERENCES "incidents" ("id") ON DELETE CASCADE ON UPDATE CASCADE;
 
 -- By hand: what the Prisma schema cannot say.

@@ -17,27 +17,34 @@ export const approvalKey = (callId: string): string => `approval:${callId}`;
 const proposeButton = (callId: string): Button => ({ label: "Propose a change", action: `propose:${callId}` });
 
 /** Who asked, and through which agents. */
-export function askerLines(chain: Caller[], agentId: string): Line[] {
+export function askerLines(chain: Caller[], agentId: string, label = "Asked by"): Line[] {
   const [root = "", ...through] = chain.map(describeCaller);
-  return [field("Asked by", root), field("Through", [...through, agentId].join(" → "))];
+  return [field(label, root), field("Through", [...through, agentId].join(" → "))];
 }
 
 interface Held {
   id: string;
   name: string;
   args: unknown;
+  /** What the ids in the arguments stand for. */
+  about?: Line[];
   rule: Rule;
   /** An identical call was made before, and nobody knows how it came out. */
   lostBefore: boolean;
 }
 
 /** Drawn from the stored call alone. No word of it is the model's, but for the arguments. */
-export function approvalCard({ id, name, args, rule, lostBefore }: Held, chain: Caller[], agentId: string): Card {
+export function approvalCard(
+  { id, name, args, about = [], rule, lostBefore }: Held,
+  chain: Caller[],
+  agentId: string,
+): Card {
   return {
     title: "Approval needed",
     lines: [
       ...askerLines(chain, agentId),
       field("Tool", name),
+      ...about,
       code(JSON.stringify(args, null, 2).replace(DECEPTIVE, escaped)),
       field("Rule", rule.text),
       ...(lostBefore

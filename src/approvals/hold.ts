@@ -2,6 +2,7 @@ import type { Caller } from "../authority/chain.ts";
 import type { Rule } from "../authority/rule.ts";
 import type { Prisma } from "../db/generated/client.ts";
 import type { Tx } from "../db/store.ts";
+import type { Line } from "../outbox/card.ts";
 import { addressOf, cardTo, type Letter, post, privateChats } from "../outbox/post.ts";
 import { awaitNews } from "../runs/inbox.ts";
 import type { Run } from "../runs/run.ts";
@@ -15,6 +16,7 @@ interface Call {
   fingerprint: string;
   rule: Rule;
   args?: unknown;
+  about?: Line[];
   approverId?: string;
 }
 
@@ -25,7 +27,7 @@ export async function holdCall(tx: Tx, run: Run, chain: Caller[], call: Call): P
 
   const approver = call.approverId ? await tx.db.person.findUnique({ where: { id: call.approverId } }) : null;
   const lostBefore = (await tx.db.call.count({ where: { fingerprint, status: "unknown" } })) > 0;
-  const card = approvalCard({ id, name, rule, args: call.args, lostBefore }, chain, run.agentId);
+  const card = approvalCard({ id, name, rule, args: call.args, about: call.about, lostBefore }, chain, run.agentId);
   await tx.db.approval.createMany({ data: { ...rowFor(tx, run, call), approverId: approver?.id, card } });
   await awaitNews(tx, run.id);
 

@@ -4,6 +4,8 @@ export type Signal =
   | { topic: "outbox"; channel: string; chat: string }
   /** These runs were cancelled. */
   | { topic: "cancelled"; runIds: string[] }
+  /** A run that works for this peer has parked or ended. */
+  | { topic: "rested"; root: string }
   /** A run's answer grew by `delta`, its status changed (which empties the text), or it has nothing more to show. */
   | {
       topic: "progress";

@@ -74,6 +74,11 @@ export async function moveChat(tx: Tx, channel: string, from: string, chat: stri
       WHERE new.current AND (new.root, new.channel, new.chat, new.thread, new."agentId")
         = (old.root, old.channel, ${chat}, old.thread, old."agentId"))
     WHERE channel = ${channel} AND chat = ${from}`;
+  await tx.db.$executeRaw`
+    UPDATE files old SET place = ${`${channel}:${chat}`}
+    WHERE place = ${`${channel}:${from}`} AND NOT EXISTS (
+      SELECT FROM files new
+      WHERE (new.root, new."agentId", new.place, new.path) = (old.root, old."agentId", ${`${channel}:${chat}`}, old.path))`;
   await tx.db.outbound.updateMany({ where: { ...where, status: "pending", editOf: null }, data: { chat } });
   tx.announce({ topic: "outbox", channel, chat });
 }

@@ -3,10 +3,12 @@ import type { AuditEvent } from "../audit/events.ts";
 import type { Rule } from "../authority/rule.ts";
 import { hasExpired } from "../authority/token.ts";
 import { cleanJson, clip } from "../config/text.ts";
+import type { Line } from "../outbox/card.ts";
 import { limitRule } from "../policy/limits.ts";
 import { decide, type Verdict } from "../policy/verdict.ts";
 import type { Turn } from "./engine.ts";
 import { offerFor, TOOL_SEARCH } from "./offer.ts";
+import { resolveNames } from "./resolve.ts";
 import { runEvent } from "./run.ts";
 import type { CallRecord } from "./save.ts";
 import type { Standing } from "./standing.ts";
@@ -18,7 +20,7 @@ const MAX_HELD_CHARS = 100_000;
 const MAX_NESTING = 64;
 
 /** A call, with the gate's verdict on it. */
-export type Judged = Pick<CallRecord, "id" | "fingerprint"> & { name: string } & (
+export type Judged = Pick<CallRecord, "id" | "fingerprint"> & { name: string; about?: Line[] } & (
     | (Extract<Verdict, { kind: "refuse" }> & { tool?: Tool })
     | (Exclude<Verdict, { kind: "refuse" }> & { tool: Tool })
   );
@@ -26,40 +28,52 @@ export type Judged = Pick<CallRecord, "id" | "fingerprint"> & { name: string } &
 export interface Gate {
   /** Every call passes here, however it came: from the model, or from an approval. Never throws. */
   judge(id: string, name: string, json: string): Judged;
+  /** For a call as the model wrote it: looks up the names in it, and then judges it. */
+  judgeNew(id: string, name: string, json: string): Promise<Judged>;
 }
 
 /** A gate for one moment. Calls that run side by side share one; any other call gets its own. */
 export async function openGate(turn: Turn, standing: Standing): Promise<Gate> {
   const tools = await turn.engine.toolbox.list(standing.connectionsRevision);
   const judged = new Map(turn.calls);
+  function judge(id: string, name: string, json: string, read = readArguments(name, json)): Judged {
+    const fingerprint = createHash("sha256").update(`${name} ${read.canonical}`).digest("base64url");
+    const call = { id, name: clip(name, 64), fingerprint };
+    const refuse = (rule: Rule): Judged => ({ ...call, kind: "refuse", rule });
+
+    if (hasExpired(turn.claims, turn.engine.store.now()))
+      return refuse({ kind: "token", text: "This run's token has expired." });
+    const search = name === TOOL_SEARCH ? offerFor(standing, tools).search : undefined;
+    const tool = search ?? tools.find((candidate) => candidate.name === name);
+    if (!tool) return refuse({ kind: "unknown-tool", text: `There is no tool named ${call.name}.` });
+
+    const verdict = search ? judgeSearch(search, read.input) : decide(standing, standing.policies, tool, read.input);
+    if (read.fault && (verdict.kind !== "refuse" || verdict.rule.kind === "arguments")) return refuse(read.fault);
+    if (verdict.kind === "refuse") return { ...call, ...verdict, tool };
+    if (verdict.kind === "hold" && json.length > MAX_HELD_CHARS) {
+      return refuse({
+        kind: "arguments",
+        text: `A call that needs an approval can have at most ${MAX_HELD_CHARS} characters of arguments.`,
+      });
+    }
+
+    const repeats = [...judged].filter(([other, earlier]) => other !== id && earlier.fingerprint === fingerprint);
+    if (!judged.has(id) && repeats.length >= standing.limits.identicalCalls)
+      return refuse(limitRule("identicalCalls", standing.limits));
+    judged.set(id, { status: "waiting", fingerprint });
+    return { ...call, ...verdict, tool };
+  }
+
   return {
-    judge(id, name, json) {
+    judge,
+    async judgeNew(id, name, json) {
       const read = readArguments(name, json);
-      const fingerprint = createHash("sha256").update(`${name} ${read.canonical}`).digest("base64url");
-      const call = { id, name: clip(name, 64), fingerprint };
-      const refuse = (rule: Rule): Judged => ({ ...call, kind: "refuse", rule });
-
-      if (hasExpired(turn.claims, turn.engine.store.now()))
-        return refuse({ kind: "token", text: "This run's token has expired." });
-      const search = name === TOOL_SEARCH ? offerFor(standing, tools).search : undefined;
-      const tool = search ?? tools.find((candidate) => candidate.name === name);
-      if (!tool) return refuse({ kind: "unknown-tool", text: `There is no tool named ${call.name}.` });
-
-      const verdict = search ? judgeSearch(search, read.input) : decide(standing, standing.policies, tool, read.input);
-      if (read.fault && (verdict.kind !== "refuse" || verdict.rule.kind === "arguments")) return refuse(read.fault);
-      if (verdict.kind === "refuse") return { ...call, ...verdict, tool };
-      if (verdict.kind === "hold" && json.length > MAX_HELD_CHARS) {
-        return refuse({
-          kind: "arguments",
-          text: `A call that needs an approval can have at most ${MAX_HELD_CHARS} characters of arguments.`,
-        });
-      }
-
-      const repeats = [...judged].filter(([other, earlier]) => other !== id && earlier.fingerprint === fingerprint);
-      if (!judged.has(id) && repeats.length >= standing.limits.identicalCalls)
-        return refuse(limitRule("identicalCalls", standing.limits));
-      judged.set(id, { status: "waiting", fingerprint });
-      return { ...call, ...verdict, tool };
+      const tool = tools.find((candidate) => candidate.name === name);
+      if (!tool || read.fault) return judge(id, name, json, read);
+      const { args, about, fault } = await resolveNames(turn.engine.store.db, standing, tool, read.input);
+      return args === undefined
+        ? judge(id, name, json, { ...read, fault })
+        : { ...judge(id, name, JSON.stringify(args)), about };
     },
   };
 }

@@ -37,7 +37,7 @@ async function settleCalls(turn: Turn, standing: Standing, pending: OpenCall[]):
   const gate = await openGate(turn, standing);
   const reads: [Allowed, Destination][] = [];
   for (const open of pending.slice(0, MAX_SIDE_BY_SIDE)) {
-    const call = gate.judge(open.id, open.call.name, open.call.arguments);
+    const call = await gate.judgeNew(open.id, open.call.name, open.call.arguments);
     const to: Destination = {
       approved: false,
       step: (done) => ({ entries: done && [resultDraft(open, done.text, done.isError)] }),

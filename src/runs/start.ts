@@ -51,6 +51,8 @@ interface Work {
   request: string;
   /** Where it answers and asks. Leave `userId` out unless that is its root person's chat. */
   session?: Pick<Prisma.SessionCreateManyInput, "originId" | "channel" | "chat" | "thread" | "userId">;
+  /** A session to go on in, instead of a new one. */
+  sessionId?: string;
   run?: Partial<
     Pick<Prisma.RunCreateManyInput, "parentId" | "callId" | "treeId" | "role" | "sourceId" | "detachAt" | "deadline">
   >;
@@ -61,10 +63,10 @@ export async function startRun(tx: Tx, tokens: Tokens, work: Work): Promise<void
   const { kind, agentId, claims, request } = work;
   const { runId: id, chain } = claims;
   const [root = ""] = chain;
-  const sessionId = newId();
+  const { sessionId = newId() } = work;
   const inbox = toInbox({ kind: "request", text: request });
   const token = await tokens.sign(claims);
-  await tx.db.session.createMany({ data: { ...work.session, id: sessionId, root, agentId } });
+  if (!work.sessionId) await tx.db.session.createMany({ data: { ...work.session, id: sessionId, root, agentId } });
   await tx.db.run.createMany({
     data: { treeId: id, ...work.run, id, sessionId, agentId, kind, root, chain, token, inbox, createdAt: tx.now },
   });

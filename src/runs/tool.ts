@@ -3,6 +3,7 @@ import type { Rule } from "../authority/rule.ts";
 import type { Effect, Scope, ToolOutline } from "../authority/tools.ts";
 import type { Db, Tx } from "../db/store.ts";
 import type { ToolSpec } from "../models/model.ts";
+import type { Line } from "../outbox/card.ts";
 import type { CallContext } from "./call-context.ts";
 
 export interface Tool<Args = unknown> extends ToolSpec {
@@ -13,6 +14,11 @@ export interface Tool<Args = unknown> extends ToolSpec {
   outside?: boolean;
   /** Checks the arguments. What it returns is what policies see, what a card shows and what `run` gets. */
   args: z.ZodType<Args>;
+  /**
+   * Turns names into ids before policies see a call, so that no other spelling slips past one, and an approval is for
+   * one definite thing. `about` goes on the card. It only reads, and a `Problem` refuses the call.
+   */
+  resolve?(args: Args, db: Db): Promise<{ args: Args; about: Line[] }>;
   /** A `Problem` becomes the call's error. Any other throw from an outside, non-read tool means "outcome unknown". */
   run(args: Args, context: CallContext): Promise<Outcome | Write> | Outcome | Write;
 }

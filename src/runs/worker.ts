@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { idIn } from "../authority/chain.ts";
 import type { Wakeups } from "../queue/wakeups.ts";
 import type { Engine } from "./engine.ts";
 import { type Claim, claimTurn, LeaseLost, RENEW_EVERY_MS, releaseLease, renewLeases } from "./lease.ts";
@@ -50,6 +51,7 @@ export function startWorker(engine: Engine, wakeups: Wakeups): Worker {
     } finally {
       turns.delete(claim.id);
       showProgress({ engine, run: claim }, { kind: "end" });
+      if (idIn(claim.root, "peer")) engine.signals.publish({ topic: "rested", root: claim.root });
     }
   }
 

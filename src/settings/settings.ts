@@ -4,11 +4,13 @@ import { ToolPatterns } from "../authority/names.ts";
 import { Id } from "../config/ids.ts";
 import { parseInput } from "../config/problem.ts";
 import type { Db, Tx } from "../db/store.ts";
+import { Network } from "./network.ts";
 
 /** What owners can change while Deputy runs. */
 export const Settings = z.strictObject({
   /** The tools of each new person's agent. The built-in tools, if unset. */
   memberTools: ToolPatterns.optional(),
+  network: Network.prefault({}),
   intent: z.strictObject({ enabled: z.boolean().default(false) }).prefault({}),
   ops: z
     .strictObject({

@@ -1,8 +1,12 @@
 import type { Tool } from "../runs/tool.ts";
 import { agentSave, agentToolsDisable, agentToolsEnable, agentToolsList, listAgents } from "./agents.ts";
 import { askOwner, askRequester } from "./ask.ts";
+import { filesDelete, filesList, filesRead, filesWrite } from "./files/tools.ts";
 import { askAgent, delegate, spawn } from "./handoff.ts";
+import { showMedia, visualize } from "./media.ts";
+import { messageSend } from "./message.ts";
 import { subtasks } from "./subtasks.ts";
+import { dnsLookup, httpCheck, tlsCheck, webFetch } from "./web/tools.ts";
 
 export const BUILT_IN_TOOLS: Tool[] = [
   askOwner,
@@ -11,6 +15,17 @@ export const BUILT_IN_TOOLS: Tool[] = [
   askAgent,
   spawn,
   subtasks,
+  filesList,
+  filesRead,
+  filesWrite,
+  filesDelete,
+  showMedia,
+  visualize,
+  webFetch,
+  dnsLookup,
+  httpCheck,
+  tlsCheck,
+  messageSend,
   listAgents,
   agentToolsList,
   agentToolsEnable,

@@ -135,6 +135,17 @@ CREATE TABLE "peers" (
 );
 CREATE UNIQUE INDEX "peers_tokenHash_key" ON "peers" ("tokenHash");
 
+CREATE TABLE "tasks" (
+  "id" TEXT NOT NULL,
+  "peerId" TEXT NOT NULL,
+  "runId" TEXT NOT NULL,
+  "toldOf" TEXT,
+  "createdAt" TIMESTAMPTZ(3) NOT NULL,
+  CONSTRAINT "tasks_pkey" PRIMARY KEY ("id")
+);
+CREATE UNIQUE INDEX "tasks_runId_key" ON "tasks" ("runId");
+CREATE INDEX "tasks_peerId_createdAt_idx" ON "tasks" ("peerId", "createdAt");
+
 CREATE TABLE "bindings" (
   "channel" TEXT NOT NULL,
   "chat" TEXT NOT NULL,
@@ -450,6 +461,10 @@ ALTER TABLE "agents" ADD CONSTRAINT "agents_personId_fkey" FOREIGN KEY ("personI
   REFERENCES "people" ("id") ON DELETE SET NULL ON UPDATE CASCADE;
 ALTER TABLE "grants" ADD CONSTRAINT "grants_personId_fkey" FOREIGN KEY ("personId")
   REFERENCES "people" ("id") ON DELETE CASCADE ON UPDATE CASCADE;
+ALTER TABLE "tasks" ADD CONSTRAINT "tasks_peerId_fkey" FOREIGN KEY ("peerId")
+  REFERENCES "peers" ("id") ON DELETE CASCADE ON UPDATE CASCADE;
+ALTER TABLE "tasks" ADD CONSTRAINT "tasks_runId_fkey" FOREIGN KEY ("runId")
+  REFERENCES "runs" ("id") ON DELETE CASCADE ON UPDATE CASCADE;
 ALTER TABLE "bindings" ADD CONSTRAINT "bindings_agentId_fkey" FOREIGN KEY ("agentId")
   REFERENCES "agents" ("id") ON DELETE CASCADE ON UPDATE CASCADE;
 ALTER TABLE "entries" ADD CONSTRAINT "entries_sessionId_fkey" FOREIGN KEY ("sessionId")

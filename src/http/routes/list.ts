@@ -3,6 +3,7 @@ import type { Route } from "../route.ts";
 import { agentRoutes } from "./agents.ts";
 import { connectionRoutes } from "./connections.ts";
 import { healthRoutes } from "./health.ts";
+import { peerRoutes } from "./peers.ts";
 import { peopleRoutes } from "./people.ts";
 import { settingsRoutes } from "./settings.ts";
 import { toolRoutes } from "./tools.ts";
@@ -16,6 +17,7 @@ export const ROUTES: Route[] = [
   ...healthRoutes,
   ...agentRoutes,
   ...peopleRoutes,
+  ...peerRoutes,
   ...connectionRoutes,
   ...toolRoutes,
   ...settingsRoutes,

@@ -1,0 +1,76 @@
+import { createHash, randomBytes } from "node:crypto";
+import { recordEvent } from "../audit/events.ts";
+import type { Link } from "../authority/chain.ts";
+import { Problem } from "../config/problem.ts";
+import type { Store, Tx } from "../db/store.ts";
+import { forgetCaller } from "../runs/remove.ts";
+
+export const REQUESTS_A_MINUTE = 300;
+const MINUTE_MS = 60_000;
+
+/** A peer that has shown its token. As a filter, it matches nothing once that token is revoked. */
+export interface Bearer {
+  id: string;
+  tokenHash: string;
+}
+
+export interface Admitted {
+  peer: Bearer;
+  /** Above zero if it is over its rate. */
+  waitMs: number;
+}
+
+/** Both the first link of its chains and the name of its rows. */
+export const peerLink = (user: string): Link => `peer:${user}`;
+
+const hashOf = (token: string): string => createHash("sha256").update(token).digest("hex");
+const newToken = (): string => `dpy_peer_${randomBytes(32).toString("base64url")}`;
+const noSuchPeer = (user: string): Problem => new Problem("missing", `There is no peer "${user}".`);
+
+/** Returns its token, which is never stored. */
+export async function createPeer(tx: Tx, user: string, by?: string): Promise<string> {
+  const token = newToken();
+  const data = { id: user, tokenHash: hashOf(token), createdAt: tx.now };
+  const { count } = await tx.db.peer.createMany({ data, skipDuplicates: true });
+  if (count === 0) throw new Problem("conflict", `user: the peer "${user}" exists. Rotate its token to get a new one.`);
+  await recordEvent(tx, { type: "peer_added", person: by, detail: { user } });
+  return token;
+}
+
+/** The old token stops working at once. Tasks, files and rows stay. */
+export async function rotateToken(tx: Tx, user: string, by?: string): Promise<string> {
+  const token = newToken();
+  const { count } = await tx.db.peer.updateMany({ where: { id: user }, data: { tokenHash: hashOf(token) } });
+  if (count === 0) throw noSuchPeer(user);
+  await recordEvent(tx, { type: "peer_token_rotated", person: by, detail: { user } });
+  return token;
+}
+
+export async function removePeer(tx: Tx, user: string, by?: string): Promise<void> {
+  const { count } = await tx.db.peer.deleteMany({ where: { id: user } });
+  if (count === 0) throw noSuchPeer(user);
+  await forgetCaller(tx, peerLink(user), peerLink(user));
+  await recordEvent(tx, { type: "peer_removed", person: by, detail: { user } });
+}
+
+/** Finds whose token this is and counts the request, in one statement, so the limit holds across gateways. */
+export async function admit(store: Store, token: string): Promise<Admitted | undefined> {
+  const tokenHash = hashOf(token);
+  const now = store.now();
+  const lapsed = new Date(now.getTime() - MINUTE_MS);
+  const [row] = await store.db.$queryRaw<{ id: string; minute: Date; requests: number }[]>`
+    UPDATE peers SET
+      requests = CASE WHEN minute > ${lapsed} THEN requests + 1 ELSE 1 END,
+      minute = CASE WHEN minute > ${lapsed} THEN minute ELSE ${now} END
+    WHERE "tokenHash" = ${tokenHash}
+    RETURNING id, minute, requests`;
+  if (!row) return undefined;
+  const waitMs = row.requests > REQUESTS_A_MINUTE ? row.minute.getTime() - lapsed.getTime() : 0;
+  return { peer: { id: row.id, tokenHash }, waitMs };
+}
+
+/** A peer's changes take turns, with each other and with its removal. */
+export async function lockPeer(tx: Tx, { tokenHash }: Bearer): Promise<void> {
+  const found = await tx.db.$executeRaw`SELECT FROM peers WHERE "tokenHash" = ${tokenHash} FOR NO KEY UPDATE`;
+  if (found === 0) throw new Problem("forbidden", "This token has been revoked.");
+}

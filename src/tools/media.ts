@@ -1,0 +1,57 @@
+import { posix } from "node:path";
+import { z } from "zod";
+import { Problem } from "../config/problem.ts";
+import type { Outgoing } from "../outbox/channel.ts";
+import { addressOf, post } from "../outbox/post.ts";
+import type { CallContext } from "../runs/call-context.ts";
+import { defineTool } from "../runs/define-tool.ts";
+import { result, type Write } from "../runs/tool.ts";
+import { drawChart } from "./charts/draw.ts";
+import { ChartSpec } from "./charts/spec.ts";
+import { FilePath } from "./files/path.ts";
+import { readFile, workspaceOf } from "./files/workspace.ts";
+import { fetchFile } from "./web/fetch.ts";
+import { reachOf } from "./web/tools.ts";
+
+type Media = Omit<Extract<Outgoing, { kind: "file" }>, "kind">;
+
+export const showMedia = defineTool({
+  name: "show_media",
+  description: "Send a file or image to this chat, by path or by url.",
+  effect: "read",
+  args: z
+    .strictObject({ path: FilePath.optional(), url: z.string().optional() })
+    .refine(({ path, url }) => (path === undefined) !== (url === undefined), "give either path or url"),
+  run: ({ path, url = "" }, context) =>
+    show(context, async () =>
+      path === undefined
+        ? fetchFile(url, reachOf(context))
+        : { ...(await readFile(context.engine.store.db, workspaceOf(context.run), path)), name: posix.basename(path) },
+    ),
+});
+
+export const visualize = defineTool({
+  name: "visualize",
+  description: "Draw a chart in this chat. One value per label. x and y title the axes.",
+  effect: "read",
+  args: ChartSpec,
+  run: (spec, context) =>
+    show(context, async () => ({
+      name: "chart.png",
+      mediaType: "image/png",
+      caption: spec.title,
+      data: await drawChart(spec, context.signal),
+    })),
+});
+
+/** The file enters the outbox in the commit of the call's result, so a call that is made again after a crash shows it once. */
+async function show({ run }: CallContext, load: () => Promise<Media>): Promise<Write> {
+  if (run.session.channel === "")
+    throw new Problem("invalid", "This caller has no chat to show a file in. Put what matters in your answer.");
+  const { name, mediaType, caption, data } = await load();
+  if (data.length === 0) throw new Problem("invalid", `"${name}" is empty, and messengers refuse an empty file.`);
+  return async (tx) => {
+    await post(tx, { to: addressOf(run.session), message: { kind: "file", name, mediaType, caption, data } });
+    return result(`Sent ${name} to the chat.`);
+  };
+}

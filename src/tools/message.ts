@@ -1,0 +1,73 @@
+import { z } from "zod";
+import { askerLines } from "../approvals/cards.ts";
+import { describeCaller } from "../authority/chain.ts";
+import { Problem } from "../config/problem.ts";
+import type { Person } from "../db/generated/client.ts";
+import type { Db } from "../db/store.ts";
+import { type Card, code, field, notice } from "../outbox/card.ts";
+import type { Address } from "../outbox/channel.ts";
+import { addressOf, cardTo, post, usualChat } from "../outbox/post.ts";
+import { defineTool } from "../runs/define-tool.ts";
+import { result } from "../runs/tool.ts";
+
+const MAX_CANDIDATES = 5;
+
+const describe = (person: Person): string => describeCaller({ kind: "person", ...person });
+
+export const messageSend = defineTool({
+  name: "message_send",
+  description: "Message a person on the team, by name or id.",
+  effect: "irreversible",
+  args: z.strictObject({ to: z.string().trim().min(1).max(200), text: z.string().trim().min(1).max(10_000) }),
+
+  async resolve({ to, text }, db) {
+    const person = await personCalled(db, to);
+    await chatOf(db, person);
+    return { args: { to: person.id, text }, about: [field("To", describe(person))] };
+  },
+
+  run:
+    ({ to, text }, { run, standing }) =>
+    async (tx) => {
+      const person = await tx.db.person.findUnique({ where: { id: to } });
+      if (!person) throw new Problem("missing", `${to} has left the team, so the message was not sent.`);
+      // The model's words are set apart, so that none of them can pass for the lines that name the sender.
+      const card: Card = {
+        title: "A message for you",
+        lines: [...askerLines(standing.chain, run.agentId, "From"), code(text)],
+      };
+      const fallback = {
+        to: addressOf(run.session),
+        card: notice(`Your message to ${describe(person)} could not be delivered.`),
+      };
+      await post(tx, { ...cardTo(await chatOf(tx.db, person), card), fallback });
+      return result(`The message is on its way to ${describe(person)}.`);
+    },
+});
+
+/** An id wins over any name, since people choose their own names. Otherwise exactly one person must fit. */
+async function personCalled(db: Db, to: string): Promise<Person> {
+  const byId = await db.person.findUnique({ where: { id: to } });
+  if (byId) return byId;
+  const fitting = await db.$queryRaw<Person[]>`
+    SELECT id, name, role::text, "departmentId" FROM people
+    WHERE id = lower(${to}) OR strpos(' ' || lower(name) || ' ', ' ' || lower(${to}) || ' ') > 0
+    ORDER BY id LIMIT ${MAX_CANDIDATES}`;
+  const [person, another] = fitting;
+  if (!person) throw new Problem("missing", `Nobody on the team is called "${to}".`);
+  if (another) {
+    const candidates = fitting.map(describe).join(", ");
+    throw new Problem("invalid", `"${to}" could be ${candidates}. Ask who is meant, and give their id.`);
+  }
+  return person;
+}
+
+async function chatOf(db: Db, person: Person): Promise<Address> {
+  const chat = await usualChat(db, person.id);
+  if (!chat)
+    throw new Problem(
+      "invalid",
+      `${describe(person)} cannot be reached: they have no messenger, or have blocked the bot.`,
+    );
+  return chat;
+}

@@ -1,0 +1,69 @@
+import { expect, it } from "vitest";
+import { getAgent } from "../../src/agents/agents.ts";
+import { ANN, BOSS, order, startStage } from "../support/deputy.ts";
+
+const SELF_MANAGEMENT = /^(agent_|list_agents)/;
+
+it("lets an owner make a release agent that the team can only read with", async () => {
+  const stage = await startStage();
+  const { telegram, model } = stage;
+  await stage.connect("git", { merge: () => "merged", log: { readOnly: true, run: () => "log" } });
+  const profile = {
+    id: "release",
+    label: "Release",
+    tools: ["git_*", "jira_get"],
+    callers: { team: { tools: ["git_log"] } },
+  };
+  telegram.says(BOSS, order("agent_save", { profile }));
+  const card = await telegram.sees(BOSS, /Approval needed.*git_log/s);
+  expect(await stage.db.agent.count({ where: { id: "release" } })).toBe(0);
+  await telegram.taps(BOSS, card, "Approve");
+  await telegram.sees(BOSS, /Created release.*No tool matches "jira_get"/);
+
+  await stage.talkTo(ANN, "release");
+  telegram.says(ANN, "hi");
+  await telegram.sees(ANN, "Echo: hi");
+  expect(model.requests.at(-1).tools).toEqual(["git_log"]);
+});
+
+it("takes a tool away at once, even from under a glob, and gives one only after a tap", async () => {
+  const stage = await startStage();
+  const { telegram } = stage;
+  await stage.connect("git", { merge: () => "merged", log: () => "log" });
+  await stage.agent({ id: "release", tools: ["git_*", "later_*"] });
+  const tools = async () => (await getAgent(stage.db, "release")).tools;
+
+  telegram.says(BOSS, order("agent_tools_disable", { agent: "release", tools: ["git_merge"] }));
+  await telegram.sees(BOSS, "no longer has");
+  expect(await tools()).toEqual(["git_log", "later_*"]);
+  telegram.says(BOSS, order("agent_tools_list", { agent: "release" }));
+  await telegram.sees(BOSS, /git_merge \(irreversible\): off/);
+
+  telegram.says(BOSS, order("agent_tools_enable", { agent: "release", tools: ["git_merge"] }));
+  await telegram.taps(BOSS, await telegram.sees(BOSS, "Approval needed"), "Approve");
+  await telegram.sees(BOSS, "now has");
+  expect(await tools()).toContain("git_merge");
+});
+
+it("keeps self-management to an owner's private chat, whatever a row says", async () => {
+  const stage = await startStage();
+  const { telegram, model } = stage;
+  await stage.agent({ id: "griffin", allTools: true, callers: { team: { tools: "*" } } });
+  await stage.talkTo(ANN, "griffin");
+  const offered = async (say) => {
+    say();
+    await stage.settled();
+    return model.requests
+      .findLast(({ last }) => /^\[[^\]]*\]\s*hi$/.test(last.text))
+      .tools.some((name) => SELF_MANAGEMENT.test(name));
+  };
+
+  expect(await offered(() => telegram.says(BOSS, "hi"))).toBe(true);
+  expect(await offered(() => telegram.says(ANN, "hi"))).toBe(false);
+  expect(await offered(() => telegram.says(BOSS, `@${telegram.bot.username} hi`, { chat: -5 }))).toBe(false);
+  expect(await offered(() => telegram.says(BOSS, order("spawn", { request: "hi" })))).toBe(false);
+
+  telegram.says(ANN, order("agent_tools_disable", { tools: ["*"] }));
+  await telegram.sees(ANN, /Heard: Refused.*owner's private chat/);
+  expect((await getAgent(stage.db, "griffin")).allTools).toBe(true);
+});

@@ -1,8 +1,10 @@
 import { setMaxListeners } from "node:events";
+import { ownChannels } from "../channels/terminal/channel.ts";
 import { createIntake } from "../chat/intake.ts";
 import type { Config } from "../config/environment.ts";
 import type { Log } from "../config/log.ts";
 import { type HttpServer, startHttp } from "../http/server.ts";
+import type { Channel } from "../outbox/channel.ts";
 import { deliver } from "../outbox/deliver.ts";
 import { startWorker } from "../runs/worker.ts";
 import { type OpenServices, openServices } from "./services.ts";
@@ -49,7 +51,13 @@ export async function startDeputy(
       setMaxListeners(0, leading);
       const receiving = AbortSignal.any([leading, stopping.signal]);
       await Promise.all([
-        deliver({ ...services, channels: services.messengers }, leading),
+        deliver(
+          {
+            ...services,
+            channels: new Map<string, Channel>([...services.messengers, ...ownChannels(services.store.db)]),
+          },
+          leading,
+        ),
         ...messengers.filter(({ exclusive }) => exclusive).map((messenger) => messenger.receive(intake, receiving)),
       ]);
     });

@@ -3,7 +3,7 @@ import type { Rule } from "../authority/rule.ts";
 import type { Prisma } from "../db/generated/client.ts";
 import type { Tx } from "../db/store.ts";
 import type { Line } from "../outbox/card.ts";
-import { addressOf, cardTo, type Letter, post, privateChats } from "../outbox/post.ts";
+import { addressOf, attendedChats, cardTo, type Letter, post, privateChats } from "../outbox/post.ts";
 import { awaitNews } from "../runs/inbox.ts";
 import type { Run } from "../runs/run.ts";
 import { approvalCard, approvalKey, undeliveredCard, waitingCard } from "./cards.ts";
@@ -42,7 +42,10 @@ export async function holdCall(tx: Tx, run: Run, chain: Caller[], call: Call): P
   );
   const notices = chats.some(isHere)
     ? []
-    : [waitingCard(id, name, rule, who), ...(chats.length === 0 ? [fallback.card] : [])];
+    : [
+        waitingCard(id, name, rule, who),
+        ...((await attendedChats(tx.db, approver?.id)).length === 0 ? [fallback.card] : []),
+      ];
   await post(tx, ...notices.map((each) => cardTo(here, each)), ...copies);
   return true;
 }

@@ -4,7 +4,7 @@ import { Problem } from "../config/problem.ts";
 import type { Prisma, Question } from "../db/generated/client.ts";
 import type { Db, Store, Tx } from "../db/store.ts";
 import { Card, concluded, notice } from "../outbox/card.ts";
-import { addressOf, cardTo, post, privateChats, redraw } from "../outbox/post.ts";
+import { addressOf, attendedChats, cardTo, post, privateChats, redraw } from "../outbox/post.ts";
 import type { CallContext } from "../runs/call-context.ts";
 import { awaitNews, tellRun } from "../runs/inbox.ts";
 import { lockTree, RUN_FIELDS, runEvent } from "../runs/run.ts";
@@ -55,6 +55,7 @@ export async function ask(
 
   const fallback = ofRoot ? undefined : { to: here, card: notice("My question could not be delivered to an owner.") };
   await post(tx, ...chats.map((to) => ({ ...cardTo(to, card), cardKey: questionKey(id), fallback })));
+  if (fallback && (await attendedChats(tx.db)).length === 0) await post(tx, cardTo(here, fallback.card));
   const personId = idIn(run.root, "person");
   // An owner's next message is taken for an answer only when they ask for that, since it goes to someone else.
   if (!ofRoot)

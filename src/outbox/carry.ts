@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import type { Log } from "../config/log.ts";
 import type { Outbound } from "../db/generated/client.ts";
-import type { Store } from "../db/store.ts";
+import type { Store, Tx } from "../db/store.ts";
 import { Card, notice } from "./card.ts";
 import { type Channel, type Outgoing, SendError, type Sent } from "./channel.ts";
 import { addressOf, cardTo, moveChat, post } from "./post.ts";
@@ -117,8 +117,7 @@ export function giveUp(store: Store, row: Outbound, cause: string): Promise<void
     // Of two copies that fail together, the second must see the first.
     if (cardKey) await tx.db.$executeRaw`SELECT pg_advisory_xact_lock(hashtext(${cardKey}))`;
     const { count } = await tx.db.outbound.updateMany({ where: { id, status: "pending" }, data: { status: "failed" } });
-    if (count === 0 || (cardKey && (await tx.db.outbound.count({ where: { cardKey, status: { not: "failed" } } }))))
-      return;
+    if (count === 0 || (cardKey && (await mayBeSeen(tx, cardKey)))) return;
 
     const fallback = Fallback.safeParse(row.fallback).data;
     const kind = Stored.safeParse(row.message).data?.kind;
@@ -126,4 +125,13 @@ export function giveUp(store: Store, row: Outbound, cause: string): Promise<void
     else if (kind !== "card")
       await post(tx, cardTo(addressOf(row), notice(`A reply could not be delivered: ${cause}`)));
   });
+}
+
+/** Whether some copy of a card is still on its way, or has arrived, where someone will notice it. */
+async function mayBeSeen(tx: Tx, cardKey: string): Promise<boolean> {
+  const copies = await tx.db.$executeRaw`
+    SELECT FROM outbox WHERE "cardKey" = ${cardKey} AND status <> 'failed' AND NOT EXISTS (
+      SELECT FROM identities
+      WHERE identities.channel = outbox.channel AND "userId" = outbox.chat AND "watchedUntil" <= ${new Date()})`;
+  return copies > 0;
 }

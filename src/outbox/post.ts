@@ -48,16 +48,30 @@ export async function redraw(tx: Tx, cardKey: string, card: Card): Promise<void>
 }
 
 /** Every private chat of one person, or of all the owners. */
-export async function privateChats(db: Db, personId?: string | null): Promise<Address[]> {
+export function privateChats(db: Db, personId?: string | null): Promise<Address[]> {
+  return chatsOf(db, personId, {});
+}
+
+/** Those where a message will be noticed. A messenger notifies; the terminal and the console count only while open. */
+export function attendedChats(db: Db, personId?: string | null): Promise<Address[]> {
+  return chatsOf(db, personId, { OR: [{ watchedUntil: null }, { watchedUntil: { gt: new Date() } }] });
+}
+
+async function chatsOf(
+  db: Db,
+  personId: string | null | undefined,
+  only: Prisma.IdentityWhereInput,
+): Promise<Address[]> {
   const where = personId ? { personId } : { person: { role: "owner" as const } };
-  const identities = await db.identity.findMany({ where: { ...where, blocked: false } });
+  const identities = await db.identity.findMany({ where: { ...where, ...only, blocked: false } });
   return identities.map(({ channel, userId }) => ({ channel, chat: userId }));
 }
 
-/** The private chat on the channel that a person last wrote from, or else any of theirs. */
+/** Of the chats where a person will notice, or else of all theirs: the one that they last wrote from, or else any. */
 export async function usualChat(db: Db, personId: string): Promise<Address | undefined> {
   const person = await db.person.findUnique({ where: { id: personId }, select: { lastChannel: true } });
-  const chats = await privateChats(db, personId);
+  const attended = await attendedChats(db, personId);
+  const chats = attended.length > 0 ? attended : await privateChats(db, personId);
   return chats.find(({ channel }) => channel === person?.lastChannel) ?? chats[0];
 }
 

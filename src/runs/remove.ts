@@ -42,6 +42,8 @@ export async function removePerson(tx: Tx, id: string, by?: string): Promise<voi
   await tx.db.policy.deleteMany({ where: { scope: { in: scopes } } });
   await tx.db.$executeRaw`UPDATE policies SET rule = rule - 'approver' WHERE rule->>'approver' = ${id}`;
   await tx.db.awaitedReply.deleteMany({ where: { personId: id } });
+  // In the terminal and the console the outbox is the history, and the chat bears the person's id.
+  await tx.db.outbound.deleteMany({ where: { channel: { in: ["terminal", "console"] }, chat: id } });
   await tx.db.person.delete({ where: { id } });
   await recordEvent(tx, { type: "person_removed", person: by, detail: { id } });
 }

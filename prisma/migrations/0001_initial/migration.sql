@@ -25,6 +25,7 @@ CREATE TABLE "identities" (
   "userId" TEXT NOT NULL,
   "personId" TEXT NOT NULL,
   "blocked" BOOLEAN NOT NULL DEFAULT false,
+  "watchedUntil" TIMESTAMPTZ(3),
   CONSTRAINT "identities_pkey" PRIMARY KEY ("channel", "userId")
 );
 CREATE UNIQUE INDEX "identities_personId_channel_key" ON "identities" ("personId", "channel");
@@ -186,11 +187,13 @@ CREATE TABLE "outbox" (
   "messageIds" TEXT[] DEFAULT ARRAY[]::TEXT[],
   "resume" TEXT,
   "failures" INTEGER NOT NULL DEFAULT 0,
+  "position" BIGINT,
   "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
   CONSTRAINT "outbox_pkey" PRIMARY KEY ("id")
 );
 CREATE INDEX "outbox_pending" ON "outbox" ("channel", "chat", "id") WHERE status = 'pending';
 CREATE INDEX "outbox_channel_chat_id_idx" ON "outbox" ("channel", "chat", "id");
+CREATE INDEX "outbox_channel_chat_position_idx" ON "outbox" ("channel", "chat", "position") WHERE channel = ANY (ARRAY['terminal'::text, 'console'::text]);
 CREATE INDEX "outbox_cardKey_idx" ON "outbox" ("cardKey") WHERE "cardKey" IS NOT NULL;
 
 CREATE TABLE "sessions" (

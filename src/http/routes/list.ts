@@ -1,3 +1,4 @@
+import { chatRoutes } from "../../channels/terminal/routes.ts";
 import { type Authenticator, byApiToken } from "../access.ts";
 import type { Route } from "../route.ts";
 import { agentRoutes } from "./agents.ts";
@@ -21,4 +22,5 @@ export const ROUTES: Route[] = [
   ...connectionRoutes,
   ...toolRoutes,
   ...settingsRoutes,
+  ...chatRoutes,
 ];

@@ -1,0 +1,111 @@
+import { z } from "zod";
+import { newId } from "../../config/ids.ts";
+import { PageQuery } from "../../db/page.ts";
+import type { Actor } from "../../http/access.ts";
+import { everyPerson } from "../../http/access.ts";
+import { MIB } from "../../http/input.ts";
+import { type HttpServices, route } from "../../http/route.ts";
+import { firstOwnerId, lockPeople, savePerson } from "../../people/people.ts";
+import type { OwnChat } from "./channel.ts";
+import { follow } from "./follow.ts";
+import { headOf, readFile, readHistory } from "./history.ts";
+import { openChat, say, tap } from "./inbound.ts";
+import { eventStream } from "./stream.ts";
+import { Accepted, History, MAX_FILE_BYTES, OwnChannel, Saying, Serial, Tapping } from "./wire.ts";
+
+const params = z.object({ channel: OwnChannel });
+
+/** Any other type could be a page or a script, so it is served as a download of no type. */
+const SHOWN_INLINE = /^image\/(png|jpeg|gif|webp)$/;
+
+/** Every route acts on the caller's own chat, so none can name another's. */
+async function chatOf(call: {
+  services: HttpServices;
+  actor: Actor;
+  params: { channel: OwnChannel };
+}): Promise<OwnChat> {
+  const personId = call.actor.id ?? (await createFirstOwner(call.services));
+  return openChat(call.services.store.db, call.params.channel, personId);
+}
+
+/** Whoever holds the API token of an empty install is its owner. The owner's invitation later adds their messenger. */
+function createFirstOwner({ store, builtIns }: HttpServices): Promise<string> {
+  return store.transact(async (tx) => {
+    await lockPeople(tx);
+    const existing = await firstOwnerId(tx.db);
+    if (existing) return existing;
+    const id = (await tx.db.person.count({ where: { id: "admin" } })) ? `admin-${newId().slice(0, 6)}` : "admin";
+    await savePerson(tx, { id, name: "Admin", role: "owner" }, builtIns);
+    return id;
+  });
+}
+
+export const chatRoutes = [
+  route({
+    method: "GET",
+    path: "/api/chat/:channel/messages",
+    summary: "Read your own chat, newest first",
+    access: everyPerson,
+    params,
+    query: PageQuery.extend({ cursor: Serial.optional() }),
+    response: History,
+    handle: async (call) => readHistory(call.services.store, await chatOf(call), call.query),
+  }),
+  route({
+    method: "POST",
+    path: "/api/chat/:channel/messages",
+    summary: "Send a message, a file or a /command in your own chat",
+    access: everyPerson,
+    params,
+    body: Saying,
+    maxBodyBytes: Math.ceil((MAX_FILE_BYTES * 4) / 3 / MIB + 1) * MIB,
+    repairsText: true,
+    response: Accepted,
+    status: 202,
+    handle: async (call) => say(call.services.store, call.intake, await chatOf(call), call.body),
+  }),
+  route({
+    method: "POST",
+    path: "/api/chat/:channel/taps",
+    summary: "Tap a button in your own chat",
+    access: everyPerson,
+    params,
+    body: Tapping,
+    response: Accepted,
+    handle: async (call) => tap(call.intake, await chatOf(call), call.body),
+  }),
+  route({
+    method: "GET",
+    path: "/api/chat/:channel/events",
+    summary: "Follow your own chat as server-sent events, from `Last-Event-ID`, or `after`, or now",
+    access: everyPerson,
+    params,
+    query: z.strictObject({ after: Serial.optional() }),
+    produces: "text/event-stream",
+    async handle(call) {
+      const { services, request, query } = call;
+      const at = await chatOf(call);
+      const resumed = Serial.safeParse(request.headers.get("last-event-id")).data;
+      const cursor = resumed ?? query.after ?? String(await headOf(services.store, at));
+      return eventStream(at.chat, cursor, request.signal, (signal) => follow(services, at, cursor, signal));
+    },
+  }),
+  route({
+    method: "GET",
+    path: "/api/chat/:channel/files/:id",
+    summary: "Fetch the file of a message in your own chat",
+    access: everyPerson,
+    params: params.extend({ id: Serial }),
+    produces: "application/octet-stream",
+    async handle(call) {
+      const { mediaType, data } = await readFile(call.services.store.db, await chatOf(call), call.params.id);
+      const inline = SHOWN_INLINE.test(mediaType);
+      return new Response(data, {
+        headers: {
+          "content-type": inline ? mediaType : "application/octet-stream",
+          "content-disposition": inline ? "inline" : "attachment",
+        },
+      });
+    },
+  }),
+];

@@ -12,8 +12,8 @@ import { openSignals } from "../db/listener.ts";
 import { openDatabase } from "../db/open.ts";
 import { createStore } from "../db/store.ts";
 import { createModels, type LoadableModels } from "../models/models.ts";
+import { TOOL_SEARCH } from "../policy/check.ts";
 import { openWakeups, type Wakeups } from "../queue/wakeups.ts";
-import { TOOL_SEARCH } from "../runs/offer.ts";
 import { BUILT_IN_TOOLS } from "../tools/list.ts";
 
 export interface OpenServices extends Services {

@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expireApprovals, sweepLostCalls } from "../approvals/outcome.ts";
 import { expireQuestions } from "../approvals/questions.ts";
+import { expireGrants } from "../company/grants.ts";
+import { expireProposals } from "../proposals/decide.ts";
 import { sweepChildren } from "../runs/children.ts";
 import { dueSessions } from "../runs/lease.ts";
 import type { OpenServices } from "./services.ts";
@@ -23,6 +25,8 @@ const SWEEPS: Sweep[] = [
   { name: "children", everyMs: 2000, run: ({ store }) => sweepChildren(store) },
   { name: "approvals", everyMs: 5000, run: ({ store }) => expireApprovals(store) },
   { name: "questions", everyMs: 5000, run: ({ store }) => expireQuestions(store) },
+  { name: "proposals", everyMs: 30_000, run: ({ store }) => expireProposals(store) },
+  { name: "grants", everyMs: 5000, run: ({ store }) => expireGrants(store) },
   { name: "lost calls", everyMs: 60_000, run: ({ store }) => sweepLostCalls(store) },
 ];
 

@@ -1,11 +1,37 @@
-import { Environment, type ParseResult } from "@marcbachmann/cel-js";
+import { type Context, createContext, Script } from "node:vm";
+import { type ASTNode, Environment, type ParseResult } from "@marcbachmann/cel-js";
 
 const MAX_COMPILED = 5000;
+/** For all the conditions on one call together. An ordinary condition takes microseconds. */
+const BUDGET_MS = 100;
+/** Each can build a value many times larger than the arguments, in one step that no time limit interrupts. */
+const AMPLIFIERS = new Set(["map", "join", "bind"]);
+
+const ARITHMETIC: Record<string, (a: number, b: number) => number> = {
+  "+": (a, b) => a + b,
+  "-": (a, b) => a - b,
+  "*": (a, b) => a * b,
+  "/": (a, b) => a / b,
+  "%": (a, b) => a % b,
+};
+
 const compiled = new Map<string, ParseResult>();
 let environment: Environment | undefined;
+let stopwatch: { script: Script; context: Context } | undefined;
 
 function cel(): Environment {
-  environment ??= new Environment({ limits: { maxAstNodes: 500, maxDepth: 32 } }).registerVariable("args", "map");
+  if (environment) return environment;
+  environment = new Environment({ limits: { maxAstNodes: 500, maxDepth: 32 } }).registerVariable("args", "map");
+  // Every number in JSON is a double, and CEL alone would not add the int 1 to it.
+  for (const [operator, apply] of Object.entries(ARITHMETIC)) {
+    const mixed = (a: number | bigint, b: number | bigint): number => apply(Number(a), Number(b));
+    const pairs = [
+      `double ${operator} int`,
+      `int ${operator} double`,
+      ...(operator === "%" ? ["double % double"] : []),
+    ];
+    for (const pair of pairs) environment.registerOperator(`${pair}: double`, mixed);
+  }
   return environment;
 }
 
@@ -13,22 +39,90 @@ function cel(): Environment {
 export function conditionFault(source: string): string | undefined {
   const { error, type } = cel().check(source);
   if (error) return `${error.summary}${error.range ? ` at character ${error.range.start + 1}` : ""}`;
-  return type === "bool" || type === "dyn"
-    ? undefined
-    : `expected a condition that is true or false, but this is ${type}`;
+  if (type !== "bool" && type !== "dyn") return `expected a condition that is true or false, but this is ${type}`;
+  for (const node of nodesIn(cel().parse(source).ast)) {
+    const fault = methodFault(node);
+    if (fault) return `${fault} at character ${node.pos + 1}`;
+  }
+  return undefined;
 }
 
-/** Policies only restrict, so a condition that cannot be evaluated counts as met. */
-export function conditionHolds(source: string, args: unknown): boolean {
+const isNode = (value: unknown): value is ASTNode => typeof value === "object" && value !== null && "op" in value;
+
+function nodesIn(value: unknown): ASTNode[] {
+  if (Array.isArray(value)) return value.flatMap(nodesIn);
+  return isNode(value) ? [value, ...nodesIn(value.args)] : [];
+}
+
+function methodFault(node: ASTNode): string | undefined {
+  if (node.op !== "rcall") return undefined;
+  const [method, , [pattern]] = node.args;
+  if (AMPLIFIERS.has(method)) return `${method}() is not available in a condition (use exists, all or filter)`;
+  if (method !== "matches") return undefined;
+  if (pattern?.op !== "value" || typeof pattern.args !== "string") return "matches() takes a pattern in quotes";
   try {
-    let evaluate = compiled.get(source);
-    if (!evaluate) {
-      if (compiled.size >= MAX_COMPILED) compiled.clear();
-      evaluate = cel().parse(source);
-      compiled.set(source, evaluate);
-    }
-    return evaluate({ args }) !== false;
+    return void new RegExp(pattern.args);
   } catch {
-    return true;
+    return "not a valid JavaScript regular expression (to ignore case, call lowerAscii() first)";
   }
+}
+
+/**
+ * The items that have no condition, or whose condition these arguments meet. Policies only restrict, so a condition
+ * that cannot be evaluated counts as met, and so does every one that is left when the time is up.
+ */
+export function meeting<T extends { when?: string }>(items: T[], args: unknown): T[] {
+  const sources = [...new Set(items.flatMap(({ when }) => when ?? []))];
+  if (sources.length === 0) return items;
+  const waiting = sources.map((source) => ({ source, evaluate: compile(source) })).reverse();
+  const unmet = new Set<string | undefined>();
+  withinBudget(() => {
+    for (let next = waiting.at(-1); next; waiting.pop(), next = waiting.at(-1)) {
+      if (isFalse(next.evaluate, args)) unmet.add(next.source);
+    }
+  });
+  return items.filter(({ when }) => !unmet.has(when));
+}
+
+function compile(source: string): ParseResult | undefined {
+  let evaluate = compiled.get(source);
+  if (evaluate) return evaluate;
+  try {
+    evaluate = cel().parse(source);
+  } catch {
+    return undefined;
+  }
+  // Checking types fills the library's caches, which an interruption must not leave half written.
+  evaluate.check();
+  if (compiled.size >= MAX_COMPILED) compiled.clear();
+  compiled.set(source, evaluate);
+  return evaluate;
+}
+
+function isFalse(evaluate: ParseResult | undefined, args: unknown): boolean {
+  try {
+    return evaluate?.({ args }) === false;
+  } catch {
+    return false;
+  }
+}
+
+/**
+ * A script's timeout is the one way to interrupt a regular expression or a loop. It follows the wall clock, so work
+ * that was only waiting for a busy machine is started again.
+ */
+function withinBudget(work: () => void): void {
+  stopwatch ??= { script: new Script("work()"), context: createContext() };
+  const { script, context } = stopwatch;
+  const before = process.cpuUsage();
+  context.work = work;
+  do {
+    try {
+      script.runInContext(context, { timeout: BUDGET_MS });
+      break;
+    } catch {
+      compiled.clear();
+    }
+  } while (process.cpuUsage(before).user < (BUDGET_MS * 1000) / 2);
+  context.work = undefined;
 }

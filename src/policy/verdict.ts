@@ -2,9 +2,9 @@ import type { z } from "zod";
 import { isUnattended, rootPerson } from "../authority/chain.ts";
 import { matchesAny } from "../authority/names.ts";
 import type { Rule } from "../authority/rule.ts";
-import { type Authority, type Effect, outsideAuthority, type Scope } from "../authority/tools.ts";
+import { type Authority, outsideAuthority, type ToolOutline } from "../authority/tools.ts";
 import { describeIssues } from "../config/problem.ts";
-import { conditionHolds } from "./condition.ts";
+import { meeting } from "./condition.ts";
 import type { Policy, ToolPolicy } from "./policy.ts";
 
 export type Verdict =
@@ -14,10 +14,7 @@ export type Verdict =
   /** `args` is there if they were valid. */
   | { kind: "refuse"; rule: Rule; args?: unknown };
 
-interface Gated {
-  name: string;
-  effect: Effect;
-  scope?: Scope;
+export interface Gated extends ToolOutline {
   args: z.ZodType;
 }
 
@@ -33,8 +30,7 @@ export function decide(authority: Authority, policies: Policy[], tool: Gated, in
       return { kind: "refuse", rule: { kind: "arguments", text } };
     }
     const args = parsed.data;
-    const binding = policiesOn(policies, tool.name).filter(({ when }) => !when || conditionHolds(when, args));
-    return weigh(authority, binding, tool, args);
+    return weigh(authority, meeting(policiesOn(policies, tool.name), args), tool, args);
   } catch {
     return { kind: "refuse", rule: { kind: "error", text: `Deciding on ${tool.name} failed, so it was refused.` } };
   }
@@ -46,7 +42,7 @@ export function policiesOn(policies: Policy[], toolName: string): ToolPolicy[] {
 }
 
 /** The verdict on a call within authority, given the policies whose conditions it meets. */
-export function weigh({ chain }: Authority, binding: ToolPolicy[], tool: Gated, args: unknown): Verdict {
+export function weigh({ chain }: Authority, binding: ToolPolicy[], tool: ToolOutline, args: unknown): Verdict {
   const denial = binding.find(({ effect }) => effect === "deny");
   if (denial) return { kind: "refuse", rule: policyRule(denial, `forbids this call of ${tool.name}`), args };
 

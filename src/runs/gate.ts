@@ -4,10 +4,11 @@ import type { Rule } from "../authority/rule.ts";
 import { hasExpired } from "../authority/token.ts";
 import { cleanJson, clip } from "../config/text.ts";
 import type { Line } from "../outbox/card.ts";
+import { TOOL_SEARCH } from "../policy/check.ts";
 import { limitRule } from "../policy/limits.ts";
 import { decide, type Verdict } from "../policy/verdict.ts";
 import type { Turn } from "./engine.ts";
-import { offerFor, TOOL_SEARCH } from "./offer.ts";
+import { offerFor, SEARCH_RULE } from "./offer.ts";
 import { resolveNames } from "./resolve.ts";
 import { runEvent } from "./run.ts";
 import type { CallRecord } from "./save.ts";
@@ -81,11 +82,7 @@ export async function openGate(turn: Turn, standing: Standing): Promise<Gate> {
 function judgeSearch(search: Tool, input: unknown): Verdict {
   const parsed = search.args.safeParse(input);
   return parsed.success
-    ? {
-        kind: "allow",
-        args: parsed.data,
-        rule: { kind: "allowed", name: "read", text: "It searches the run's own tools." },
-      }
+    ? { kind: "allow", args: parsed.data, rule: SEARCH_RULE }
     : { kind: "refuse", rule: { kind: "arguments", text: `${TOOL_SEARCH} takes one text, "query".` } };
 }
 

@@ -1,9 +1,11 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
+import type { Rule } from "../authority/rule.ts";
 import { toolsWithin } from "../authority/tools.ts";
 import { clip } from "../config/text.ts";
 import type { ToolSpec } from "../models/model.ts";
 import { estimateTokens } from "../models/tokens.ts";
+import { TOOL_SEARCH } from "../policy/check.ts";
 import { defineTool } from "./define-tool.ts";
 import type { Standing } from "./standing.ts";
 import { result, type Tool } from "./tool.ts";
@@ -12,7 +14,8 @@ import type { Transcript } from "./transcript.ts";
 const MAX_LISTED = 40;
 const FOUND_A_SEARCH = 8;
 const MAX_LOADED = 32;
-export const TOOL_SEARCH = "tool_search";
+
+export const SEARCH_RULE: Rule = { kind: "allowed", name: "read", text: "It searches the run's own tools." };
 
 const SearchArgs = z.strictObject({ query: z.string().min(1).max(500) });
 

@@ -2,15 +2,19 @@ import { GRIFFIN } from "../agents/personal.ts";
 import { closeApprovals } from "../approvals/outcome.ts";
 import { recordEvent } from "../audit/events.ts";
 import { agentLink, idsIn, type Link, personLink } from "../authority/chain.ts";
+import { endGrants } from "../company/grants.ts";
+import { deletePolicies, dropApprover } from "../company/policies.ts";
 import { Problem } from "../config/problem.ts";
 import type { Prisma } from "../db/generated/client.ts";
 import type { Tx } from "../db/store.ts";
 import { notice } from "../outbox/card.ts";
 import { cardTo, post, usualChat } from "../outbox/post.ts";
 import { getPerson, keepAnOwner, lockPeople } from "../people/people.ts";
+import { cancelProposals } from "../proposals/decide.ts";
 import { cancelRuns } from "./cancel.ts";
 
 export async function removeAgent(tx: Tx, id: string, by?: string): Promise<void> {
+  await lockPeople(tx);
   const agent = await tx.db.agent.findUnique({ where: { id }, select: { personId: true } });
   if (!agent) throw new Problem("missing", `There is no agent "${id}".`);
   if (agent.personId)
@@ -20,7 +24,8 @@ export async function removeAgent(tx: Tx, id: string, by?: string): Promise<void
 
 async function deleteAgent(tx: Tx, id: string, by?: string): Promise<void> {
   await tx.db.agent.deleteMany({ where: { id } });
-  await tx.db.grant.deleteMany({ where: { agentId: id } });
+  await endGrants(tx, { OR: [{ agentId: id }, { via: { has: id } }, { rows: { has: id } }] }, "grant_revoked", by);
+  await deletePolicies(tx, { scope: agentLink(id) }, by);
   // Runs on the agent itself find it gone, and say so. A parked one is ended now, so that its cards do not linger.
   await cancelRuns(tx, { agentId: id, status: "waiting" }, `The agent ${id} was deleted.`);
   await pauseJobs(tx, { OR: [{ agentId: id }, { chain: { has: agentLink(id) } }] }, `The agent ${id} was deleted.`);
@@ -34,13 +39,11 @@ export async function removePerson(tx: Tx, id: string, by?: string): Promise<voi
   await forgetCaller(tx, personLink(id), `team:${id}`);
   await closeApprovals(tx, { approverId: id }, "cancelled", "Its approver was removed.");
   await pauseJobs(tx, { deliverTo: id }, `The recipient ${id} was removed.`);
-  const scopes = [personLink(id)];
-  if (person.agent && person.agent !== GRIFFIN) {
-    await deleteAgent(tx, person.agent, by);
-    scopes.push(agentLink(person.agent));
-  }
-  await tx.db.policy.deleteMany({ where: { scope: { in: scopes } } });
-  await tx.db.$executeRaw`UPDATE policies SET rule = rule - 'approver' WHERE rule->>'approver' = ${id}`;
+  await cancelProposals(tx, id);
+  await endGrants(tx, { personId: id }, "grant_revoked", by);
+  if (person.agent && person.agent !== GRIFFIN) await deleteAgent(tx, person.agent, by);
+  await deletePolicies(tx, { scope: personLink(id) }, by);
+  await dropApprover(tx, id);
   await tx.db.awaitedReply.deleteMany({ where: { personId: id } });
   // In the terminal and the console the outbox is the history, and the chat bears the person's id.
   await tx.db.outbound.deleteMany({ where: { channel: { in: ["terminal", "console"] }, chat: id } });

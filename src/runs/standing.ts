@@ -3,6 +3,7 @@ import { GRIFFIN } from "../agents/personal.ts";
 import { agentLink, type Caller, idIn, idsIn, type Link, type PersonCaller } from "../authority/chain.ts";
 import { missingRow } from "../authority/rows.ts";
 import type { Authority } from "../authority/tools.ts";
+import { Prisma } from "../db/generated/client.ts";
 import type { Db } from "../db/store.ts";
 import type { Limits } from "../policy/limits.ts";
 import { limitsUnder, Policy } from "../policy/policy.ts";
@@ -66,6 +67,8 @@ type Facts = z.output<typeof Facts>;
 export interface Asking extends Pick<Authority, "toolLimits" | "direct"> {
   agentId: string;
   chain: Link[];
+  /** For a preview: the person at the root does not exist, and stands for any member of this department, or of none. */
+  standIn?: { departmentId: string | null };
 }
 
 /** How things stand for a run at one moment. It is never kept from one model request or tool call to the next. */
@@ -130,7 +133,7 @@ function lookUp(link: Link, { people, links }: Facts): Caller {
   return asPerson(idIn(link, "person")) ?? { kind: "removed", link };
 }
 
-async function readFacts(db: Db, { agentId, chain }: Asking, now: Date): Promise<Facts> {
+async function readFacts(db: Db, { agentId, chain, standIn }: Asking, now: Date): Promise<Facts> {
   const rootId = idIn(chain[0] ?? "", "person") ?? "";
   const agentIds = [...idsIn(chain, "agent"), agentId];
   const plainRows = chain.filter((link) => !idIn(link, "agent") && !idIn(link, "person"));
@@ -141,6 +144,7 @@ async function readFacts(db: Db, { agentId, chain }: Asking, now: Date): Promise
     ), folk AS (
       SELECT id, name, role, "departmentId", "jobDescription", timezone FROM people
       WHERE id = ANY(${rootId}::text || ARRAY(SELECT "personId" FROM links))
+      ${standIn ? Prisma.sql`UNION ALL SELECT ${rootId}, 'A member', 'member', ${standIn.departmentId}, NULL, NULL` : Prisma.empty}
     ), bound AS (
       SELECT id, "departmentId" FROM folk
       WHERE id = ${rootId} OR id IN (SELECT "personId" FROM links WHERE id <> ${agentId})

@@ -6,6 +6,7 @@ import { askAgent, delegate, spawn } from "./handoff.ts";
 import { showMedia, visualize } from "./media.ts";
 import { messageSend } from "./message.ts";
 import { subtasks } from "./subtasks.ts";
+import { contextSave, personSave, policyAdd, policyReplace, teamList, teamRemove } from "./team.ts";
 import { dnsLookup, httpCheck, tlsCheck, webFetch } from "./web/tools.ts";
 
 export const BUILT_IN_TOOLS: Tool[] = [
@@ -31,4 +32,10 @@ export const BUILT_IN_TOOLS: Tool[] = [
   agentToolsEnable,
   agentToolsDisable,
   agentSave,
+  teamList,
+  contextSave,
+  personSave(() => BUILT_IN_TOOLS.map(({ name }) => name)),
+  policyAdd,
+  policyReplace,
+  teamRemove,
 ];

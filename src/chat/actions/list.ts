@@ -1,8 +1,20 @@
 import type { Action } from "../command.ts";
+import { unrestrict } from "../commands/me.ts";
 import { approve, deny, denyWithReason } from "./approvals.ts";
+import { decideOnProposal, proposeForCall, proposeForMessage } from "./proposals.ts";
 import { answer, choose } from "./questions.ts";
 
-const ACTIONS: Action[] = [approve, deny, denyWithReason, choose, answer];
+const ACTIONS: Action[] = [
+  approve,
+  deny,
+  denyWithReason,
+  choose,
+  answer,
+  proposeForCall,
+  proposeForMessage,
+  decideOnProposal,
+  unrestrict,
+];
 
 export function findAction(data: string): { action: Action; argument: string } | undefined {
   const [verb, ...rest] = data.split(":");

@@ -3,12 +3,27 @@ import { agent, agents } from "./agents.ts";
 import { approvals } from "./approvals.ts";
 import { helpFor } from "./help.ts";
 import { invite } from "./invite.ts";
+import { instructions, me, restrict, timezone } from "./me.ts";
+import { proposals } from "./proposals.ts";
 import { newSession, stop } from "./session.ts";
 
 const help = helpFor(() => COMMANDS);
 
 /** In the order of the menu. */
-export const COMMANDS: Command[] = [help, newSession, stop, agent, agents, approvals, invite];
+export const COMMANDS: Command[] = [
+  help,
+  newSession,
+  stop,
+  agent,
+  agents,
+  me,
+  approvals,
+  proposals,
+  timezone,
+  instructions,
+  restrict,
+  invite,
+];
 
 /** Telegram sends `/start` when someone opens the chat. */
 export const findCommand = (name: string): Command | undefined =>

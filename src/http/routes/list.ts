@@ -2,10 +2,14 @@ import { chatRoutes } from "../../channels/terminal/routes.ts";
 import { type Authenticator, byApiToken } from "../access.ts";
 import type { Route } from "../route.ts";
 import { agentRoutes } from "./agents.ts";
+import { areaRoutes } from "./area.ts";
+import { companyRoutes } from "./company.ts";
 import { connectionRoutes } from "./connections.ts";
 import { healthRoutes } from "./health.ts";
 import { peerRoutes } from "./peers.ts";
 import { peopleRoutes } from "./people.ts";
+import { policyRoutes } from "./policies.ts";
+import { proposalRoutes } from "./proposals.ts";
 import { settingsRoutes } from "./settings.ts";
 import { toolRoutes } from "./tools.ts";
 
@@ -18,6 +22,10 @@ export const ROUTES: Route[] = [
   ...healthRoutes,
   ...agentRoutes,
   ...peopleRoutes,
+  ...companyRoutes,
+  ...policyRoutes,
+  ...proposalRoutes,
+  ...areaRoutes,
   ...peerRoutes,
   ...connectionRoutes,
   ...toolRoutes,

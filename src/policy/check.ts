@@ -1,0 +1,27 @@
+import { z } from "zod";
+import { conditionFault } from "./condition.ts";
+import { LimitPolicy, Policy, ToolPolicy } from "./policy.ts";
+
+/** It searches the tools that a run already has, so the gate lets it through. Each tool that it finds is gated. */
+export const TOOL_SEARCH = "tool_search";
+
+/** A policy as it may be saved. */
+export const PolicyInput = z.preprocess((input, context) => {
+  // Picking the shape first gives its errors, where a union could only say that neither fits.
+  const lowersLimits = typeof input === "object" && input !== null && "limits" in input;
+  const { data, error } = (lowersLimits ? LimitPolicy : ToolPolicy).safeParse(input);
+  for (const { path, message } of error?.issues ?? []) context.addIssue({ code: "custom", path, message });
+  const [field, message] = (data && faultIn(data)) ?? [];
+  if (field) context.addIssue({ code: "custom", path: [field], message });
+  return input;
+}, Policy);
+
+function faultIn(policy: Policy): [field: string, message: string] | undefined {
+  if ("limits" in policy)
+    return Object.keys(policy.limits).length === 0 ? ["limits", "expected at least one"] : undefined;
+  if (policy.approver && policy.effect !== "ask") return ["approver", 'goes only with the effect "ask"'];
+  if (policy.tools.includes(TOOL_SEARCH))
+    return ["tools", `${TOOL_SEARCH} only finds tools that a run already has, so name those instead`];
+  const fault = policy.when && conditionFault(policy.when);
+  return fault ? ["when", fault] : undefined;
+}

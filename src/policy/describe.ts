@@ -1,0 +1,25 @@
+import { describeLimit, LoweredLimits } from "./limits.ts";
+import type { Policy } from "./policy.ts";
+
+const MAX_NAMED = 8;
+
+/** The first few names, and how many are left out. */
+export function someOf(names: string[], most = MAX_NAMED): string {
+  const rest = names.length - most;
+  return names.slice(0, most).join(", ") + (rest > 0 ? ` and ${rest} more` : "");
+}
+
+/** What a policy does, in one plain sentence and its reason. */
+export function describePolicy(policy: Policy): string {
+  if ("limits" in policy) {
+    const lowered = LoweredLimits.keyof().options.flatMap((name) => {
+      const value = policy.limits[name];
+      return value === undefined ? [] : describeLimit(name, value);
+    });
+    return `At most ${lowered.join("; ")}.`;
+  }
+  const { tools, when, effect, approver, reason } = policy;
+  const does = effect === "deny" ? "Forbids" : `Asks ${approver ?? "an owner"} before`;
+  const what = tools.includes("*") ? "every tool" : someOf(tools);
+  return `${does} ${what}${when ? ` when ${when}` : ""}: ${reason}`;
+}

@@ -1,0 +1,54 @@
+import { z } from "zod";
+import { missingRow } from "../authority/rows.ts";
+import { Rule } from "../authority/rule.ts";
+import { type Authority, outsideAuthority, type ToolOutline } from "../authority/tools.ts";
+import { limitRule } from "./limits.ts";
+import { limitsUnder, type Policy, ToolPolicy } from "./policy.ts";
+import { decide, type Gated, policiesOn, type Verdict, weigh } from "./verdict.ts";
+
+export const Explanation = z.object({
+  verdict: z.enum(["allow", "hold", "refuse"]),
+  rule: Rule,
+  approver: z.string().optional().describe("Who decides a held call. The owners, if absent."),
+  dependsOn: z
+    .array(ToolPolicy)
+    .describe("Without arguments, the verdict is for a call that meets no condition. These policies could change it."),
+});
+
+export type Explanation = z.output<typeof Explanation>;
+
+/** A run with none of one of these never gets as far as a call. */
+const NEEDED_FOR_A_CALL = ["dailyTokens", "treeTokens", "steps", "identicalCalls"] as const;
+
+export const refusedBy = (rule: Rule): Explanation => ({ verdict: "refuse", rule, dependsOn: [] });
+
+/** Why a run could make no call at all, if so. */
+export function runObstacle({ agent, chain }: Authority, policies: Policy[]): Rule | undefined {
+  const limits = limitsUnder(policies);
+  const spent = NEEDED_FOR_A_CALL.find((name) => limits[name] === 0);
+  return missingRow(agent, chain) ?? (spent && limitRule(spent, limits));
+}
+
+/** What the gate would say of these very arguments. */
+export function explainCall(authority: Authority, policies: Policy[], tool: Gated, args: unknown): Explanation {
+  const obstacle = runObstacle(authority, policies);
+  return obstacle ? refusedBy(obstacle) : explained(decide(authority, policies, tool, args), []);
+}
+
+/** What the gate would say of any tool, as far as that is known without arguments. */
+export function explainer(authority: Authority, policies: Policy[]): (tool: ToolOutline) => Explanation {
+  const obstacle = runObstacle(authority, policies);
+  return (tool) => {
+    const outside = obstacle ?? outsideAuthority(authority, tool);
+    if (outside) return refusedBy(outside);
+    const named = policiesOn(policies, tool.name);
+    const always = named.filter(({ when }) => !when);
+    const verdict = weigh(authority, always, tool, undefined);
+    return explained(verdict, verdict.kind === "refuse" ? [] : named.filter(({ when }) => when));
+  };
+}
+
+function explained(verdict: Verdict, dependsOn: ToolPolicy[]): Explanation {
+  const approver = verdict.kind === "hold" ? verdict.approverId : undefined;
+  return { verdict: verdict.kind, rule: verdict.rule, approver, dependsOn };
+}

@@ -1,0 +1,149 @@
+import { z } from "zod";
+import { DepartmentPatch, removeDepartment, saveDepartment, toDepartment } from "../company/departments.ts";
+import { inForce, revokeGrant, toGrant } from "../company/grants.ts";
+import { removePolicy, savePolicy, toPolicy } from "../company/policies.ts";
+import { Id } from "../config/ids.ts";
+import { Problem } from "../config/problem.ts";
+import type { Store } from "../db/store.ts";
+import { changePerson, lockPeople, savePerson } from "../people/people.ts";
+import { PERSON_PARTS, Person, TimeZone, toPerson } from "../people/person.ts";
+import { PolicyInput } from "../policy/check.ts";
+import { DEFAULT_LIMITS } from "../policy/limits.ts";
+import { defineTool } from "../runs/define-tool.ts";
+import { removePerson } from "../runs/remove.ts";
+import { result, type Tool } from "../runs/tool.ts";
+import { CompanyPatch, readCompany, saveCompany } from "../settings/company.ts";
+
+const scope = "owner-in-private";
+const PAGE = 100;
+
+const Listable = z.enum(["company", "departments", "people", "policies", "grants"]);
+
+async function records({ db, now }: Store, what: z.output<typeof Listable>, from = ""): Promise<object[]> {
+  const page = { where: { id: { gte: from } }, orderBy: { id: "asc" as const }, take: PAGE };
+  switch (what) {
+    case "company":
+      return [await readCompany(db)];
+    case "departments":
+      return (await db.department.findMany(page)).map(toDepartment);
+    case "people":
+      return (await db.person.findMany({ ...page, include: PERSON_PARTS })).map(toPerson);
+    case "policies":
+      return (await db.policy.findMany(page)).map(toPolicy);
+    case "grants":
+      return (await db.grant.findMany({ ...page, where: { ...page.where, ...inForce(now()) } })).map(toGrant);
+  }
+}
+
+export const teamList = defineTool({
+  name: "team_list",
+  description: `Read the team's records, ${PAGE} at a time from an id on.`,
+  effect: "read",
+  scope,
+  args: z.strictObject({ what: Listable, from: z.string().max(64).optional() }),
+  async run({ what, from }, { engine }) {
+    const found = await records(engine.store, what, from);
+    return result(found.map((record) => JSON.stringify(record)).join("\n") || `There are no ${what}.`);
+  },
+});
+
+export const contextSave = defineTool({
+  name: "context_save",
+  description:
+    "Edit what agents are told of the company, a department (created if new) or a person. Other fields stay.",
+  effect: "write",
+  scope,
+  args: z
+    .strictObject({
+      company: CompanyPatch,
+      department: DepartmentPatch.required({ id: true }),
+      person: z.strictObject({
+        id: Id,
+        jobDescription: z.string().max(5000).optional(),
+        timezone: TimeZone.optional(),
+      }),
+    })
+    .partial()
+    .refine((parts) => Object.keys(parts).length > 0, "expected company, department or person"),
+  run:
+    ({ company, department, person }, { standing }) =>
+    async (tx) => {
+      const by = standing.person?.id;
+      if (department) await saveDepartment(tx, department, by);
+      if (person) await changePerson(tx, person.id, person, by);
+      if (company) await saveCompany(tx, company, by);
+      return result("Saved.");
+    },
+});
+
+/** `builtIns` names the tools that a new person's agent gets by default. */
+export const personSave = (builtIns: () => string[]): Tool =>
+  defineTool({
+    name: "person_save",
+    description:
+      "Add a person, or change their name, role, department or account. /invite lets people join by themselves.",
+    effect: "irreversible",
+    scope,
+    args: Person.omit({ jobDescription: true, timezone: true, agent: true }),
+    run:
+      (given, { standing }) =>
+      async (tx) => {
+        const { person, created } = await savePerson(tx, given, builtIns(), standing.person?.id);
+        return result(`${created ? "Added" : "Changed"} ${JSON.stringify(person)}`);
+      },
+  });
+
+/** The description gives the shape in a fifth of the bytes that its schema would take. */
+const policyArgs = z.strictObject({ policy: z.unknown().meta({ type: "object" }).pipe(PolicyInput) });
+
+export const policyAdd = defineTool({
+  name: "policy_add",
+  description:
+    'Add a policy: {id, scope: company|department:<id>|person:<id>|agent:<id>, tools: [<glob>], when?: <CEL such as "args.amount > 500">, ' +
+    `effect: ask|deny, reason, approver?: <person>}, or {id, scope, limits: {${Object.keys(DEFAULT_LIMITS).join("|")}: <lower number>}}.`,
+  effect: "write",
+  scope,
+  args: policyArgs,
+  run:
+    ({ policy }, { standing }) =>
+    async (tx) => {
+      await lockPeople(tx);
+      if (await tx.db.policy.count({ where: { id: policy.id } }))
+        throw new Problem("conflict", `The policy ${policy.id} exists. Use another id, or policy_replace.`);
+      await savePolicy(tx, policy, standing.person?.id);
+      return result(`Added the policy ${policy.id}.`);
+    },
+});
+
+export const policyReplace = defineTool({
+  name: "policy_replace",
+  description: "Replace a policy whole, in the shape of policy_add. Exemptions from it end.",
+  effect: "irreversible",
+  scope,
+  args: policyArgs,
+  run:
+    ({ policy }, { standing }) =>
+    async (tx) => {
+      const { created } = await savePolicy(tx, policy, standing.person?.id);
+      return result(`${created ? "Added" : "Replaced"} the policy ${policy.id}.`);
+    },
+});
+
+const REMOVERS = { person: removePerson, department: removeDepartment, policy: removePolicy, grant: revokeGrant };
+
+export const teamRemove = defineTool({
+  name: "team_remove",
+  description: "Delete a record. A person's agent, work and history go with them.",
+  effect: "irreversible",
+  scope,
+  args: z.strictObject({ what: z.enum(["person", "department", "policy", "grant"]), id: Id }),
+  run:
+    ({ what, id }, { standing }) =>
+    async (tx) => {
+      const by = standing.person?.id;
+      // It would cancel this very run, and the removal with it.
+      if (what === "person" && id === by) throw new Problem("conflict", "Ask another owner to remove you.");
+      await REMOVERS[what](tx, id, by);
+      return result(`Removed the ${what} ${id}.`);
+    },
+});

@@ -5,6 +5,7 @@ import { missingRow } from "../../authority/rows.ts";
 import { Problem } from "../../config/problem.ts";
 import { clip } from "../../config/text.ts";
 import { field, notice } from "../../outbox/card.ts";
+import { noRowCard } from "../../proposals/cards.ts";
 import { type Command, inPrivate } from "../command.ts";
 
 const MAX_LISTED = 50;
@@ -30,7 +31,7 @@ export const agent: Command = {
     }
     const chosen = await getAgent(tx.db, clip(argument.toLowerCase(), 80));
     const missing = missingRow(chosen, [{ kind: "person", ...person }]);
-    if (missing) throw new Problem("forbidden", missing.text);
+    if (missing) return noRowCard(person.id, chosen.id, missing);
     await tx.db.binding.upsert({
       where: { channel_chat: where },
       create: { ...where, agentId: chosen.id },

@@ -37,8 +37,15 @@ export async function reportFailure(tx: Tx, job: JobRow, reason: string): Promis
   const failures = job.failures + 1;
   const pausing = failures >= PAUSE_AFTER_FAILURES && job.nextAt !== null;
   const pausedWhy = `It failed ${failures} times in a row.`;
-  await tx.db.job.updateMany({ where: { id: job.id }, data: { failures, ...(pausing && { nextAt: null, pausedWhy }) } });
-  await recordEvent(tx, { type: "job_failed", person: creatorOf(job), detail: { job: job.id, failures, paused: pausing } });
+  await tx.db.job.updateMany({
+    where: { id: job.id },
+    data: { failures, ...(pausing && { nextAt: null, pausedWhy }) },
+  });
+  await recordEvent(tx, {
+    type: "job_failed",
+    person: creatorOf(job),
+    detail: { job: job.id, failures, paused: pausing },
+  });
   const to = await creatorChat(tx, job);
   if (!to) return;
   await post(

@@ -27,7 +27,9 @@ export async function firstTime(schedule: Schedule, now: Date, leastGapMs: numbe
   const first = await nextTime(schedule, now);
   const field = schedule.at ? "at" : schedule.cron ? "cron" : "every";
   if (!first) {
-    const why = schedule.at ? `${describeTime(schedule.at, schedule.timezone)} is in the past` : "that time never comes";
+    const why = schedule.at
+      ? `${describeTime(schedule.at, schedule.timezone)} is in the past`
+      : "that time never comes";
     throw new Problem("invalid", `${field}: ${why}. It is now ${describeTime(now, schedule.timezone)}.`);
   }
   // A cron that names several seconds shows it within two gaps, wherever in its minute it begins.
@@ -72,7 +74,10 @@ function intervalMs(every: string): number {
 
 async function readInstant(text: string, timezone: string): Promise<Date> {
   const { CronDate } = await import("croner");
-  const invalid = new Problem("invalid", "at: expected a date and time such as 2030-01-31T09:00, with or without an offset");
+  const invalid = new Problem(
+    "invalid",
+    "at: expected a date and time such as 2030-01-31T09:00, with or without an offset",
+  );
   if (!DATE_AND_TIME.test(text)) throw invalid;
   try {
     return new CronDate(text.replace(" ", "T"), timezone).getDate();

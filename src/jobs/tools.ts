@@ -19,7 +19,12 @@ import { describeSchedule } from "./schedule.ts";
 
 const MAX_LISTED = 100;
 
-const when = { cron: ScheduleText.optional(), every: ScheduleText.optional(), at: ScheduleText.optional() };
+const when = {
+  cron: ScheduleText.optional(),
+  every: ScheduleText.optional(),
+  at: ScheduleText.optional(),
+  timezone: TimeZone.optional(),
+};
 const ById = z.strictObject({ id: Id });
 
 const UNATTENDED: Rule = {
@@ -50,7 +55,7 @@ const jobsCreate = defineTool({
   description:
     "Schedule a prompt or reminder; the caller gets its answer. Give one of cron, every (30m) or at (ISO), in their local time.",
   effect: "write",
-  args: z.strictObject({ prompt: Prompt, agent: Id.optional(), ...when, timezone: TimeZone.optional() }),
+  args: z.strictObject({ prompt: Prompt, agent: Id.optional(), ...when }),
   run: attended(async (tx, args, context) => {
     const { agent = context.run.agentId } = args;
     const rule = barToDelegating(context, agent, args.prompt);
@@ -66,10 +71,11 @@ const jobsUpdate = defineTool({
   effect: "write",
   args: z.strictObject({ id: Id, prompt: Prompt.optional(), ...when, paused: z.boolean().optional() }),
   run: attended(async (tx, args, context) => {
-    const { id, prompt, cron, every, at } = args;
+    const { id, paused: _, ...edits } = args;
     const { root } = context.run;
     const before = await getJob(tx.db, id, root);
-    const rule = (prompt || cron || every || at) && barToDelegating(context, before.agentId, prompt ?? before.prompt);
+    const rule =
+      Object.values(edits).some(Boolean) && barToDelegating(context, before.agentId, edits.prompt ?? before.prompt);
     if (rule) return { kind: "refused", rule };
     const job = await changeJob(tx, id, args, runAsAuthor(context), root);
     return result(`Updated job ${id}. ${describeNext(job)}`);
@@ -105,7 +111,8 @@ const jobsList = defineTool({
   effect: "read",
   args: z.strictObject({}),
   async run(_, { engine, run }) {
-    if (!isPrivate(run)) return failure("Jobs are private, and others can see this answer. /jobs lists them in private.");
+    if (!isPrivate(run))
+      return failure("Jobs are private, and others can see this answer. /jobs lists them in private.");
     const jobs = await engine.store.db.job.findMany({
       where: { root: run.root, ...UNFINISHED },
       orderBy: { createdAt: "desc" },

@@ -11,7 +11,9 @@ import type { Listener } from "../db/listener.ts";
 import { openSignals } from "../db/listener.ts";
 import { openDatabase } from "../db/open.ts";
 import { createStore } from "../db/store.ts";
+import { reportJob } from "../jobs/report.ts";
 import { createModels, type LoadableModels } from "../models/models.ts";
+import { reportTriage } from "../ops/report.ts";
 import { TOOL_SEARCH } from "../policy/check.ts";
 import { openWakeups, type Wakeups } from "../queue/wakeups.ts";
 import { BUILT_IN_TOOLS } from "../tools/list.ts";
@@ -68,7 +70,7 @@ export async function openServices(config: Config, log: Log, now = (): Date => n
         list: async (revision) => [...BUILT_IN_TOOLS, ...(await connections.list(revision))],
         outline: async (db) => [...BUILT_IN_TOOLS, ...(await connections.outline(db))],
       },
-      reporters: {},
+      reporters: { job: reportJob, ops: reportTriage },
     };
   } catch (error) {
     await close();

@@ -2,6 +2,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { expireApprovals, sweepLostCalls } from "../approvals/outcome.ts";
 import { expireQuestions } from "../approvals/questions.ts";
 import { expireGrants } from "../company/grants.ts";
+import { sweepJobs } from "../jobs/fire.ts";
+import { pruneIncidents } from "../ops/incidents.ts";
+import { sweepIncidents } from "../ops/triage.ts";
 import { expireProposals } from "../proposals/decide.ts";
 import { sweepChildren } from "../runs/children.ts";
 import { dueSessions } from "../runs/lease.ts";
@@ -22,6 +25,9 @@ const SWEEPS: Sweep[] = [
       for (const sessionId of await dueSessions(store.db)) wakeups.wake(sessionId);
     },
   },
+  { name: "jobs", everyMs: 500, run: sweepJobs },
+  { name: "incidents", everyMs: 1000, run: sweepIncidents },
+  { name: "old incidents", everyMs: 3_600_000, run: ({ store }) => pruneIncidents(store) },
   { name: "children", everyMs: 2000, run: ({ store }) => sweepChildren(store) },
   { name: "approvals", everyMs: 5000, run: ({ store }) => expireApprovals(store) },
   { name: "questions", everyMs: 5000, run: ({ store }) => expireQuestions(store) },

@@ -1,3 +1,4 @@
+import { JOB_TOOLS } from "../jobs/tools.ts";
 import type { Tool } from "../runs/tool.ts";
 import { agentSave, agentToolsDisable, agentToolsEnable, agentToolsList, listAgents } from "./agents.ts";
 import { askOwner, askRequester } from "./ask.ts";
@@ -26,6 +27,7 @@ export const BUILT_IN_TOOLS: Tool[] = [
   dnsLookup,
   httpCheck,
   tlsCheck,
+  ...JOB_TOOLS,
   messageSend,
   listAgents,
   agentToolsList,

@@ -1,6 +1,7 @@
 import type { Action } from "../command.ts";
 import { unrestrict } from "../commands/me.ts";
 import { approve, deny, denyWithReason } from "./approvals.ts";
+import { JOB_ACTIONS } from "./jobs.ts";
 import { decideOnProposal, proposeForCall, proposeForMessage } from "./proposals.ts";
 import { answer, choose } from "./questions.ts";
 
@@ -14,6 +15,7 @@ const ACTIONS: Action[] = [
   proposeForMessage,
   decideOnProposal,
   unrestrict,
+  ...JOB_ACTIONS,
 ];
 
 export function findAction(data: string): { action: Action; argument: string } | undefined {

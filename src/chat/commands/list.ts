@@ -3,7 +3,9 @@ import { agent, agents } from "./agents.ts";
 import { approvals } from "./approvals.ts";
 import { helpFor } from "./help.ts";
 import { invite } from "./invite.ts";
+import { jobs } from "./jobs.ts";
 import { instructions, me, restrict, timezone } from "./me.ts";
+import { ops } from "./ops.ts";
 import { proposals } from "./proposals.ts";
 import { newSession, stop } from "./session.ts";
 
@@ -18,11 +20,13 @@ export const COMMANDS: Command[] = [
   agents,
   me,
   approvals,
+  jobs,
   proposals,
   timezone,
   instructions,
   restrict,
   invite,
+  ops,
 ];
 
 /** Telegram sends `/start` when someone opens the chat. */

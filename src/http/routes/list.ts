@@ -6,6 +6,8 @@ import { areaRoutes } from "./area.ts";
 import { companyRoutes } from "./company.ts";
 import { connectionRoutes } from "./connections.ts";
 import { healthRoutes } from "./health.ts";
+import { jobRoutes } from "./jobs.ts";
+import { opsRoutes } from "./ops.ts";
 import { peerRoutes } from "./peers.ts";
 import { peopleRoutes } from "./people.ts";
 import { policyRoutes } from "./policies.ts";
@@ -29,6 +31,8 @@ export const ROUTES: Route[] = [
   ...peerRoutes,
   ...connectionRoutes,
   ...toolRoutes,
+  ...jobRoutes,
+  ...opsRoutes,
   ...settingsRoutes,
   ...chatRoutes,
 ];

@@ -1,6 +1,6 @@
 import { seedGriffin } from "../agents/personal.ts";
 import { createTokens } from "../authority/token.ts";
-import { hear } from "../chat/hear.ts";
+import { createHear } from "../chat/hear.ts";
 import type { Messenger } from "../chat/messenger.ts";
 import type { Services } from "../chat/services.ts";
 import { createCipher, deriveKey } from "../config/cipher.ts";
@@ -13,6 +13,7 @@ import { openDatabase } from "../db/open.ts";
 import { createStore } from "../db/store.ts";
 import { reportJob } from "../jobs/report.ts";
 import { createModels, type LoadableModels } from "../models/models.ts";
+import { createTranscriber } from "../models/transcribe.ts";
 import { reportTriage } from "../ops/report.ts";
 import { TOOL_SEARCH } from "../policy/check.ts";
 import { openWakeups, type Wakeups } from "../queue/wakeups.ts";
@@ -52,6 +53,7 @@ export async function openServices(config: Config, log: Log, now = (): Date => n
       createConnections({ store, cipher: createCipher(config.DEPUTY_SECRET), log, reserved }),
     );
     await store.once((tx) => seedGriffin(tx, builtIns));
+    const messengers = await openMessengers(config, log);
 
     return {
       config,
@@ -62,8 +64,8 @@ export async function openServices(config: Config, log: Log, now = (): Date => n
       connections,
       builtIns,
       close,
-      hear,
-      messengers: await openMessengers(config, log),
+      messengers,
+      hear: createHear({ store, log, messengers, transcribe: createTranscriber(config) }),
       tokens: await createTokens(deriveKey(config.DEPUTY_SECRET, "run tokens")),
       models: createModels(config, log),
       toolbox: {

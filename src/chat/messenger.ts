@@ -15,6 +15,8 @@ export interface Sender {
 export type Inbound = {
   /** The same for every delivery of one happening, and unique within the channel. */
   key: string;
+  /** A second key, where a platform repeats a happening in two ways. A repeat of either is a repeat. */
+  twinKey?: string;
   from: Sender;
   at: Address;
 } & (
@@ -54,6 +56,8 @@ export interface MenuEntry {
   ownersOnly: boolean;
 }
 
+export type Earlier = Quote & { messageId: string };
+
 /** A whole adapter. Creating one makes no call. Workers use it too, to download and to read threads. */
 export interface Messenger extends Channel {
   /** Whether only one process at a time may `receive`. */
@@ -67,7 +71,9 @@ export interface Messenger extends Channel {
   /** Throws a `Problem` if the file is over `maxBytes` or cannot be had. */
   download(attachment: Attachment, maxBytes: number, signal: AbortSignal): Promise<Uint8Array>;
   /** What was said in a thread after one message and before another, oldest first. Absent where the platform cannot tell. */
-  earlier?(at: Address, range: { after?: string; before: string }): Promise<(Quote & { userId?: string })[]>;
+  earlier?(at: Address, range: { after?: string; before: string }): Promise<Earlier[]>;
+  /** Gives one person their own command menu, or with no entries the common one again. Never throws. */
+  showMenu?(userId: string, entries: MenuEntry[]): Promise<void>;
   /** How someone redeems an invitation here: a link, or the words to send. */
   invitation(code: string): Promise<string>;
 }

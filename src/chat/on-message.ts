@@ -9,7 +9,7 @@ import { cardTo, post } from "../outbox/post.ts";
 import { queueMessage } from "../runs/start.ts";
 import { findAction } from "./actions/list.ts";
 import type { Inbound } from "./messenger.ts";
-import { handleOnce, receiptOf, takeReceipt } from "./receipt.ts";
+import { handleOnce, receiptsOf, takeReceipt } from "./receipt.ts";
 import type { Recognised } from "./recognise.ts";
 import type { Services } from "./services.ts";
 
@@ -42,8 +42,10 @@ export async function onMessage(services: Services, known: Recognised, inbound: 
     return;
   }
 
+  const [receipt, twinReceipt] = receiptsOf(inbound);
   const message = {
-    receipt: receiptOf(inbound),
+    receipt,
+    twinReceipt,
     root: personLink(person.id),
     agentId: agent.id,
     at,

@@ -5,16 +5,19 @@ import type { Address } from "../outbox/channel.ts";
 import { cardTo, post } from "../outbox/post.ts";
 import type { Inbound } from "./messenger.ts";
 
-export const receiptOf = ({ at, key }: Inbound): string => `${at.channel}:${key}`;
+export function receiptsOf({ at, key, twinKey }: Inbound): [string, ...string[]] {
+  return [`${at.channel}:${key}`, ...(twinKey ? [`${at.channel}:${twinKey}`] : [])];
+}
 
-/** Returns false if this key has been taken before. */
-export async function takeReceipt(tx: Tx, key: string): Promise<boolean> {
-  return (await tx.db.receipt.createMany({ data: { key, createdAt: tx.now }, skipDuplicates: true })).count === 1;
+/** Returns false if any of these keys has been taken before. */
+export async function takeReceipt(tx: Tx, ...keys: string[]): Promise<boolean> {
+  const data = keys.map((key) => ({ key, createdAt: tx.now }));
+  return (await tx.db.receipt.createMany({ data, skipDuplicates: true })).count === keys.length;
 }
 
 /** Does the work unless this delivery has been handled before. */
 export function handleOnce<T>(store: Store, inbound: Inbound, work: (tx: Tx) => Promise<T>): Promise<T | undefined> {
-  return store.transact(async (tx) => ((await takeReceipt(tx, receiptOf(inbound))) ? work(tx) : undefined));
+  return store.transact(async (tx) => ((await takeReceipt(tx, ...receiptsOf(inbound))) ? work(tx) : undefined));
 }
 
 /** The same, and a `Problem` becomes a notice at `to`. */

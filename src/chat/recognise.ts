@@ -11,6 +11,8 @@ export interface Recognised {
   awaited: string | null;
   /** How many of their messages here are waiting for a turn. */
   backlog: number;
+  /** They were last known to have blocked the bot here. */
+  blocked: boolean;
 }
 
 /** Everything that intake needs to know, in one round trip. Returns nothing for a stranger. */
@@ -26,6 +28,7 @@ export async function recognise(
       json_build_object('id', p.id, 'name', p.name, 'role', p.role, 'departmentId', p."departmentId",
         'lastChannel', p."lastChannel", 'agentId', own.id) AS person,
       json_build_object('id', a.id, 'callers', a.callers) AS agent,
+      i.blocked,
       (SELECT action FROM awaited_replies
         WHERE "personId" = p.id AND channel = ${channel} AND chat = ${chat} AND thread = ${thread} AND "expiresAt" > ${now}) AS awaited,
       coalesce((SELECT jsonb_array_length(inbox) FROM runs WHERE status = 'queued' AND attempt = 0 AND "sessionId" = (

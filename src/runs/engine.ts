@@ -22,9 +22,26 @@ export interface Engine {
   models: Models;
   toolbox: Toolbox;
   /** Turns a person's message into what the model sees, fetching whatever it refers to. May be repeated after a crash. */
-  hear(said: Said, run: Run, signal: AbortSignal): Promise<{ parts: Part[]; ownWords: string }>;
+  hear(said: Said, hearing: Hearing): Promise<Heard>;
   /** What becomes of the answer of a run that is neither a chat's nor a child. Called in the transaction that ends it. */
   reporters: Partial<Record<RunKind, (tx: Tx, run: Run, ending: Ending) => Promise<void>>>;
+}
+
+export interface Hearing {
+  run: Run;
+  signal: AbortSignal;
+  /** The latest chat message that the model can still see in this session. */
+  after?: string;
+  /** Says what is taking the time, or that it is over. */
+  showStatus(status: string | undefined): void;
+}
+
+export interface Heard {
+  /** Empty if the message held nothing that could be read. */
+  parts: Part[];
+  ownWords: string;
+  /** What the sender should be told, such as why a file could not be read. */
+  troubles: string[];
 }
 
 export interface Ending {

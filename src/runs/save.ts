@@ -58,10 +58,11 @@ export async function save(tx: Tx, turn: Turn, step: Step): Promise<Saved> {
   const parts = [
     entries.length > 0 &&
       Prisma.sql`, entries AS (
-        INSERT INTO entries ("sessionId", "runId", seq, body, "ownWords")
-        SELECT run."sessionId", run.id, ${seq}::int + n - 1, body::json, nullif(words, '')
+        INSERT INTO entries ("sessionId", "runId", seq, body, "ownWords", "messageId")
+        SELECT run."sessionId", run.id, ${seq}::int + n - 1, body::json, nullif(words, ''), nullif(message, '')
         FROM run, unnest(${entries.map(({ body }) => JSON.stringify(body))}::text[],
-          ${entries.map(({ ownWords = "" }) => ownWords)}::text[]) WITH ORDINALITY AS e(body, words, n))`,
+          ${entries.map(({ ownWords = "" }) => ownWords)}::text[],
+          ${entries.map(({ messageId }) => messageId ?? "")}::text[]) WITH ORDINALITY AS e(body, words, message, n))`,
     step.calls?.length &&
       Prisma.sql`, calls AS (
         INSERT INTO calls (id, "runId", tool, fingerprint, status, rule, "createdAt")

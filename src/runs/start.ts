@@ -13,6 +13,8 @@ const ALBUM_WAIT_MS = 1000;
 interface Message {
   /** The delivery's receipt. If it has been seen, nothing happens. */
   receipt: string;
+  /** A second receipt for the same message. If either has been seen, nothing happens. */
+  twinReceipt?: string;
   root: Link;
   agentId: string;
   at: Address;
@@ -22,15 +24,17 @@ interface Message {
 
 /** Puts a person's message into their session's next turn, making either if need be. One statement, so one commit. */
 export async function queueMessage(tx: Tx, tokens: Tokens, message: Message): Promise<void> {
-  const { receipt, root, agentId, at, userId, said } = message;
+  const { receipt, twinReceipt, root, agentId, at, userId, said } = message;
+  const receipts = twinReceipt ? [receipt, twinReceipt] : [receipt];
   const runId = newId();
   const token = await tokens.sign(rootClaims(runId, [root], tx.now));
   const [run] = await tx.db.$queryRaw<{ sessionId: string }[]>`
     WITH receipt AS (
-      INSERT INTO receipts (key) VALUES (${receipt}) ON CONFLICT DO NOTHING RETURNING key
+      INSERT INTO receipts (key) SELECT unnest(${receipts}::text[]) ON CONFLICT DO NOTHING RETURNING key
     ), session AS (
       INSERT INTO sessions (id, root, "agentId", channel, chat, thread, "userId", current)
-      SELECT ${newId()}, ${root}, ${agentId}, ${at.channel}, ${at.chat}, ${at.thread ?? ""}, ${userId}, true FROM receipt
+      SELECT ${newId()}, ${root}, ${agentId}, ${at.channel}, ${at.chat}, ${at.thread ?? ""}, ${userId}, true
+      FROM receipt HAVING count(*) = ${receipts.length}::int
       ON CONFLICT (root, channel, chat, thread, "agentId") WHERE current DO UPDATE SET "userId" = EXCLUDED."userId"
       RETURNING id, root, "agentId"
     )

@@ -38,6 +38,8 @@ export interface Draft {
   body: z.output<typeof Body>;
   /** What the person typed or spoke in private. */
   ownWords?: string;
+  /** The chat message that it was made from. */
+  messageId?: string | null;
 }
 
 export interface Entry extends Draft {
@@ -65,7 +67,7 @@ export async function readTranscript(db: Db, sessionId: string): Promise<Transcr
   const [row] = await db.$queryRaw<unknown[]>`
     SELECT summary, "historyFrom" AS from, to_json(ARRAY(
       SELECT row_to_json(e) FROM (
-        SELECT seq, "runId", body FROM entries WHERE "sessionId" = sessions.id AND seq >= "historyFrom" ORDER BY seq) e
+        SELECT seq, "runId", "messageId", body FROM entries WHERE "sessionId" = sessions.id AND seq >= "historyFrom" ORDER BY seq) e
     )) AS entries
     FROM sessions WHERE id = ${sessionId}`;
   return StoredTranscript.parse(row);
@@ -74,7 +76,7 @@ export async function readTranscript(db: Db, sessionId: string): Promise<Transcr
 const StoredTranscript = z.object({
   summary: text.nullable(),
   from: z.number(),
-  entries: z.array(z.object({ seq: z.number(), runId: text, body: Body })),
+  entries: z.array(z.object({ seq: z.number(), runId: text, messageId: text.nullable(), body: Body })),
 });
 
 export function draft(message: Message, prefix?: string): Draft {

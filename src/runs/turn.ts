@@ -66,7 +66,10 @@ async function advance(turn: Turn): Promise<boolean> {
 
   const thought = await think(turn, standing, news);
   if (thought?.reply.calls.length === 0) return answer(turn, thought.reply, thought.step).then(() => false);
-  if (thought) await commit(turn, thought.step);
+  if (!thought) return true;
+  // Words that come with a call are a working note, and must leave the preview even if the call is refused or held.
+  showProgress(turn, { kind: "status" });
+  await commit(turn, thought.step);
   return true;
 }
 

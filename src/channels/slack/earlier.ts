@@ -1,8 +1,8 @@
 import type { WebClient } from "@slack/web-api";
 import { z } from "zod";
+import type { Earlier } from "../../chat/messenger.ts";
 import { clip } from "../../config/text.ts";
 import type { Address } from "../../outbox/channel.ts";
-import type { Quote } from "../../runs/said.ts";
 import { optional } from "./api.ts";
 import { Message } from "./payloads.ts";
 import { STATUS_BLOCK } from "./render.ts";
@@ -13,8 +13,6 @@ const PAGE_SIZE = 200;
 const MAX_PAGES = 5;
 const MAX_QUOTES = 50;
 const QUOTE_CHARS = 4000;
-
-type Earlier = Quote & { userId?: string };
 
 /** Of a long thread, its first message and its latest. Throws if Slack cannot be asked. */
 export async function readEarlier(
@@ -53,14 +51,10 @@ function wordsOf({ text, blocks, attachments, files, streaming_state }: Message)
 }
 
 async function toQuote(message: Message, workspace: Workspace): Promise<Earlier> {
-  const { user, bot_id, username } = message;
-  const quote = { kind: "earlier", text: clip(wordsOf(message), QUOTE_CHARS) } as const;
+  const { ts, user, username } = message;
+  const quote = { kind: "earlier", messageId: ts, text: clip(wordsOf(message), QUOTE_CHARS) } as const;
   const bot = await workspace.bot();
   if (user === bot.user_id) return { ...quote, author: bot.user };
   const sender = user ? await optional(workspace.sender(user, message.user_team ?? message.team)) : undefined;
-  return {
-    ...quote,
-    author: sender?.name ?? username ?? user ?? "an app",
-    ...(sender && !bot_id && { userId: sender.userId }),
-  };
+  return { ...quote, author: sender?.name ?? username ?? user ?? "an app" };
 }

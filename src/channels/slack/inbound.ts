@@ -1,5 +1,4 @@
 import { randomUUID } from "node:crypto";
-import { LRUCache } from "lru-cache";
 import type { Inbound, Sender } from "../../chat/messenger.ts";
 import type { Address } from "../../outbox/channel.ts";
 import type { Message, MessageEvent, SlashCommand, Stop, Tap } from "./payloads.ts";
@@ -24,7 +23,6 @@ function readCommand(line: string): { kind: "command"; name: string; argument: s
 /** Turns Slack's payloads into neutral form. Throws if Slack cannot say who sent one. */
 export class Translator {
   readonly #workspace: Workspace;
-  readonly #keys = new LRUCache<string, string>({ max: 20_000 });
 
   constructor(workspace: Workspace) {
     this.#workspace = workspace;
@@ -43,7 +41,7 @@ export class Translator {
     const addressed = direct || mentioned || repliesTo !== undefined;
     if (!addressed && !parent) return undefined;
 
-    const key = this.#keyOf(event.channel, message);
+    const keys = keysOf(event.channel, message);
     const [sender, said] = await Promise.all([
       this.#workspace.sender(message.user, message.user_team ?? message.team),
       readSaid(message, this.#workspace),
@@ -52,9 +50,9 @@ export class Translator {
     const from = message.bot_id ? { ...sender, outsider: true } : sender;
     const at = this.#address(from, event.channel, direct ? parent : (parent ?? message.ts));
     if (addressed && TYPED_COMMAND.test(said.text)) {
-      return said.edited ? undefined : { key, from, at, ...readCommand(said.text.replace(TYPED_COMMAND, "")) };
+      return said.edited ? undefined : { ...keys, from, at, ...readCommand(said.text.replace(TYPED_COMMAND, "")) };
     }
-    return { key, from, at, kind: "message", said, addressed, ...(repliesTo && { repliesTo }) };
+    return { ...keys, from, at, kind: "message", said, addressed, ...(repliesTo && { repliesTo }) };
   }
 
   async stop(event: Stop, eventId: string | undefined): Promise<Inbound> {
@@ -90,20 +88,12 @@ export class Translator {
     if (isDirect(channel)) this.#workspace.rememberDirect(from.userId, channel);
     return { channel: "slack", chat: isDirect(channel) ? from.userId : channel, ...(thread && { thread }) };
   }
+}
 
-  /**
-   * A mention's twin shares its `ts`; a resend shares its `client_msg_id`. The key is made of the one that repeats
-   * most in this kind of conversation, so that it outlives a restart, and the other is remembered as leading to it.
-   */
-  #keyOf(channel: string, { ts, client_msg_id, edited }: Message): string {
-    if (edited) return `edit:${channel}:${ts}:${edited.ts}`;
-    const byTs = `message:${channel}:${ts}`;
-    if (!client_msg_id) return this.#keys.get(byTs) ?? byTs;
-    const byClient = `message:${channel}:${client_msg_id}`;
-    const key = this.#keys.get(byClient) ?? (isDirect(channel) ? byClient : byTs);
-    this.#keys.set(byClient, key).set(byTs, key);
-    return key;
-  }
+/** A mention's twin shares its `ts`, and a resend shares its `client_msg_id`. */
+function keysOf(channel: string, { ts, client_msg_id, edited }: Message): Pick<Inbound, "key" | "twinKey"> {
+  if (edited) return { key: `edit:${channel}:${ts}:${edited.ts}` };
+  return { key: `message:${channel}:${ts}`, ...(client_msg_id && { twinKey: `sent:${channel}:${client_msg_id}` }) };
 }
 
 /** Slack also reports a change when it adds a link preview or counts a reply. */

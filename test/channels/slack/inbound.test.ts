@@ -16,16 +16,19 @@ it.each([
     }).done;
   }
   expect(got[0]).toMatchObject({ at: { chat: "C1", thread: event.ts }, addressed: true, said: { text: "status?" } });
-  expect(got[1]).toEqual(got[0]);
+  expect(got[1]).toEqual({ ...got[0], twinKey: undefined });
 });
 
-it.each(["UANN", "C1"])("gives a resend under a new ts the same key in %s, and a new message another", async (chat) => {
-  const { slack, got } = await receiving();
-  for (const client_msg_id of ["a", "a", "b"]) {
-    await slack.says("UANN", "hello", { chat, mention: true, event: { client_msg_id } }).done;
-  }
-  expect(new Set(got.map(({ key }) => key)).size).toBe(2);
-});
+it.each(["UANN", "C1"])(
+  "gives a resend under a new ts the same second key in %s, and a new message another",
+  async (chat) => {
+    const { slack, got } = await receiving();
+    for (const client_msg_id of ["a", "a", "b"]) {
+      await slack.says("UANN", "hello", { chat, mention: true, event: { client_msg_id } }).done;
+    }
+    expect(new Set(got.map(({ twinKey }) => twinKey)).size).toBe(2);
+  },
+);
 
 it("answers a direct message at the top, and one in a thread in its thread", async () => {
   const { slack, got } = await receiving();

@@ -9,17 +9,17 @@ describe("earlier messages", () => {
     slack.describe("UBOB", { name: "Bob" });
     const at = { channel: "slack", chat: "C1", thread: slack.record("UBOB", "code 7", { chat: "C1" }).ts };
     const first = slack.record("UANN", "which code?", at).ts;
-    expect(await messenger.earlier?.(at, { before: first })).toEqual([
-      { kind: "earlier", author: "Bob", text: "code 7", userId: "T0TEAM:UBOB" },
+    expect(await messenger.earlier?.(at, { before: first })).toMatchObject([
+      { kind: "earlier", author: "Bob", text: "code 7" },
     ]);
 
     await all(messenger.send(at, answer("It is **7**.")));
     await messenger.preview(at, ANN).show({ text: "", status: "Thinking" });
     slack.record("UBOB", "now 8 & 9", at);
     const second = slack.record("UANN", "and now?", at).ts;
-    expect(await messenger.earlier?.(at, { after: first, before: second })).toEqual([
+    expect(await messenger.earlier?.(at, { after: first, before: second })).toMatchObject([
       { kind: "earlier", author: "deputy", text: "It is 7." },
-      { kind: "earlier", author: "Bob", text: "now 8 & 9", userId: "T0TEAM:UBOB" },
+      { kind: "earlier", author: "Bob", text: "now 8 & 9" },
     ]);
   });
 

@@ -1,0 +1,46 @@
+import { clip } from "../../config/text.ts";
+import type { Store, Tx } from "../../db/store.ts";
+import type { Address } from "../../outbox/channel.ts";
+import type { Said } from "../../runs/said.ts";
+import type { Earlier } from "../messenger.ts";
+
+const MAX_REMARKS = 20;
+const REMARK_CHARS = 2000;
+const KEPT_MS = 6 * 3_600_000;
+
+const placeOf = ({ channel, chat, thread = "" }: Address): Required<Address> => ({ channel, chat, thread });
+const keptSince = (now: Date): Date => new Date(now.getTime() - KEPT_MS);
+
+/** Keeps a person's own words to the others in a group. A forward or a quote may be a stranger's. Safe to repeat. */
+export async function keepRemark(tx: Tx, at: Address, personId: string, said: Said): Promise<void> {
+  const { channel, chat, thread } = placeOf(at);
+  const { messageId } = said;
+  const text = clip(said.text, REMARK_CHARS);
+  if (said.edited) {
+    await tx.db.remark.updateMany({ where: { channel, chat, thread, messageId }, data: { text } });
+    return;
+  }
+  if (!text) return;
+  await tx.db.$executeRaw`
+    WITH oldest AS (
+      DELETE FROM remarks WHERE (channel, chat, thread, "messageId") IN (
+        SELECT channel, chat, thread, "messageId" FROM remarks
+        WHERE channel = ${channel} AND chat = ${chat} AND thread = ${thread} AND "messageId" <> ${messageId}
+        ORDER BY "messageId"::numeric DESC OFFSET ${MAX_REMARKS - 1}))
+    INSERT INTO remarks (channel, chat, thread, "messageId", "personId", text, "createdAt")
+    VALUES (${channel}, ${chat}, ${thread}, ${messageId}, ${personId}, ${text}, ${tx.now})
+    ON CONFLICT DO NOTHING`;
+}
+
+/** Oldest first. */
+export function recentRemarks(store: Store, at: Address): Promise<Earlier[]> {
+  const { channel, chat, thread } = placeOf(at);
+  return store.db.$queryRaw<Earlier[]>`
+    SELECT 'earlier' AS kind, "messageId", name AS author, text FROM remarks r JOIN people ON people.id = "personId"
+    WHERE channel = ${channel} AND chat = ${chat} AND thread = ${thread} AND r."createdAt" > ${keptSince(store.now())}
+    ORDER BY "messageId"::numeric`;
+}
+
+export async function expireRemarks(store: Store): Promise<void> {
+  await store.db.remark.deleteMany({ where: { createdAt: { lte: keptSince(store.now()) } } });
+}

@@ -1,0 +1,106 @@
+import { Problem } from "../../config/problem.ts";
+import { clip } from "../../config/text.ts";
+import { cutText } from "../../documents/limits.ts";
+import { readDocument } from "../../documents/read.ts";
+import type { Part } from "../../models/model.ts";
+import type { Hearing } from "../../runs/engine.ts";
+import type { Attachment } from "../../runs/said.ts";
+import { keepFile, MAX_FILE_BYTES, workspaceOf } from "../../tools/files/workspace.ts";
+import type { Ears } from "../hear.ts";
+import { note, untrusted } from "./parts.ts";
+
+const MAX_ATTACHMENTS = 10;
+/** Shared by the documents of one message. */
+const MAX_SHOWN_CHARS = 40_000;
+
+interface Opened {
+  parts: Part[];
+  /** What the sender said in their own voice. */
+  spoken?: string;
+  /** Why it could not be read or kept, for the sender. */
+  trouble?: string;
+  unread?: boolean;
+}
+
+interface Opening extends Hearing {
+  ears: Ears;
+  shownChars: number;
+}
+
+/** One at a time, so that a message holds one file in memory. Throws only if the turn must be tried again. */
+export async function openAttachments(ears: Ears, attachments: Attachment[], hearing: Hearing): Promise<Opened[]> {
+  const taken = attachments.slice(0, MAX_ATTACHMENTS);
+  const shownChars = Math.floor(MAX_SHOWN_CHARS / Math.max(1, taken.filter(({ kind }) => kind === "document").length));
+  const opened: Opened[] = [];
+  for (const attachment of taken) {
+    const named = { ...attachment, name: clip(attachment.name, 200) };
+    hearing.showStatus(named.kind === "voice" ? "Listening" : `Reading ${named.name}`);
+    opened.push(await open({ ...hearing, ears, shownChars }, named).catch((error: unknown) => failed(error, hearing)));
+  }
+  if (taken.length > 0) hearing.showStatus(undefined);
+  if (attachments.length > taken.length)
+    opened.push(unread(`Only the first ${MAX_ATTACHMENTS} files of a message are read. Send the others again.`));
+  return opened;
+}
+
+function failed(error: unknown, { signal }: Hearing): Opened {
+  signal.throwIfAborted();
+  if (error instanceof Problem) return unread(error.message);
+  throw error;
+}
+
+function unread(trouble: string): Opened {
+  return {
+    parts: [untrusted("A file that they attach could not be read, and they have been told", { why: trouble })],
+    trouble,
+    unread: true,
+  };
+}
+
+async function open(opening: Opening, attachment: Attachment): Promise<Opened> {
+  const { ears, run, signal } = opening;
+  const { name, kind, forwarded } = attachment;
+  const messenger = ears.messengers.get(run.session.channel);
+  if (!messenger) throw new Problem("missing", `"${name}" cannot be fetched: ${run.session.channel} is not set up.`);
+  const data = await messenger.download(attachment, MAX_FILE_BYTES, signal);
+
+  if (kind === "voice") {
+    const text = await ears.transcribe({ name, data }, signal);
+    if (forwarded) return { parts: [untrusted("A recording that they pass on", { name, text: cut(opening, text) })] };
+    return { parts: [note("They say, in a voice note:"), { type: "text", text }], spoken: text };
+  }
+
+  const { imageTypeOf, toImagePart } = await import("./image.ts");
+  const imageType = imageTypeOf(data);
+  if (!imageType && (kind === "photo" || attachment.mediaType?.match(/^image\/(?!svg)/)))
+    throw new Problem("invalid", `"${name}" is damaged, or is not a JPEG, PNG, GIF or WebP image. Send it as one.`);
+  const file = { name, data, mediaType: imageType ?? attachment.mediaType ?? "application/octet-stream" };
+  const content = await (imageType ? toImagePart(file, signal) : readDocument(file, signal)).catch((error: unknown) => {
+    if (error instanceof Problem || signal.aborted) throw error;
+    // A file that brings down its reader would do so at every attempt.
+    ears.log.warn({ error, run: run.id }, "attachment_reader_failed");
+    throw new Problem("invalid", `"${name}" could not be read. Save or export it again and resend it.`);
+  });
+
+  const { path, trouble } = await keep(opening, file);
+  if (typeof content !== "string")
+    return { parts: [untrusted("An image that they attach", { path }), content], trouble };
+  const rest = path && content.length > opening.shownChars ? ", of which files_read gives the rest" : "";
+  const fields = { name, path, text: cut(opening, content) };
+  return { parts: [untrusted(`A document that they attach${rest}`, fields)], trouble };
+}
+
+const cut = ({ shownChars }: Opening, text: string): string => cutText(text, shownChars).toWellFormed();
+
+/** A full workspace does not stop the file from being read this once. */
+async function keep(
+  { ears, run }: Opening,
+  file: Parameters<typeof keepFile>[2],
+): Promise<{ path?: string; trouble?: string }> {
+  try {
+    return { path: await ears.store.transact((tx) => keepFile(tx, workspaceOf(run), file)) };
+  } catch (error) {
+    if (error instanceof Problem) return { trouble: `I read "${file.name}" but could not keep it. ${error.message}` };
+    throw error;
+  }
+}

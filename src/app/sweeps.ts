@@ -1,6 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expireApprovals, sweepLostCalls } from "../approvals/outcome.ts";
 import { expireQuestions } from "../approvals/questions.ts";
+import { expireDialogues } from "../chat/groups/addressing.ts";
+import { expireRemarks } from "../chat/groups/remarks.ts";
+import { expireStrangers } from "../chat/joining/admission.ts";
 import { expireGrants } from "../company/grants.ts";
 import { sweepJobs } from "../jobs/fire.ts";
 import { pruneIncidents } from "../ops/incidents.ts";
@@ -33,6 +36,9 @@ const SWEEPS: Sweep[] = [
   { name: "questions", everyMs: 5000, run: ({ store }) => expireQuestions(store) },
   { name: "proposals", everyMs: 30_000, run: ({ store }) => expireProposals(store) },
   { name: "grants", everyMs: 5000, run: ({ store }) => expireGrants(store) },
+  { name: "strangers", everyMs: 60_000, run: ({ store }) => expireStrangers(store) },
+  { name: "remarks", everyMs: 60_000, run: ({ store }) => expireRemarks(store) },
+  { name: "dialogues", everyMs: 60_000, run: ({ store }) => expireDialogues(store) },
   { name: "lost calls", everyMs: 60_000, run: ({ store }) => sweepLostCalls(store) },
 ];
 

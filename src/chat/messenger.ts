@@ -36,6 +36,8 @@ export type Inbound = {
   | { kind: "blocked"; blocked: boolean }
 );
 
+export type Message = Extract<Inbound, { kind: "message" }>;
+
 /** How a messenger hands things to Deputy. */
 export interface Intake {
   /**

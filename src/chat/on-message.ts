@@ -8,7 +8,10 @@ import { notice } from "../outbox/card.ts";
 import { cardTo, post } from "../outbox/post.ts";
 import { queueMessage } from "../runs/start.ts";
 import { findAction } from "./actions/list.ts";
-import type { Inbound } from "./messenger.ts";
+import { inPrivate } from "./command.ts";
+import { takeEdit } from "./edits.ts";
+import { meantForDeputy } from "./groups/addressing.ts";
+import type { Message } from "./messenger.ts";
 import { handleOnce, receiptsOf, takeReceipt } from "./receipt.ts";
 import type { Recognised } from "./recognise.ts";
 import type { Services } from "./services.ts";
@@ -16,14 +19,12 @@ import type { Services } from "./services.ts";
 const MAX_MESSAGE_CHARS = 100_000;
 const MAX_BACKLOG = 200;
 
-type Message = Extract<Inbound, { kind: "message" }>;
-
 export async function onMessage(services: Services, known: Recognised, inbound: Message): Promise<void> {
   const { store, tokens } = services;
   const { person, agent } = known;
-  const { at, from, said } = inbound;
+  const { at, from } = inbound;
   if (await completesAction(services, known, inbound)) return;
-  if (!inbound.addressed) return;
+  if (!inPrivate(inbound) && !(await meantForDeputy(services, person.id, inbound))) return;
 
   const missing = missingRow(agent, [{ kind: "person", ...person }]);
   const refusal = missing?.text ?? overLimit(known, inbound);
@@ -42,6 +43,8 @@ export async function onMessage(services: Services, known: Recognised, inbound: 
     return;
   }
 
+  const said = inbound.said.edited ? await takeEdit(store, person.id, inbound) : inbound.said;
+  if (!said) return;
   const [receipt, twinReceipt] = receiptsOf(inbound);
   const message = {
     receipt,

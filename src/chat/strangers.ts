@@ -1,40 +1,42 @@
+import type { Tx } from "../db/store.ts";
 import { notice } from "../outbox/card.ts";
 import { cardTo, post } from "../outbox/post.ts";
-import { redeem } from "../people/invitations.ts";
+import { kindOfInvitation, redeem } from "../people/invitations.ts";
 import { inPrivate } from "./command.ts";
+import { announceLink, withdrawSeenCode } from "./commands/link.ts";
+import { askOwners, meetStranger, welcome } from "./joining/admission.ts";
 import type { Inbound } from "./messenger.ts";
-import { answerOnce, takeReceipt } from "./receipt.ts";
+import { answerOnce } from "./receipt.ts";
 import type { Services } from "./services.ts";
 
 export const HOW_TO_JOIN = "I work only for people who have been invited. Ask one of my owners for an invitation.";
+const OWNERS_ASKED =
+  "I work only for people who have been invited. I have asked my owners, and will tell you if they let you in.";
 
-/** A stranger reaches no model. All they can do is redeem an invitation. */
+/** A stranger reaches no model. All they can do is redeem an invitation, or have the owners asked about them. */
 export async function onStranger({ store, builtIns }: Services, inbound: Inbound): Promise<{ toast?: string }> {
   const { at, from } = inbound;
   if (inbound.kind === "tap") return { toast: HOW_TO_JOIN };
 
   if (inbound.kind === "command" && inbound.name === "start" && inbound.argument && !from.outsider) {
-    await answerOnce(store, inbound, at, async (tx) => {
-      const person = await redeem(tx, inbound.argument, { channel: at.channel, ...from }, builtIns);
-      const role = person.role === "owner" ? "an owner, so approvals come to you" : "a member";
-      await post(
-        tx,
-        cardTo(
-          at,
-          notice(
-            `Welcome, ${person.name}. You are ${role}. Write to me as you would to a colleague; /help lists the commands.`,
-          ),
-        ),
-      );
-    });
-    return {};
-  }
-
-  if (inPrivate(inbound) || (inbound.kind === "message" && inbound.addressed)) {
+    await answerOnce(store, inbound, at, (tx) => join(tx, inbound, inbound.argument, builtIns));
+  } else if (inPrivate(inbound) || (inbound.kind === "message" && inbound.addressed)) {
     await store.transact(async (tx) => {
-      if (await takeReceipt(tx, `stranger:${at.channel}:${from.userId}`))
-        await post(tx, cardTo(at, notice(HOW_TO_JOIN)));
+      const { stranger, first } = await meetStranger(tx, { channel: at.channel, ...from }, at);
+      // An outsider would still be a stranger once admitted.
+      const asked = !from.outsider && (await askOwners(tx, stranger));
+      if (first) await post(tx, cardTo(at, notice(asked ? OWNERS_ASKED : HOW_TO_JOIN)));
     });
   }
   return {};
+}
+
+async function join(tx: Tx, inbound: Inbound, code: string, builtIns: string[]): Promise<void> {
+  const { at, from } = inbound;
+  const linking = (await kindOfInvitation(tx.db, code)) === "link";
+  if (linking && !inPrivate(inbound)) return post(tx, cardTo(at, await withdrawSeenCode(tx, code)));
+  const newcomer = { channel: at.channel, ...from };
+  const person = await redeem(tx, code, newcomer, builtIns);
+  await welcome(tx, person, newcomer, at);
+  if (linking) await announceLink(tx, person.id, newcomer);
 }

@@ -53,6 +53,7 @@ async function send(carrier: Carrier, channel: Channel, row: Outbound): Promise<
     let last: Sent | undefined;
     for await (last of pieces) await recordSent(carrier, row.id, last);
     if (!last || last.resume !== undefined) await recordSent(carrier, row.id);
+    if (!row.runId) carrier.previews.moveDown(addressOf(row));
   } finally {
     handover?.clear();
   }

@@ -24,8 +24,8 @@ interface Delivery {
  * which keeps its order, so a chat that must wait holds up no other.
  */
 export async function deliver({ store, signals, log, channels }: Delivery, signal: AbortSignal): Promise<void> {
-  const previews = createPreviews(channels);
   const lanes = new Map<string, { again: boolean; done?: Promise<void> }>();
+  const previews = createPreviews(channels, ({ channel, chat }) => lanes.has(`${channel}:${chat}`));
   const pause = (ms: number): Promise<void> => sleep(ms, undefined, { signal }).catch(() => {});
 
   /** Returns whether it opened a lane. */
@@ -76,6 +76,7 @@ export async function deliver({ store, signals, log, channels }: Delivery, signa
   const stopListening = [
     signals.on("outbox", ({ channel, chat }) => nudge(channel, chat)),
     signals.on("progress", (progress) => previews.hear(progress)),
+    signals.on("cancelled", ({ runIds }) => previews.cancel(runIds)),
   ];
   while (!signal.aborted) {
     await sweep().catch((error: unknown) => log.warn({ error }, "outbox_failed"));

@@ -18,7 +18,7 @@ export interface Newcomer {
   name: string;
 }
 
-const digest = (code: string): string => createHash("sha256").update(code).digest("hex");
+const digest = (code: string): string => createHash("sha256").update(code.trim().toLowerCase()).digest("hex");
 
 /** Returns the one-use code, which is stored only as a hash. */
 export async function invite(tx: Tx, invitation: Invitation): Promise<string> {
@@ -37,9 +37,18 @@ export async function hasOwnerOnMessenger(db: Db): Promise<boolean> {
   );
 }
 
+export async function kindOfInvitation(db: Db, code: string): Promise<string | undefined> {
+  return (await db.invitation.findUnique({ where: { id: digest(code) } }))?.kind;
+}
+
+export async function revokeInvitation(tx: Tx, code: string): Promise<void> {
+  const { count } = await tx.db.invitation.deleteMany({ where: { id: digest(code) } });
+  if (count > 0) await recordEvent(tx, { type: "invitation_revoked" });
+}
+
 export async function redeem(tx: Tx, code: string, newcomer: Newcomer, builtIns: string[]): Promise<Person> {
   await lockPeople(tx);
-  const id = digest(code.trim().toLowerCase());
+  const id = digest(code);
   const invitation = await tx.db.invitation.findUnique({ where: { id }, include: { issuer: true } });
   const lapsed =
     !invitation ||
@@ -53,6 +62,11 @@ export async function redeem(tx: Tx, code: string, newcomer: Newcomer, builtIns:
   const { kind, issuerId } = invitation;
   const knownId = kind === "link" ? issuerId : kind === "owner" ? await firstOwnerId(tx.db) : undefined;
   if (!knownId) return enrol(tx, newcomer, kind === "owner" ? "owner" : "member", builtIns, issuerId ?? undefined);
+  if (await tx.db.identity.count({ where: { personId: knownId, channel: newcomer.channel } }))
+    throw new Problem(
+      "conflict",
+      "That code is for linking another messenger. Its person already has an account here.",
+    );
   await setIdentity(tx, knownId, newcomer.channel, newcomer.userId);
   await recordEvent(tx, { type: "identity_linked", person: knownId, detail: { channel: newcomer.channel } });
   return getPerson(tx.db, knownId);

@@ -44,6 +44,8 @@ export interface Failure {
   after?: number;
   /** The call takes effect, and only its answer is lost. */
   applied?: boolean;
+  /** The call is never answered. */
+  hang?: boolean;
 }
 
 /** The HTTP side of the Web API: tokens, scopes, rate limits, files and planned failures. */
@@ -84,6 +86,7 @@ export class ApiServer {
     const call: (typeof this.calls)[number] = { method, params, at: Date.now() };
     this.calls.push(call);
     const failure = this.#plannedFailure(method) ?? this.#rateLimit(method);
+    if (failure?.hang) return undefined;
     let answer: object = {};
     try {
       if (!failure || failure.applied) answer = this.#run(method, params, token) ?? {};

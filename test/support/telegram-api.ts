@@ -46,6 +46,7 @@ export class BotApi {
   readonly moved = new Map<number, number>();
   readonly settings = { can_join_groups: true, can_read_all_group_messages: true };
   menu: { command: string; description: string }[] = [];
+  readonly chatMenus = new Map<number, BotApi["menu"]>();
   nextMessageId = 1;
   /** The content of each message's last send or edit, to tell an edit that changes nothing. */
   readonly #contents = new Map<number, string>();
@@ -62,7 +63,8 @@ export class BotApi {
       case "getWebhookInfo":
         return { url: this.updates.webhook?.url ?? "", pending_update_count: this.updates.pending.length };
       case "setMyCommands":
-        return this.#setMenu(params.commands as BotApi["menu"]);
+      case "deleteMyCommands":
+        return this.#setMenu((params.commands ?? []) as BotApi["menu"], params.scope as { chat_id?: number });
       case "sendMessage":
       case "sendRichMessage":
         return this.#send(params, show(params));
@@ -156,11 +158,12 @@ export class BotApi {
     return true;
   }
 
-  #setMenu(commands: BotApi["menu"]): true {
+  #setMenu(commands: BotApi["menu"], scope?: { chat_id?: number }): true {
     for (const { command, description } of commands) {
       need(/^[a-z0-9_]{1,32}$/.test(command) && /^.{1,256}$/s.test(description), "BOT_COMMAND_INVALID");
     }
-    this.menu = commands;
+    if (scope?.chat_id) this.chatMenus.set(scope.chat_id, commands);
+    else this.menu = commands;
     return true;
   }
 }

@@ -27,6 +27,7 @@ export interface Fault {
 export async function serveBotApi(api: BotApi) {
   const calls: Call[] = [];
   const faults: (Fault & { times: number })[] = [];
+  const limits = new Map<number, { perSecond: number; spentAt: number[] }>();
 
   function takeFault({ method, params }: Call): Fault | undefined {
     const fault = faults.find(
@@ -39,6 +40,16 @@ export async function serveBotApi(api: BotApi) {
     return fault;
   }
 
+  /** As Telegram does, counts a chat's messages, edits and drafts together. */
+  function enforceLimit({ method, params }: Call): void {
+    const limit = limits.get(Number(params.chat_id));
+    if (!limit || !/^(send(?!ChatAction)|edit)/.test(method)) return;
+    limit.spentAt = limit.spentAt.filter((at) => at > Date.now() - 1000);
+    if (limit.spentAt.length >= limit.perSecond)
+      throw new Refusal(429, "Too Many Requests: retry after 1", { retry_after: 1 });
+    limit.spentAt.push(Date.now());
+  }
+
   async function answer(call: Call, token: string | undefined, res: ServerResponse): Promise<unknown> {
     if (token !== TOKEN) throw new Refusal(401, "Unauthorized");
     const { status, description = "Injected fault", retryAfter = 1 } = takeFault(call) ?? {};
@@ -46,6 +57,7 @@ export async function serveBotApi(api: BotApi) {
     if (status === 429)
       throw new Refusal(429, `Too Many Requests: retry after ${retryAfter}`, { retry_after: retryAfter });
     if (typeof status === "number") throw new Refusal(status, description);
+    enforceLimit(call);
     const result = await api.call(call.method, call.params, res);
     if (status === "lost") res.destroy();
     return result;
@@ -69,7 +81,12 @@ export async function serveBotApi(api: BotApi) {
     call.status = reply.error_code ?? 200;
     return res.writeHead(call.status, { "content-type": "application/json" }).end(JSON.stringify(reply));
   });
-  return { ...server, calls, fail: (fault: Fault): void => void faults.push({ ...fault, times: fault.times ?? 1 }) };
+  return {
+    ...server,
+    calls,
+    limit: (chat: number, perSecond: number): void => void limits.set(chat, { perSecond, spentAt: [] }),
+    fail: (fault: Fault): void => void faults.push({ ...fault, times: fault.times ?? 1 }),
+  };
 }
 
 /** grammY's multipart bodies leave file names unquoted, which `Response.formData` refuses. */

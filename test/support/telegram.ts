@@ -64,9 +64,10 @@ export async function startTelegram() {
     calls: server.calls,
     messages: api.messages,
     drafts: api.drafts,
-    menu: () => api.menu,
+    menu: (chat = 0) => (api.chatMenus.get(chat)?.length ? (api.chatMenus.get(chat) ?? []) : api.menu),
     in: visible,
     fail: server.fail,
+    limit: server.limit,
 
     says: (userId: number, text: string, options: SayOptions = {}): UserMessage =>
       post(userId, { text, entities: entitiesOf(text) }, options),

@@ -154,6 +154,42 @@ CREATE TABLE "bindings" (
   CONSTRAINT "bindings_pkey" PRIMARY KEY ("channel", "chat")
 );
 
+CREATE TABLE "strangers" (
+  "id" TEXT NOT NULL,
+  "channel" TEXT NOT NULL,
+  "userId" TEXT NOT NULL,
+  "name" TEXT NOT NULL,
+  "firstChat" TEXT NOT NULL,
+  "firstThread" TEXT NOT NULL,
+  "askedAt" TIMESTAMPTZ(3),
+  "open" BOOLEAN NOT NULL DEFAULT false,
+  "createdAt" TIMESTAMPTZ(3) NOT NULL,
+  CONSTRAINT "strangers_pkey" PRIMARY KEY ("id")
+);
+CREATE UNIQUE INDEX "strangers_channel_userId_key" ON "strangers" ("channel", "userId");
+CREATE INDEX "strangers_askedAt_idx" ON "strangers" ("askedAt");
+CREATE INDEX "strangers_createdAt_idx" ON "strangers" ("createdAt");
+
+CREATE TABLE "remarks" (
+  "channel" TEXT NOT NULL,
+  "chat" TEXT NOT NULL,
+  "thread" TEXT NOT NULL,
+  "messageId" TEXT NOT NULL,
+  "personId" TEXT NOT NULL,
+  "text" TEXT NOT NULL,
+  "createdAt" TIMESTAMPTZ(3) NOT NULL,
+  CONSTRAINT "remarks_pkey" PRIMARY KEY ("channel", "chat", "thread", "messageId")
+);
+
+CREATE TABLE "dialogues" (
+  "channel" TEXT NOT NULL,
+  "chat" TEXT NOT NULL,
+  "thread" TEXT NOT NULL,
+  "userId" TEXT NOT NULL,
+  "createdAt" TIMESTAMPTZ(3) NOT NULL,
+  CONSTRAINT "dialogues_pkey" PRIMARY KEY ("channel", "chat", "thread")
+);
+
 CREATE TABLE "receipts" (
   "key" TEXT NOT NULL,
   "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
@@ -221,6 +257,7 @@ CREATE TABLE "entries" (
   "runId" TEXT NOT NULL,
   "body" JSON NOT NULL,
   "ownWords" TEXT,
+  "messageId" TEXT,
   CONSTRAINT "entries_pkey" PRIMARY KEY ("sessionId", "seq")
 );
 
@@ -470,6 +507,8 @@ ALTER TABLE "tasks" ADD CONSTRAINT "tasks_runId_fkey" FOREIGN KEY ("runId")
   REFERENCES "runs" ("id") ON DELETE CASCADE ON UPDATE CASCADE;
 ALTER TABLE "bindings" ADD CONSTRAINT "bindings_agentId_fkey" FOREIGN KEY ("agentId")
   REFERENCES "agents" ("id") ON DELETE CASCADE ON UPDATE CASCADE;
+ALTER TABLE "remarks" ADD CONSTRAINT "remarks_personId_fkey" FOREIGN KEY ("personId")
+  REFERENCES "people" ("id") ON DELETE CASCADE ON UPDATE CASCADE;
 ALTER TABLE "entries" ADD CONSTRAINT "entries_sessionId_fkey" FOREIGN KEY ("sessionId")
   REFERENCES "sessions" ("id") ON DELETE CASCADE ON UPDATE CASCADE;
 ALTER TABLE "runs" ADD CONSTRAINT "runs_sessionId_fkey" FOREIGN KEY ("sessionId")

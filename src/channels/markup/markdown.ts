@@ -72,7 +72,7 @@ const oneLine = (spans: Span[], dialect: Dialect): string => inline(spans, diale
 /** Wraps each run of spans that share a mark once, with its outer spaces outside, where Markdown needs them. */
 function inline(spans: Span[], dialect: Dialect, level = 0): string {
   const mark = MARKS[level];
-  if (!mark) return spans.map((span) => leaf(span, dialect)).join("");
+  if (!mark) return joinInert(spans.map((span) => leaf(span, dialect)));
   const [style, delimiter] = mark;
   const runs: Span[][] = [];
   for (const span of spans) {
@@ -80,12 +80,20 @@ function inline(spans: Span[], dialect: Dialect, level = 0): string {
     if (run && run[0]?.[style] === span[style]) run.push(span);
     else runs.push([span]);
   }
-  return runs
-    .map((run) => {
+  return joinInert(
+    runs.map((run) => {
       const inner = inline(run, dialect, level + 1);
       const core = inner.trim();
       return run[0]?.[style] && core ? inner.replace(core, () => delimiter + core + delimiter) : inner;
-    })
+    }),
+  );
+}
+
+/** A "!" just before a link would make it an image. Only a link begins with a bracket that is not escaped. */
+function joinInert(parts: string[]): string {
+  const written = parts.filter(Boolean);
+  return written
+    .map((part, index) => (written[index + 1]?.startsWith("[") ? part.replace(/!$/, "\\!") : part))
     .join("");
 }
 
@@ -100,10 +108,9 @@ function codeSpan(text: string, dialect: Dialect): string {
   return fence + pad + dialect.code(text) + pad + fence;
 }
 
-/** A last "!" is escaped because a link may follow, which would make it an image. */
 function escapeMarkdown(text: string): string {
   return text
-    .replace(/[\\`*[\]~|]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|!$/gu, "\\$&")
+    .replace(/[\\`*[\]~|]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])/gu, "\\$&")
     .replace(/^([ \t]*)([#+=-])/gm, "$1\\$2")
     .replace(/^([ \t]*\d+)([.)])(?!\S)/gm, "$1\\$2");
 }

@@ -12,7 +12,6 @@ const BREAKS = 24;
 const SLACK: Dialect = {
   text: (text) =>
     text
-      .replace(/\\!$/, "!\0")
       .replace(/&(?=#?\w+;)/g, "&amp;")
       .replace(/<(?! )/g, "&lt;")
       .replace(/^([ \t]*)>/gm, "$1&gt;")
@@ -30,8 +29,7 @@ export interface Piece {
 /** Posts, streams and edits all send this same Markdown, so they look alike. */
 export function splitAnswer(markdown: string): Piece[] {
   return splitBlocks(parseMarkdown(markdown), MARKDOWN_CHARS, size).map((blocks) => ({
-    // An exclamation mark, flagged above, needs its escape only before a link, which it would turn into an image.
-    markdown: toMarkdown(blocks, SLACK).replaceAll("!\0[", "\\![").replaceAll("!\0", "!"),
+    markdown: toMarkdown(blocks, SLACK),
     plain: blocks.map(words).join("\n"),
   }));
 }

@@ -2,6 +2,7 @@ import type { WebClient } from "@slack/web-api";
 import type { Inbound, Intake, Sender } from "../../chat/messenger.ts";
 import type { Log } from "../../config/log.ts";
 import { toSendError } from "./api.ts";
+import { spellCommands } from "./commands.ts";
 import { HOME, Translator } from "./inbound.ts";
 import { Payload, type SlashCommand, type Tap } from "./payloads.ts";
 import { renderHome, renderPlain } from "./render.ts";
@@ -85,7 +86,12 @@ export class Dispatcher {
 
   async #showToast(user: string, { at }: Inbound, toast: string): Promise<void> {
     const channel = await this.#workspace.channel(at);
-    await this.#client.chat.postEphemeral({ channel, user, thread_ts: at.thread, ...renderPlain(toast) });
+    await this.#client.chat.postEphemeral({
+      channel,
+      user,
+      thread_ts: at.thread,
+      ...renderPlain(spellCommands(toast)),
+    });
   }
 
   async #publishHome(user: string, from: Sender, intake: Intake): Promise<void> {

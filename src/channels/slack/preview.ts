@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Outgoing, Preview, Progress, Sent } from "../../outbox/channel.ts";
 import { settledPart, splitAnswer } from "./answer.ts";
 import { optional, toSendError } from "./api.ts";
@@ -7,6 +8,8 @@ import { renderStatus } from "./render.ts";
 
 const STREAM_INTERVAL_MS = 700;
 const EDIT_INTERVAL_MS = 1500;
+/** How long the answer waits for a draft to become it, before it is posted instead. */
+const SETTLE_MS = 1000;
 
 type Answer = Extract<Outgoing, { kind: "answer" }>;
 
@@ -59,7 +62,8 @@ export class SlackPreview implements Preview {
     const pieces = splitAnswer(answer.markdown);
     for (const [index, piece] of pieces.entries()) {
       const draft = this.#drafts[0];
-      const messageId = draft && (await optional(draft.settle(piece)));
+      const messageId =
+        draft && (await Promise.race([optional(draft.settle(piece)), sleep(SETTLE_MS, undefined, { ref: false })]));
       if (!messageId) return yield* this.#options.send(answer, String(index));
       this.#drafts.shift();
       yield { messageId, ...resumeAfter(index, pieces.length) };

@@ -3,6 +3,7 @@ import { clip } from "../../config/text.ts";
 import type { Button, Card, Line } from "../../outbox/card.ts";
 import { cutText, pack } from "../markup/cut.ts";
 import { splitCard } from "../markup/split-card.ts";
+import { spellCommands } from "./commands.ts";
 
 /** Slack cuts a section here, and refuses an edit whose `text` is much longer. */
 const TEXT_CHARS = 3000;
@@ -49,7 +50,9 @@ export const renderBare = (text: string): Content[] =>
 /** One `Content` for each message. Rich text and plain text are never read as markup, so nothing needs escaping. */
 export function renderCard(card: Card): Content[] {
   const longLabels = card.buttons?.flat().flatMap(({ label }) => (label.length > LABEL_CHARS ? [label] : [])) ?? [];
-  const pieces = splitCard({ ...card, lines: [...card.lines, ...longLabels] }, TEXT_CHARS, lineChars);
+  // Fields and code hold what others wrote, and stay exact.
+  const spelled = card.lines.map((line) => (typeof line === "string" ? spellCommands(line) : line));
+  const pieces = splitCard({ ...card, lines: [...spelled, ...longLabels] }, TEXT_CHARS, lineChars);
   return pieces.map(({ lines, buttons = [], outcome }, index) => {
     const header = index === 0 && card.title && defuse(card.title).length <= HEADER_CHARS ? card.title : undefined;
     const body = (header ? lines.slice(1) : lines).filter((line) => lineText(line) !== "");

@@ -6,7 +6,7 @@ import { download } from "./download.ts";
 import { editCard, send } from "./outbound.ts";
 import { poll } from "./polling.ts";
 import { createPreview } from "./preview.ts";
-import { type Receiver, registerMenu } from "./receiver.ts";
+import { type Receiver, registerMenu, showMenu } from "./receiver.ts";
 import { handleWebhook, keepWebhook, WEBHOOK_PATH, webhookOf } from "./webhook.ts";
 
 export function createTelegram(config: TelegramConfig, log: Log): Messenger {
@@ -42,6 +42,7 @@ export function createTelegram(config: TelegramConfig, log: Log): Messenger {
     edit: (to, messageIds, card) => editCard(client, to, messageIds, card),
     preview: (to) => createPreview(client, to),
     download: (attachment, maxBytes, signal) => download(client, attachment, maxBytes, signal),
+    showMenu: (userId, entries) => showMenu(receiver, userId, entries),
     async invitation(code) {
       const { username } = await client.me().catch((error: unknown) => {
         throw new Problem("missing", `${explain(error)}, so the invitation link cannot be made.`);

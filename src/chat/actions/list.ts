@@ -1,5 +1,6 @@
 import type { Action } from "../command.ts";
 import { unrestrict } from "../commands/me.ts";
+import { admit, ignore } from "./admission.ts";
 import { approve, deny, denyWithReason } from "./approvals.ts";
 import { JOB_ACTIONS } from "./jobs.ts";
 import { decideOnProposal, proposeForCall, proposeForMessage } from "./proposals.ts";
@@ -15,6 +16,8 @@ const ACTIONS: Action[] = [
   proposeForMessage,
   decideOnProposal,
   unrestrict,
+  admit,
+  ignore,
   ...JOB_ACTIONS,
 ];
 

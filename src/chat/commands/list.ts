@@ -4,12 +4,15 @@ import { approvals } from "./approvals.ts";
 import { helpFor } from "./help.ts";
 import { invite } from "./invite.ts";
 import { jobs } from "./jobs.ts";
+import { link, startWith } from "./link.ts";
 import { instructions, me, restrict, timezone } from "./me.ts";
 import { ops } from "./ops.ts";
 import { proposals } from "./proposals.ts";
 import { newSession, stop } from "./session.ts";
 
 const help = helpFor(() => COMMANDS);
+
+const start = startWith(help);
 
 /** In the order of the menu. */
 export const COMMANDS: Command[] = [
@@ -25,10 +28,11 @@ export const COMMANDS: Command[] = [
   timezone,
   instructions,
   restrict,
+  link,
   invite,
   ops,
 ];
 
 /** Telegram sends `/start` when someone opens the chat. */
 export const findCommand = (name: string): Command | undefined =>
-  name === "start" ? help : COMMANDS.find((command) => command.name === name);
+  name === "start" ? start : COMMANDS.find((command) => command.name === name);

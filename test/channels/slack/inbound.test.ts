@@ -16,7 +16,7 @@ it.each([
     }).done;
   }
   expect(got[0]).toMatchObject({ at: { chat: "C1", thread: event.ts }, addressed: true, said: { text: "status?" } });
-  expect(got[1]).toEqual({ ...got[0], twinKey: undefined });
+  expect(got[1]).toEqual({ ...got[0], twinKey: expect.any(String) });
 });
 
 it.each(["UANN", "C1"])(

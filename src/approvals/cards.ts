@@ -12,6 +12,9 @@ const escaped = (character: string): string =>
     .map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`)
     .join("");
 
+/** For text that someone is to approve: nothing in it is hidden from them. */
+export const revealed = (text: string): string => text.replace(DECEPTIVE, escaped);
+
 export const approvalKey = (callId: string): string => `approval:${callId}`;
 
 const proposeButton = (callId: string): Button => ({ label: "Propose a change", action: `propose:${callId}` });
@@ -45,7 +48,7 @@ export function approvalCard(
       ...askerLines(chain, agentId),
       field("Tool", name),
       ...about,
-      code(JSON.stringify(args, null, 2).replace(DECEPTIVE, escaped)),
+      code(revealed(JSON.stringify(args, null, 2))),
       field("Rule", rule.text),
       ...(lostBefore
         ? [

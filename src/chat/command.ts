@@ -47,3 +47,7 @@ export interface Action {
 }
 
 export const inPrivate = ({ at, from }: { at: Address; from: Sender }): boolean => at.chat === from.userId;
+
+/** Here if that is private, and otherwise the sender's own chat. */
+export const privately = ({ at, from }: { at: Address; from: Sender }): Address =>
+  inPrivate({ at, from }) ? at : { channel: at.channel, chat: from.userId };

@@ -14,6 +14,8 @@ export interface Prompt {
   tokens: number;
   /** What the budget left out. */
   dropped: OptionalSection[];
+  /** What fitted the budget, but the intent had no use for. */
+  skipped: OptionalSection[];
 }
 
 export function assemblePrompt(
@@ -26,15 +28,17 @@ export function assemblePrompt(
     const text = write(facts);
     if (text) kept.set(name, { text, tokens: estimateTokens(text) });
   }
-  for (const name of skip) kept.delete(name);
 
   const total = (): number => [...kept.values()].reduce((sum, { tokens }) => sum + tokens, 0);
   const dropped = OPTIONAL_SECTIONS.filter((name) => total() > budgetTokens && kept.delete(name));
+  // After the budget, so that the room it frees cannot let another section in.
+  const skipped = skip.filter((name) => kept.delete(name));
   return {
     system: [...kept].flatMap(([name, { text }]) => (name === "knowledge" ? [] : text)).join("\n\n"),
     knowledge: kept.get("knowledge")?.text ?? "",
     sections: Object.fromEntries([...kept].map(([name, { tokens }]) => [name, tokens])),
     tokens: total(),
     dropped,
+    skipped,
   };
 }

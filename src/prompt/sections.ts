@@ -40,6 +40,8 @@ function capped(names: string[], max: number): string {
   return names.slice(0, max).join(", ") + (names.length > max ? ` and ${names.length - max} more` : "");
 }
 
+export const noteText = ({ title, body }: PromptFacts["notes"][number]): string => `## ${title}\n${body}`;
+
 /** In prompt order, stable first. A section with nothing to say is empty. */
 export const SECTIONS = {
   identity: ({ agent }) =>
@@ -88,6 +90,5 @@ export const SECTIONS = {
 
   memory: ({ lessons }) => titled("What you have learned from this person", bullets(lessons)),
 
-  knowledge: ({ notes }) =>
-    titled("Reviewed notes that may help", notes.map(({ title, body }) => `## ${title}\n${body}`).join("\n")),
+  knowledge: ({ notes }) => titled("Reviewed notes that may help", notes.map(noteText).join("\n")),
 } satisfies Record<string, (facts: PromptFacts) => string>;

@@ -10,6 +10,7 @@ export interface Claim extends Run {
   inbox: unknown;
   steps: number;
   crashes: number;
+  tags: string[];
 }
 
 /** The run was stopped or taken over, so this worker may write no more. */

@@ -59,6 +59,8 @@ export async function forgetCaller(tx: Tx, root: Link, rowName: string): Promise
   await tx.db.session.updateMany({ where: { root }, data: { current: false, summary: null } });
   await tx.db.run.updateMany({ where: { root }, data: { result: null } });
   await tx.db.file.deleteMany({ where: { root } });
+  await tx.db.note.deleteMany({ where: { root, status: { not: "approved" } } });
+  await tx.db.note.updateMany({ where: { root }, data: { root: null } });
   await tx.db.job.deleteMany({ where: { root } });
 }
 

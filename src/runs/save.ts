@@ -29,6 +29,8 @@ export interface Step {
   put?: Inbox;
   /** A renewed token. */
   token?: string;
+  /** What the run's message was classified as. */
+  tags?: string[];
   /** A model call is about to count as one of the run's steps. */
   countsAsStep?: boolean;
   /** Tokens to add to the tree's and the day's tallies. Negative to give back part of a reservation. */
@@ -101,6 +103,7 @@ export async function save(tx: Tx, turn: Turn, step: Step): Promise<Saved> {
   transcript.entries.push(...entries);
   for (const { id, status, fingerprint } of step.calls ?? []) turn.calls.set(id, { status, fingerprint });
   turn.inbox = Inbox.parse(saved.inbox);
+  if (step.tags) run.tags = step.tags;
   if (step.countsAsStep) turn.steps++;
   return saved;
 }
@@ -125,6 +128,7 @@ function updateRun(tx: Tx, { run }: Turn, step: Step): Prisma.Sql {
       "dueAt" = greatest("dueAt", now() + ${WAKE_GRACE}::interval),
       steps = steps + ${step.countsAsStep ? 1 : 0}::int,
       crashes = CASE WHEN ${Boolean(step.usage)} THEN 0 ELSE crashes END,
+      tags = coalesce(${step.tags ?? null}::text[], tags),
       token = coalesce(${step.token ?? null}, token),
       result = coalesce(${step.leave?.result ?? null}, result)
     WHERE id = ${run.id} AND attempt = ${run.attempt} AND status = 'running'

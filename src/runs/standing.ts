@@ -54,6 +54,7 @@ const Facts = z.object({
   peers: z.array(z.object({ id: text, label: text, domain: text, callers })),
   department: z.object({ name: text, goals: z.array(text) }).nullable(),
   lessons: z.array(z.object({ text })).nullable(),
+  hasNotes: z.boolean().nullable(),
   install: z.object({
     company: Company.optional(),
     settings: Settings.prefault({}),
@@ -82,6 +83,8 @@ export interface Standing extends Authority, Pick<Facts, "policies" | "departmen
   peers: { id: string; label: string; domain: string }[];
   company: Company | null;
   lessons: string[];
+  /** The agent has a reviewed note that has not expired, so a search is worth its round trip. */
+  hasNotes: boolean;
   settings: Settings;
   connectionsRevision: number;
 }
@@ -113,6 +116,7 @@ export async function readStanding(db: Db, asking: Asking, now: Date): Promise<S
     company: install.company ?? null,
     department: facts.department,
     lessons: facts.lessons?.map((lesson) => lesson.text) ?? [],
+    hasNotes: facts.hasNotes ?? false,
     settings: install.settings,
     connectionsRevision: install.connections,
   };
@@ -177,6 +181,8 @@ async function readFacts(db: Db, { agentId, chain, standIn }: Asking, now: Date)
       'department', (SELECT row_to_json(departments) FROM departments
         WHERE id = (SELECT "departmentId" FROM folk WHERE id = ${rootId})),
       'lessons', (SELECT lessons FROM memories WHERE "personId" = ${rootId} ORDER BY version DESC LIMIT 1),
+      'hasNotes', (SELECT coalesce("expiresAt" > ${now}, true) FROM notes
+        WHERE "agentId" = ${agentId} AND status = 'approved' ORDER BY "expiresAt" DESC LIMIT 1),
       'install', (SELECT coalesce(json_object_agg(key, value), '{}') FROM settings
         WHERE key IN ('company', 'settings', 'connections'))
     ) AS facts`;

@@ -2,15 +2,15 @@ import { createHash } from "node:crypto";
 import { Problem } from "../config/problem.ts";
 import { ModelError, type Reply } from "../models/model.ts";
 import { limitRule } from "../policy/limits.ts";
-import { assemblePrompt, type Prompt } from "../prompt/assemble.ts";
 import { describeTime } from "../prompt/time.ts";
+import { brief } from "./briefing.ts";
 import { compact, foldPoint } from "./compact.ts";
 import type { Turn } from "./engine.ts";
 import { callModel } from "./meter.ts";
 import type { Absorbed } from "./news.ts";
-import { listedTools, measure, type Offer, offerFor } from "./offer.ts";
+import { listedTools, measure, offerFor } from "./offer.ts";
 import { showProgress } from "./progress.ts";
-import { isPrivate, runEvent } from "./run.ts";
+import { runEvent } from "./run.ts";
 import { commit, type Step } from "./save.ts";
 import type { Standing } from "./standing.ts";
 import { type Draft, draft, tokensIn, toMessages } from "./transcript.ts";
@@ -31,7 +31,7 @@ export async function think(
   }
 
   const offer = offerFor(standing, await engine.toolbox.list(standing.connectionsRevision));
-  const prompt = promptFor(turn, standing, offer);
+  const { prompt, tags, events } = await brief(turn, standing, offer, news);
   const entries = withContext(news.entries, [
     `[${describeTime(engine.store.now(), standing.person?.timezone ?? null)}]`,
     prompt.knowledge,
@@ -40,7 +40,7 @@ export async function think(
   const historyTokens = tokensIn(history);
   const budgetTokens = engine.config.HISTORY_BUDGET_TOKENS;
   if (historyTokens > budgetTokens && foldPoint(history, budgetTokens / 4) > 0) {
-    await commit(turn, { ...news, entries });
+    await commit(turn, { ...news, entries, tags, events });
     await compact(turn, standing, foldPoint(history, budgetTokens / 4));
     return undefined;
   }
@@ -63,7 +63,13 @@ export async function think(
         cacheKey: run.sessionId,
       },
       inputTokens: prompt.tokens + toolTokens + historyTokens,
-      before: { ...news, entries, countsAsStep: true, events: [...started, runEvent(run, "prompt_assembled", sizes)] },
+      before: {
+        ...news,
+        entries,
+        tags,
+        countsAsStep: true,
+        events: [...started, ...events, runEvent(run, "prompt_assembled", sizes)],
+      },
       onText: (delta) => showProgress(turn, { kind: "text", delta }),
       onRetry: () => showProgress(turn, { kind: "status" }),
     });
@@ -75,24 +81,6 @@ export async function think(
     await compact(turn, standing, foldPoint(history, historyTokens / 4) || history.length);
     return undefined;
   }
-}
-
-function promptFor({ engine, run }: Turn, standing: Standing, { allowed }: Offer): Prompt {
-  const toolNames = allowed.map(({ name }) => name);
-  const canDelegate = toolNames.includes("delegate") || toolNames.includes("ask_agent");
-  const inPrivate = isPrivate(run);
-  return assemblePrompt(
-    {
-      ...standing,
-      toolNames,
-      policyIds: standing.policies.map(({ id }) => id),
-      jobDescription: standing.person?.jobDescription ?? null,
-      peers: canDelegate ? standing.peers : [],
-      lessons: inPrivate ? standing.lessons : [],
-      notes: [],
-    },
-    engine.config.PROMPT_BUDGET_TOKENS,
-  );
 }
 
 /** What changes from turn to turn goes at the head of the new turn, where it leaves the cached prefix alone. */

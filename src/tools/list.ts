@@ -4,8 +4,10 @@ import { agentSave, agentToolsDisable, agentToolsEnable, agentToolsList, listAge
 import { askOwner, askRequester } from "./ask.ts";
 import { filesDelete, filesList, filesRead, filesWrite } from "./files/tools.ts";
 import { askAgent, delegate, spawn } from "./handoff.ts";
+import { knowledgeList, knowledgeWrite } from "./knowledge.ts";
 import { showMedia, visualize } from "./media.ts";
 import { messageSend } from "./message.ts";
+import { remember } from "./remember.ts";
 import { subtasks } from "./subtasks.ts";
 import { contextSave, personSave, policyAdd, policyReplace, teamList, teamRemove } from "./team.ts";
 import { dnsLookup, httpCheck, tlsCheck, webFetch } from "./web/tools.ts";
@@ -40,4 +42,7 @@ export const BUILT_IN_TOOLS: Tool[] = [
   policyAdd,
   policyReplace,
   teamRemove,
+  remember,
+  knowledgeWrite,
+  knowledgeList,
 ];

@@ -5,6 +5,7 @@ CREATE TYPE "RunKind" AS ENUM ('chat', 'child', 'job', 'ops', 'peer');
 CREATE TYPE "RunStatus" AS ENUM ('queued', 'running', 'waiting', 'done', 'failed', 'cancelled');
 CREATE TYPE "CallStatus" AS ENUM ('waiting', 'asking', 'started', 'done', 'failed', 'refused', 'unknown');
 CREATE TYPE "ApprovalStatus" AS ENUM ('pending', 'approved', 'denied', 'expired', 'refused', 'cancelled');
+CREATE TYPE "NoteStatus" AS ENUM ('pending', 'approved', 'denied');
 
 CREATE TABLE "people" (
   "id" TEXT NOT NULL,
@@ -409,12 +410,37 @@ CREATE TABLE "connections" (
 );
 
 CREATE TABLE "memories" (
+  "id" TEXT NOT NULL,
   "personId" TEXT NOT NULL,
   "version" INTEGER NOT NULL,
   "lessons" JSONB NOT NULL,
+  "change" JSONB NOT NULL,
+  "undone" BOOLEAN NOT NULL DEFAULT false,
   "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
-  CONSTRAINT "memories_pkey" PRIMARY KEY ("personId", "version")
+  CONSTRAINT "memories_pkey" PRIMARY KEY ("id")
 );
+CREATE UNIQUE INDEX "memories_personId_version_key" ON "memories" ("personId", "version");
+
+CREATE TABLE "notes" (
+  "id" TEXT NOT NULL,
+  "agentId" TEXT NOT NULL,
+  "root" TEXT,
+  "title" TEXT NOT NULL,
+  "body" TEXT NOT NULL,
+  "revision" INTEGER NOT NULL DEFAULT 1,
+  "status" "NoteStatus" NOT NULL DEFAULT 'pending',
+  "reviewerId" TEXT,
+  "search" tsvector,
+  "expiresAt" TIMESTAMPTZ(3),
+  "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+  "updatedAt" TIMESTAMPTZ(3) NOT NULL,
+  CONSTRAINT "notes_pkey" PRIMARY KEY ("id")
+);
+CREATE INDEX "notes_search_idx" ON "notes" USING GIN ("search");
+CREATE INDEX "notes_shared" ON "notes" ("agentId", "expiresAt") WHERE status = 'approved';
+CREATE INDEX "notes_unshared" ON "notes" ("root") WHERE status <> 'approved';
+CREATE INDEX "notes_root_agentId_title_idx" ON "notes" ("root", "agentId", "title");
+CREATE INDEX "notes_createdAt_id_idx" ON "notes" ("createdAt", "id");
 
 CREATE TABLE "files" (
   "root" TEXT NOT NULL,
@@ -521,9 +547,14 @@ ALTER TABLE "questions" ADD CONSTRAINT "questions_runId_fkey" FOREIGN KEY ("runI
   REFERENCES "runs" ("id") ON DELETE CASCADE ON UPDATE CASCADE;
 ALTER TABLE "memories" ADD CONSTRAINT "memories_personId_fkey" FOREIGN KEY ("personId")
   REFERENCES "people" ("id") ON DELETE CASCADE ON UPDATE CASCADE;
+ALTER TABLE "notes" ADD CONSTRAINT "notes_agentId_fkey" FOREIGN KEY ("agentId")
+  REFERENCES "agents" ("id") ON DELETE CASCADE ON UPDATE CASCADE;
 ALTER TABLE "files" ADD CONSTRAINT "files_agentId_fkey" FOREIGN KEY ("agentId")
   REFERENCES "agents" ("id") ON DELETE CASCADE ON UPDATE CASCADE;
 ALTER TABLE "alerts" ADD CONSTRAINT "alerts_incidentId_fkey" FOREIGN KEY ("incidentId")
   REFERENCES "incidents" ("id") ON DELETE CASCADE ON UPDATE CASCADE;
 
 -- By hand: what the Prisma schema cannot say.
+
+-- Notes are searched far more often than written, and every search would read the whole list of pending entries.
+ALTER INDEX "notes_search_idx" SET (fastupdate = off);

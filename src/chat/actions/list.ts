@@ -3,6 +3,8 @@ import { unrestrict } from "../commands/me.ts";
 import { admit, ignore } from "./admission.ts";
 import { approve, deny, denyWithReason } from "./approvals.ts";
 import { JOB_ACTIONS } from "./jobs.ts";
+import { forget, undo } from "./memory.ts";
+import { approveNote, denyNote, withdrawNote } from "./notes.ts";
 import { decideOnProposal, proposeForCall, proposeForMessage } from "./proposals.ts";
 import { answer, choose } from "./questions.ts";
 
@@ -19,6 +21,11 @@ const ACTIONS: Action[] = [
   admit,
   ignore,
   ...JOB_ACTIONS,
+  undo,
+  forget,
+  approveNote,
+  denyNote,
+  withdrawNote,
 ];
 
 export function findAction(data: string): { action: Action; argument: string } | undefined {

@@ -6,6 +6,8 @@ import { invite } from "./invite.ts";
 import { jobs } from "./jobs.ts";
 import { link, startWith } from "./link.ts";
 import { instructions, me, restrict, timezone } from "./me.ts";
+import { memory, remember } from "./memory.ts";
+import { notes } from "./notes.ts";
 import { ops } from "./ops.ts";
 import { proposals } from "./proposals.ts";
 import { newSession, stop } from "./session.ts";
@@ -31,6 +33,9 @@ export const COMMANDS: Command[] = [
   link,
   invite,
   ops,
+  memory,
+  remember,
+  notes,
 ];
 
 /** Telegram sends `/start` when someone opens the chat. */

@@ -7,6 +7,8 @@ import { companyRoutes } from "./company.ts";
 import { connectionRoutes } from "./connections.ts";
 import { healthRoutes } from "./health.ts";
 import { jobRoutes } from "./jobs.ts";
+import { knowledgeRoutes } from "./knowledge.ts";
+import { memoryRoutes } from "./memory.ts";
 import { opsRoutes } from "./ops.ts";
 import { peerRoutes } from "./peers.ts";
 import { peopleRoutes } from "./people.ts";
@@ -35,4 +37,6 @@ export const ROUTES: Route[] = [
   ...opsRoutes,
   ...settingsRoutes,
   ...chatRoutes,
+  ...memoryRoutes,
+  ...knowledgeRoutes,
 ];

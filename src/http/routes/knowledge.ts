@@ -1,0 +1,127 @@
+import { z } from "zod";
+import { GRIFFIN } from "../../agents/personal.ts";
+import { personLink } from "../../authority/chain.ts";
+import { showChange, showDeleted } from "../../chat/note-cards.ts";
+import { Id } from "../../config/ids.ts";
+import type { Note as Row } from "../../db/generated/client.ts";
+import { PageQuery, pageArgs, toPage } from "../../db/page.ts";
+import { deleteNote, editNote, getNote, NoteText, reviewNote, writeNote } from "../../knowledge/notes.ts";
+import { personOf } from "../access.ts";
+import { ById, listRoute, route, saved } from "../route.ts";
+
+const Status = z.enum(["pending", "approved", "denied"]);
+const Time = z.iso.datetime({ offset: true });
+const Expiry = Time.nullish().describe("When it stops being shared or listed. `null` for never.");
+
+const Note = NoteText.extend({
+  id: z.string(),
+  agent: Id,
+  writer: z.string().nullable().describe("The root caller it was written for, such as `person:ann`."),
+  revision: z.int().describe("Goes up whenever the text changes."),
+  status: Status,
+  reviewer: z.string().nullable(),
+  expiresAt: Expiry,
+  createdAt: Time,
+  updatedAt: Time,
+});
+
+/** The fields that Deputy sets are accepted and ignored, so that a note can be sent back as it came. */
+const NotePatch = Note.partial();
+const NewNote = NotePatch.extend({ ...NoteText.shape, agent: Id.default(GRIFFIN) });
+
+const Review = z.strictObject({
+  approved: z.boolean(),
+  revision: z.int().optional().describe("The revision that you read. The review is refused if there is a newer one."),
+  expiresAt: Expiry,
+});
+
+function toNote({ id, title, body, revision, status, ...row }: Row): z.output<typeof Note> {
+  return {
+    id,
+    agent: row.agentId,
+    title,
+    body,
+    writer: row.root,
+    revision,
+    status,
+    reviewer: row.reviewerId,
+    expiresAt: row.expiresAt?.toISOString() ?? null,
+    createdAt: row.createdAt.toISOString(),
+    updatedAt: row.updatedAt.toISOString(),
+  };
+}
+
+const dateOf = (time: string | null | undefined): Date | null | undefined =>
+  typeof time === "string" ? new Date(time) : time;
+
+export const knowledgeRoutes = [
+  listRoute({
+    path: "/api/knowledge",
+    summary: "List notes, reviewed or not",
+    query: PageQuery.extend({ agent: Id.optional(), status: Status.optional() }),
+    plural: "notes",
+    item: Note,
+    async list({ services, query }) {
+      const args = pageArgs(query, { agentId: query.agent, status: query.status });
+      return toPage(query, await services.store.db.note.findMany(args), toNote);
+    },
+  }),
+  route({
+    method: "POST",
+    path: "/api/knowledge",
+    summary: "Write a note, or replace the one with this id or your own with this title. It still needs a review",
+    body: NewNote,
+    response: Note,
+    status: 201,
+    handle: ({ services, actor, body: { id = "", agent, title, body, expiresAt } }) =>
+      services.store.transact(async (tx) => {
+        const text = { title, body, expiresAt: dateOf(expiresAt) };
+        const change = (await tx.db.note.count({ where: { id, agentId: agent } }))
+          ? await editNote(tx, id, text, { by: actor.id })
+          : await writeNote(tx, { root: personLink(personOf(actor).id), agentId: agent }, text);
+        return saved(toNote(await showChange(tx, change)), !change.before);
+      }),
+  }),
+  route({
+    method: "GET",
+    path: "/api/knowledge/:id",
+    summary: "Get a note",
+    params: ById,
+    response: Note,
+    handle: async ({ services, params }) => toNote(await getNote(services.store.db, params.id)),
+  }),
+  route({
+    method: "PATCH",
+    path: "/api/knowledge/:id",
+    summary: "Change a note's title, body or expiry. New text needs a new review",
+    params: ById,
+    body: NotePatch,
+    response: Note,
+    handle: ({ services, actor, params, body: { title, body, expiresAt } }) =>
+      services.store.transact(async (tx) => {
+        const change = await editNote(tx, params.id, { title, body, expiresAt: dateOf(expiresAt) }, { by: actor.id });
+        return toNote(await showChange(tx, change));
+      }),
+  }),
+  route({
+    method: "POST",
+    path: "/api/knowledge/:id/review",
+    summary: "Share a note with its agent's callers, or stop sharing it",
+    params: ById,
+    body: Review,
+    response: Note,
+    handle: ({ services, actor, params, body }) =>
+      services.store.transact(async (tx) => {
+        const change = await reviewNote(tx, params.id, { ...body, expiresAt: dateOf(body.expiresAt) }, actor.id);
+        return toNote(await showChange(tx, change));
+      }),
+  }),
+  route({
+    method: "DELETE",
+    path: "/api/knowledge/:id",
+    summary: "Delete a note",
+    params: ById,
+    handle: ({ services, actor, params }) =>
+      services.store.transact(async (tx) => showDeleted(tx, await deleteNote(tx, params.id, { by: actor.id }))),
+  }),
+];

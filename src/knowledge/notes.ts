@@ -1,0 +1,131 @@
+import { z } from "zod";
+import { recordEvent } from "../audit/events.ts";
+import { idIn, type Link } from "../authority/chain.ts";
+import { newId } from "../config/ids.ts";
+import { Problem } from "../config/problem.ts";
+import type { Note } from "../db/generated/client.ts";
+import type { Db, Tx } from "../db/store.ts";
+import { searchVector } from "./search.ts";
+
+const MAX_UNREVIEWED = 500;
+
+export const NoteText = z.strictObject({
+  title: z.string().trim().min(1).max(200),
+  body: z.string().trim().min(1).max(20_000),
+});
+
+type NoteText = z.output<typeof NoteText>;
+type Edit = Partial<NoteText> & { expiresAt?: Date | null };
+
+/** A note before and after an operation. */
+export interface NoteChange {
+  before?: Note;
+  note: Note;
+}
+
+export async function getNote(db: Db, id: string): Promise<Note> {
+  const note = await db.note.findUnique({ where: { id } });
+  if (!note) throw new Problem("missing", "There is no such note. It may have been deleted.");
+  return note;
+}
+
+async function lockNote(tx: Tx, id: string): Promise<Note> {
+  await tx.db.$executeRaw`SELECT FROM notes WHERE id = ${id} FOR UPDATE`;
+  return getNote(tx.db, id);
+}
+
+function audit(tx: Tx, type: string, { id, agentId, revision, status }: Note, person?: string): Promise<void> {
+  return recordEvent(tx, { type, person, detail: { note: id, agent: agentId, revision, status } });
+}
+
+async function index(tx: Tx, note: Note): Promise<void> {
+  await tx.db.$executeRaw`UPDATE notes SET search = ${searchVector(note)} WHERE id = ${note.id}`;
+}
+
+/** Adds a note, or edits the one with this title that the same caller has with this agent. */
+export async function writeNote(
+  tx: Tx,
+  { root, agentId }: { root: Link; agentId: string },
+  text: NoteText & Edit,
+): Promise<NoteChange> {
+  await tx.db.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('notes'), hashtext(${root}))`;
+  const by = idIn(root, "person");
+  const same = await tx.db.note.findFirst({ where: { root, agentId, title: text.title } });
+  if (same) {
+    // Writing an expired note again renews it, which takes a new review.
+    const expired = same.expiresAt !== null && same.expiresAt <= tx.now && text.expiresAt === undefined;
+    return editNote(tx, same.id, expired ? { ...text, expiresAt: null } : text, { by, renew: expired });
+  }
+
+  if ((await tx.db.agent.count({ where: { id: agentId } })) === 0)
+    throw new Problem("invalid", `agent: there is no agent "${agentId}".`);
+  const [{ full = false } = {}] = await tx.db.$queryRaw<{ full: boolean }[]>`
+    SELECT count(*) >= ${MAX_UNREVIEWED} AS full FROM notes WHERE root = ${root} AND status <> 'approved'`;
+  if (full)
+    throw new Problem(
+      "too-large",
+      `One caller can have ${MAX_UNREVIEWED} notes that are not approved. An owner must approve or delete some first.`,
+    );
+  const note = await tx.db.note.create({
+    data: { ...text, id: newId(), root, agentId, createdAt: tx.now, updatedAt: tx.now },
+  });
+  await index(tx, note);
+  await audit(tx, "note_written", note, by);
+  return { note };
+}
+
+/** Any change to the text makes a new revision, which is not shared until it is approved. */
+export async function editNote(
+  tx: Tx,
+  id: string,
+  edit: Edit,
+  { by, renew = false }: { by?: string; renew?: boolean },
+): Promise<NoteChange> {
+  const before = await lockNote(tx, id);
+  const { title = before.title, body = before.body, expiresAt } = edit;
+  const revised = renew || title !== before.title || body !== before.body;
+  if (!revised && expiresAt === undefined) return { before, note: before };
+  const review = { revision: before.revision + 1, status: "pending" as const, reviewerId: null };
+  const note = await tx.db.note.update({
+    where: { id },
+    data: { title, body, expiresAt, updatedAt: tx.now, ...(revised && review) },
+  });
+  if (revised) await index(tx, note);
+  await audit(tx, "note_edited", note, by);
+  return { before, note };
+}
+
+export interface Review {
+  approved: boolean;
+  /** The revision that the owner was shown. */
+  revision?: number;
+  expiresAt?: Date | null;
+  /** Refuse if another owner has decided already. */
+  onlyIfPending?: boolean;
+}
+
+export async function reviewNote(tx: Tx, id: string, review: Review, ownerId?: string): Promise<NoteChange> {
+  const before = await lockNote(tx, id);
+  if (review.revision !== undefined && review.revision !== before.revision)
+    throw new Problem("conflict", "The note has been edited since this text was shown. Review the new text.");
+  if (review.onlyIfPending && before.status !== "pending")
+    throw new Problem("conflict", `That note was already ${before.status}.`);
+  const status = review.approved ? "approved" : "denied";
+  const note = await tx.db.note.update({
+    where: { id },
+    data: { status, reviewerId: ownerId, expiresAt: review.expiresAt, updatedAt: tx.now },
+  });
+  await audit(tx, "note_reviewed", note, ownerId);
+  return { before, note };
+}
+
+/** With `writer`, only that caller's own note, and only while the team does not yet rely on it. */
+export async function deleteNote(tx: Tx, id: string, { by, writer }: { by?: string; writer?: Link }): Promise<Note> {
+  const note = await lockNote(tx, id);
+  if (writer && note.root !== writer) throw new Problem("forbidden", "Only its writer can withdraw a note.");
+  if (writer && note.status === "approved")
+    throw new Problem("conflict", "That note has been approved, so only an owner can delete it.");
+  await tx.db.note.delete({ where: { id } });
+  await audit(tx, "note_deleted", note, by);
+  return note;
+}

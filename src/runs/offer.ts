@@ -11,9 +11,11 @@ import type { Standing } from "./standing.ts";
 import { result, type Tool } from "./tool.ts";
 import type { Transcript } from "./transcript.ts";
 
+/** Of connected tools. The built-in ones are small, and always listed. */
 const MAX_LISTED = 40;
 const FOUND_A_SEARCH = 8;
-const MAX_LOADED = 32;
+const KEPT_SEARCHES = 3;
+const KEPT_CALLED = 16;
 
 export const SEARCH_RULE: Rule = { kind: "allowed", name: "read", text: "It searches the run's own tools." };
 
@@ -29,7 +31,7 @@ export interface Offer {
 export function offerFor(standing: Standing, tools: readonly Tool[]): Offer {
   const allowed = toolsWithin(standing, tools);
   const deferred = allowed.filter(({ outside }) => outside);
-  if (allowed.length <= MAX_LISTED || deferred.length === 0) return { allowed };
+  if (deferred.length <= MAX_LISTED) return { allowed };
   const sources = [...new Set(deferred.map(({ name }) => name.split("_")[0]))].slice(0, 30);
   const search = defineTool({
     name: TOOL_SEARCH,
@@ -44,16 +46,22 @@ export function offerFor(standing: Standing, tools: readonly Tool[]): Offer {
   return { allowed, search };
 }
 
-/** The tools whose schemas go into a request: all of them, or the built-in ones and what the session has searched for. */
+/**
+ * The tools whose schemas go into a request: all of them, or the built-in ones and those that the session has lately
+ * found or called. Their order is always the toolbox's, so the cached prefix changes only when the set does.
+ */
 export function listedTools({ allowed, search }: Offer, { entries }: Transcript): Tool[] {
   if (!search) return allowed;
   const deferred = allowed.filter(({ outside }) => outside);
-  const searches = entries
-    .flatMap(({ body: { message } }) => (message.role === "assistant" ? message.calls : []))
-    .filter(({ name }) => name === TOOL_SEARCH)
-    .slice(-MAX_LOADED / FOUND_A_SEARCH);
-  const loaded = new Set(searches.flatMap((call) => find(deferred, queryIn(call.arguments))));
-  return [...allowed.filter(({ outside }) => !outside), search, ...loaded];
+  const calls = entries.flatMap(({ body: { message } }) => (message.role === "assistant" ? message.calls : []));
+  const searches = calls.filter(({ name }) => name === TOOL_SEARCH).slice(-KEPT_SEARCHES);
+  const byName = new Map(deferred.map((tool) => [tool.name, tool]));
+  const called = new Set(calls.toReversed().flatMap(({ name }) => byName.get(name) ?? []));
+  const loaded = new Set([
+    ...searches.flatMap((call) => find(deferred, queryIn(call.arguments))),
+    ...[...called].slice(0, KEPT_CALLED),
+  ]);
+  return [...allowed.filter(({ outside }) => !outside), search, ...deferred.filter((tool) => loaded.has(tool))];
 }
 
 function queryIn(json: string): string {

@@ -9,7 +9,7 @@ import type { Engine } from "../runs/engine.ts";
 import { LIVE } from "../runs/run.ts";
 import { startRun } from "../runs/start.ts";
 import { obstacleTo } from "./author.ts";
-import { creatorOf, getJob, type JobRow } from "./job.ts";
+import { creatorOf, getJob, type JobRow, lockJob } from "./job.ts";
 import { reportFailure } from "./report.ts";
 import { nextTime } from "./schedule.ts";
 import { SILENCE } from "./silence.ts";
@@ -54,7 +54,7 @@ async function fireOnTime(tx: Tx, tokens: Tokens, seen: JobRow): Promise<void> {
 
 /** Runs a job now, paused or not, and leaves its schedule alone. Returns the run's id. */
 export async function runJobNow(tx: Tx, tokens: Tokens, id: string, by?: string): Promise<string> {
-  await tx.db.$executeRaw`SELECT FROM jobs WHERE id = ${id} FOR UPDATE`;
+  await lockJob(tx, id);
   const fired = await fire(tx, tokens, await getJob(tx.db, id), by);
   if (fired.kind === "busy") throw new Problem("conflict", `The job ${id} is still running.`);
   if (fired.kind === "refused") throw new Problem("forbidden", fired.reason);

@@ -4,7 +4,7 @@ import { Id } from "../config/ids.ts";
 import { Problem } from "../config/problem.ts";
 import { clip } from "../config/text.ts";
 import type { Job as JobRow } from "../db/generated/client.ts";
-import type { Db } from "../db/store.ts";
+import type { Db, Tx } from "../db/store.ts";
 import { TimeZone } from "../people/person.ts";
 import { describeTime } from "../prompt/time.ts";
 
@@ -74,6 +74,11 @@ export async function getJob(db: Db, id: string, root?: Link): Promise<JobRow> {
   const job = await db.job.findFirst({ where: { id, root } });
   if (!job) throw new Problem("missing", `There is no job "${clip(id, 64)}".`);
   return job;
+}
+
+/** Holds the job's row, if there is one, against firing and other changes until the transaction ends. */
+export async function lockJob(tx: Tx, id: string): Promise<void> {
+  await tx.db.$executeRaw`SELECT FROM jobs WHERE id = ${id} FOR UPDATE`;
 }
 
 /** Jobs that are still to run, or would be if they were resumed. */

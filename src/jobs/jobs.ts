@@ -6,7 +6,7 @@ import { Problem } from "../config/problem.ts";
 import type { Tx } from "../db/store.ts";
 import { cancelRuns } from "../runs/cancel.ts";
 import { type Author, authorityOn, obstacleTo } from "./author.ts";
-import { creatorOf, getJob, type Job, type JobPatch, type JobRow, UNFINISHED } from "./job.ts";
+import { creatorOf, getJob, type Job, type JobPatch, type JobRow, lockJob, UNFINISHED } from "./job.ts";
 import { firstTime, nextTime, readSchedule, type Schedule } from "./schedule.ts";
 
 const LIMITS = {
@@ -43,6 +43,7 @@ export async function saveJob(
   const creator = await lockCreator(tx, author);
   const { id = newId(), agent: agentId, prompt, timezone = creator.timezone, deliverTo = null, paused } = job;
   const taken = new Problem("conflict", `id: "${id}" is taken`);
+  if (job.id) await lockJob(tx, id);
   const existing = job.id ? await tx.db.job.findUnique({ where: { id } }) : null;
   if (existing && within && existing.root !== within) throw taken;
   const content = { agentId, prompt, deliverTo, ...(await readSchedule(job, timezone)) };
@@ -69,6 +70,7 @@ export async function saveJob(
 /** Changes the fields given. A new schedule replaces the old one, whatever its kind. */
 export async function changeJob(tx: Tx, id: string, patch: JobPatch, author: Author, within?: Link): Promise<JobRow> {
   const creator = await lockCreator(tx, author);
+  await lockJob(tx, id);
   const job = await getJob(tx.db, id, within);
   if (patch.id !== undefined && patch.id !== id) throw new Problem("invalid", "id: a job's id cannot change");
   const { agent: agentId = job.agentId, prompt = job.prompt, deliverTo = job.deliverTo, paused } = patch;

@@ -6,19 +6,19 @@ import { addressOf, cardTo, post, usualChat } from "../outbox/post.ts";
 import type { Ending } from "../runs/engine.ts";
 import { isPrivate, type Run } from "../runs/run.ts";
 import { jobButton } from "./card.ts";
-import { creatorOf, gistOf, type JobRow } from "./job.ts";
+import { creatorOf, gistOf, type JobRow, lockJob } from "./job.ts";
 import { spoken } from "./silence.ts";
 
 const PAUSE_AFTER_FAILURES = 3;
 
 /** Sends a job's final answer to the chat that was chosen when it fired. */
 export async function reportJob(tx: Tx, run: Run, { status, text }: Ending): Promise<void> {
-  const [job] = await tx.db.job.updateManyAndReturn({
-    where: { id: run.sourceId ?? "", root: run.root },
-    data: { failures: status === "done" ? 0 : { increment: 0 } },
-  });
+  const where = { id: run.sourceId ?? "", runId: run.id };
+  await lockJob(tx, where.id);
+  const job = await tx.db.job.findFirst({ where });
   if (!job) return;
   if (status !== "done") return reportFailure(tx, job, text);
+  if (job.failures > 0) await tx.db.job.updateMany({ where, data: { failures: 0 } });
   const answer = spoken(text);
   if (!answer) return;
 

@@ -31,18 +31,20 @@ interface Keyed {
   createdAt: Date;
 }
 
+type Older<Id> = { createdAt: { lte: Date }; OR: [{ createdAt: { lt: Date } }, { id: { lt: Id } }] };
+
 interface PageArgs<Where> {
-  where: { AND: (Where | { createdAt: { lte: Date }; OR: [{ createdAt: { lt: Date } }, { id: { lt: string } }] })[] };
+  where: { AND: Where[] };
   orderBy: [{ createdAt: "desc" }, { id: "desc" }];
   take: number;
 }
 
 /** For `findMany`: newest first, with one row more than the page holds, which tells `toPage` that there is a next. */
-export function pageArgs<const Where extends object = never>(
-  { limit, cursor }: PageQuery,
+export function pageArgs<const Where extends object = never, Id = string>(
+  { limit, cursor }: { limit: number; cursor?: { createdAt: Date; id: Id } },
   ...filters: Where[]
-): PageArgs<Where> {
-  const AND: PageArgs<Where>["where"]["AND"] = filters;
+): PageArgs<Where | Older<Id>> {
+  const AND: (Where | Older<Id>)[] = filters;
   if (cursor) {
     const { createdAt, id } = cursor;
     AND.push({ createdAt: { lte: createdAt }, OR: [{ createdAt: { lt: createdAt } }, { id: { lt: id } }] });

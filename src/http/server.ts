@@ -7,6 +7,7 @@ import { Problem } from "../config/problem.ts";
 import { anyone } from "./access.ts";
 import { createApp, type Site } from "./app.ts";
 import { type HttpServices, route } from "./route.ts";
+import { healthRoutes } from "./routes/health.ts";
 import { AUTHENTICATORS, ROUTES } from "./routes/list.ts";
 import { openApiRoute } from "./routes/openapi.ts";
 
@@ -32,6 +33,21 @@ export function startHttp(services: HttpServices, intake: Intake): Promise<HttpS
     );
   const site = { routes: [...webhooks, openApiRoute(ROUTES), ...ROUTES], authenticators: AUTHENTICATORS };
   return listen(services, intake, site, services.config.DEPUTY_PORT);
+}
+
+/**
+ * A worker's server: `/healthz` and `/metrics`. It has a port of its own name, so it never takes a gateway's.
+ * Of several workers on one machine the first gets it, and the others work without.
+ */
+export async function startWorkerHttp(services: HttpServices, intake: Intake): Promise<HttpServer | undefined> {
+  const { DEPUTY_WORKER_PORT: port, DEPUTY_PORT: gatewayPort } = services.config;
+  if (port === undefined) return undefined;
+  if (port !== 0 && port === gatewayPort)
+    throw new Problem("invalid", `DEPUTY_WORKER_PORT: ${port} is the gateway's port, DEPUTY_PORT. Choose another.`);
+  return listen(services, intake, { routes: healthRoutes, authenticators: [] }, port).catch(() => {
+    services.log.warn({ port }, "worker_port_unavailable");
+    return undefined;
+  });
 }
 
 async function listen(services: HttpServices, intake: Intake, site: Site, port: number): Promise<HttpServer> {

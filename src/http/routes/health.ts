@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
-import { anyone } from "../access.ts";
+import { anyone, hasApiToken } from "../access.ts";
 import { route } from "../route.ts";
 
 const ANSWER_WITHIN_MS = 2000;
@@ -32,5 +32,13 @@ export const healthRoutes = [
       if (database === "down" || queue === "down") return Response.json({ status: "down", ...parts }, { status: 503 });
       return { status: faults.every(([, fault]) => fault === "ok") ? "ok" : "degraded", ...parts } as const;
     },
+  }),
+  route({
+    method: "GET",
+    path: "/metrics",
+    summary: "Figures for Prometheus",
+    access: ({ request, services }) => hasApiToken(request, services) || undefined,
+    produces: "text/plain",
+    handle: async ({ services }) => (await import("../metrics.ts")).scrape(services),
   }),
 ];

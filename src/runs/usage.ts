@@ -1,0 +1,72 @@
+import { z } from "zod";
+import { idIn, type Link } from "../authority/chain.ts";
+import { groupBy } from "../config/group-by.ts";
+import { Prisma } from "../db/generated/client.ts";
+import type { Db } from "../db/store.ts";
+
+const DAY_MS = 24 * 3_600_000;
+
+export const Spend = z.object({
+  modelCalls: z.number(),
+  inputTokens: z.number(),
+  cacheReadTokens: z.number(),
+  cacheWriteTokens: z.number(),
+  outputTokens: z.number(),
+  tokens: z.number().describe("All four kinds together, which is what limits count."),
+});
+export type Spend = z.output<typeof Spend>;
+
+export const UsageReport = z.object({
+  total: Spend,
+  days: z.array(Spend.extend({ day: z.iso.date() })).describe("Every day of the period in UTC, newest first."),
+  people: z
+    .array(Spend.extend({ root: z.string(), person: z.string().nullable() }))
+    .describe("By root caller, the largest first. `person` is null for a peer and for the ops room."),
+});
+export type UsageReport = z.output<typeof UsageReport>;
+
+const SUMS = Prisma.sql`count(*)::float8 AS "modelCalls",
+  sum("inputTokens")::float8 AS "inputTokens", sum("cacheReadTokens")::float8 AS "cacheReadTokens",
+  sum("cacheWriteTokens")::float8 AS "cacheWriteTokens", sum("outputTokens")::float8 AS "outputTokens"`;
+
+type Sums = Omit<Spend, "tokens">;
+
+export function addUp(parts: Sums[]): Spend {
+  const sum = (name: keyof Sums): number => parts.reduce((total, part) => total + part[name], 0);
+  const kinds = {
+    inputTokens: sum("inputTokens"),
+    cacheReadTokens: sum("cacheReadTokens"),
+    cacheWriteTokens: sum("cacheWriteTokens"),
+    outputTokens: sum("outputTokens"),
+  };
+  return { modelCalls: sum("modelCalls"), ...kinds, tokens: Object.values(kinds).reduce((a, b) => a + b) };
+}
+
+/** The last `days` days, today included, of one root caller or of everyone. Days are in UTC, as the daily limit's are. */
+export async function readUsage(
+  db: Db,
+  now: Date,
+  { days, root }: { days: number; root?: Link },
+): Promise<UsageReport> {
+  const today = Math.floor(now.getTime() / DAY_MS);
+  const starts = Array.from({ length: days }, (_, ago) => new Date((today - ago) * DAY_MS).toISOString());
+  const rows = await db.$queryRaw<(Sums & { start: string; root: Link })[]>`
+    SELECT start, spent.* FROM unnest(${starts}::text[]) start, LATERAL (
+      SELECT root, ${SUMS} FROM usage
+      WHERE "createdAt" >= start::timestamptz AND "createdAt" < start::timestamptz + interval '24 hours'
+        ${root ? Prisma.sql`AND root = ${root}` : Prisma.empty}
+      GROUP BY root) spent`;
+
+  const byStart = groupBy(rows, (row) => row.start);
+  return {
+    total: addUp(rows),
+    days: starts.map((start) => ({ day: start.slice(0, 10), ...addUp(byStart.get(start) ?? []) })),
+    people: [...groupBy(rows, (row) => row.root)]
+      .map(([link, parts]) => ({ root: link, person: idIn(link, "person") ?? null, ...addUp(parts) }))
+      .sort((a, b) => b.tokens - a.tokens),
+  };
+}
+
+export function spendOfRuns(db: Db, runIds: string[]): Promise<(Sums & { runId: string })[]> {
+  return db.$queryRaw`SELECT "runId", ${SUMS} FROM usage WHERE "runId" = ANY(${runIds}::text[]) GROUP BY "runId"`;
+}

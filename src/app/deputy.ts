@@ -1,9 +1,10 @@
 import { setMaxListeners } from "node:events";
+import { sealAudit } from "../audit/seal.ts";
 import { ownChannels } from "../channels/terminal/channel.ts";
 import { createIntake } from "../chat/intake.ts";
 import type { Config } from "../config/environment.ts";
 import type { Log } from "../config/log.ts";
-import { type HttpServer, startHttp } from "../http/server.ts";
+import { startHttp, startWorkerHttp } from "../http/server.ts";
 import type { Channel } from "../outbox/channel.ts";
 import { deliver } from "../outbox/deliver.ts";
 import { startWorker } from "../runs/worker.ts";
@@ -17,7 +18,7 @@ export type Role = "all" | "gateway" | "worker";
 
 export interface Deputy {
   services: OpenServices;
-  /** Where it serves HTTP. A worker serves none. */
+  /** Where it serves HTTP. A worker serves none unless it has `DEPUTY_WORKER_PORT`. */
   url: string | undefined;
   /** Stops taking work, lets running turns finish for a while, and leaves the rest for the next start. */
   stop(drainMs?: number): Promise<void>;
@@ -33,14 +34,14 @@ export async function startDeputy(
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
   const loops: Promise<unknown>[] = [];
-  let http: HttpServer | undefined;
+  const intake = createIntake(services);
+  const serve = role === "worker" ? startWorkerHttp : startHttp;
+  const http = await serve(services, intake).catch(async (error: unknown) => {
+    await services.close();
+    throw error;
+  });
 
   if (role !== "worker") {
-    const intake = createIntake(services);
-    http = await startHttp(services, intake).catch(async (error: unknown) => {
-      await services.close();
-      throw error;
-    });
     const messengers = [...services.messengers.values()];
     loops.push(
       ...messengers
@@ -73,6 +74,9 @@ export async function startDeputy(
       stopping.abort();
       // Delivery goes on until the end, so that the answers of draining turns still go out.
       await Promise.all([worker?.drain(drainMs), http?.close(), ...loops]);
+      await sealAudit(services.store, config.DEPUTY_SECRET).catch((error: unknown) =>
+        log.warn({ error }, "audit_not_sealed"),
+      );
       await services.close();
     },
   };

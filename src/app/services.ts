@@ -1,4 +1,5 @@
 import { seedGriffin } from "../agents/personal.ts";
+import { checkSecret } from "../audit/secret.ts";
 import { createTokens } from "../authority/token.ts";
 import { createHear } from "../chat/hear.ts";
 import type { Messenger } from "../chat/messenger.ts";
@@ -40,6 +41,11 @@ export async function openServices(config: Config, log: Log, now = (): Date => n
 
   try {
     const { url, db } = await opened(openDatabase(config, log));
+    // Before signals open, since from then on this process counts as running on the database.
+    await checkSecret(
+      createStore(db, now, () => {}),
+      config,
+    );
     const signals = await opened(openSignals(url, log));
     const wakeups = await opened(openWakeups({ databaseUrl: url, redisUrl: config.REDIS_URL }, log));
     const store = createStore(db, now, (announcement) =>

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expireApprovals, sweepLostCalls } from "../approvals/outcome.ts";
 import { expireQuestions } from "../approvals/questions.ts";
+import { sealAudit } from "../audit/seal.ts";
 import { expireDialogues } from "../chat/groups/addressing.ts";
 import { expireRemarks } from "../chat/groups/remarks.ts";
 import { expireStrangers } from "../chat/joining/admission.ts";
@@ -11,13 +12,16 @@ import { sweepIncidents } from "../ops/triage.ts";
 import { expireProposals } from "../proposals/decide.ts";
 import { sweepChildren } from "../runs/children.ts";
 import { dueSessions } from "../runs/lease.ts";
+import { prune } from "../runs/prune.ts";
 import type { OpenServices } from "./services.ts";
 
 interface Sweep {
   name: string;
   everyMs: number;
+  /** For heavy work, which should not compete with the first replies after a start. */
+  firstAfterMs?: number;
   /** Every worker sweeps, so two at once must be harmless. */
-  run(services: OpenServices): Promise<unknown>;
+  run(services: OpenServices, signal?: AbortSignal): Promise<unknown>;
 }
 
 const SWEEPS: Sweep[] = [
@@ -40,16 +44,20 @@ const SWEEPS: Sweep[] = [
   { name: "remarks", everyMs: 60_000, run: ({ store }) => expireRemarks(store) },
   { name: "dialogues", everyMs: 60_000, run: ({ store }) => expireDialogues(store) },
   { name: "lost calls", everyMs: 60_000, run: ({ store }) => sweepLostCalls(store) },
+  { name: "audit", everyMs: 1000, run: ({ store, config }) => sealAudit(store, config.DEPUTY_SECRET) },
+  { name: "pruning", everyMs: 3_600_000, firstAfterMs: 30_000, run: prune },
 ];
 
 /** Finds whatever has fallen due, until the signal aborts. None of it calls a model. */
 export async function keepSweeping(services: OpenServices, signal: AbortSignal): Promise<void> {
+  const pause = (ms: number): Promise<void> => sleep(ms, undefined, { signal }).catch(() => {});
   async function repeat(sweep: Sweep): Promise<void> {
+    if (sweep.firstAfterMs) await pause(sweep.firstAfterMs);
     while (!signal.aborted) {
       await sweep
-        .run(services)
+        .run(services, signal)
         .catch((error: unknown) => services.log.warn({ error, sweep: sweep.name }, "sweep_failed"));
-      await sleep(sweep.everyMs, undefined, { signal }).catch(() => {});
+      await pause(sweep.everyMs);
     }
   }
   await Promise.all(SWEEPS.map(repeat));

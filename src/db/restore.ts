@@ -8,6 +8,7 @@ import { COPY_SETTINGS, copyTarget, dropAll, listTables, namesIn, unconstrained 
 import { withConnection } from "./connection.ts";
 import { LOCKS } from "./locks.ts";
 import { applyMigration, type Migration, pendingAfter, readLedger, readMigrations, requireUtf8 } from "./migrate.ts";
+import { adoptionCode } from "./secret.ts";
 
 export interface RestoreOptions {
   /** From `openServer`. */
@@ -26,6 +27,7 @@ export interface RestoreOptions {
 const SEEDS: Partial<Record<string, string>> = {
   agents: "id = 'griffin'",
   invitations: "kind = 'owner'",
+  settings: "key IN ('secret', 'audit')",
   audit: "type = 'invitation_issued'",
 };
 
@@ -40,9 +42,8 @@ export function restore(options: RestoreOptions, migrations = readMigrations()):
     const { manifest } = archive;
     const later = pendingAfter(manifest.migrations, migrations, "backup");
     const earlier = migrations.filter((migration) => !later.includes(migration));
-    if (manifest.secretFingerprint !== fingerprint(options.secret) && !options.ignoreSecret) {
-      throw new Problem("conflict", OTHER_SECRET);
-    }
+    const otherSecret = manifest.secretFingerprint !== fingerprint(options.secret);
+    if (otherSecret && !options.ignoreSecret) throw new Problem("conflict", OTHER_SECRET);
 
     return withConnection(options.url, async (client) => {
       await client.query(COPY_SETTINGS);
@@ -53,6 +54,10 @@ export function restore(options: RestoreOptions, migrations = readMigrations()):
       for (const migration of earlier) await applyMigration(client, migration);
       const rows = await load(client, archive, namesIn(earlier), options);
       for (const migration of later) await applyMigration(client, migration);
+      if (otherSecret) {
+        const code = adoptionCode(options.secret);
+        await client.query("UPDATE settings SET value = to_jsonb($1::text) WHERE key = 'secret'", [code]);
+      }
       await client.query("COMMIT");
       return { createdAt: new Date(manifest.createdAt), tables: manifest.tables.length, rows };
     }).catch(async (error: unknown) => {

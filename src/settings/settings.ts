@@ -6,11 +6,16 @@ import { parseInput } from "../config/problem.ts";
 import type { Db, Tx } from "../db/store.ts";
 import { Network } from "./network.ts";
 
+const days = z.int().min(1).max(36_500);
+
 /** What owners can change while Deputy runs. */
 export const Settings = z.strictObject({
   /** The tools of each new person's agent. The built-in tools, if unset. */
   memberTools: ToolPatterns.optional(),
   network: Network.prefault({}),
+  /** How long finished work is kept. */
+  retentionDays: days.default(90),
+  auditRetentionDays: days.default(365),
   intent: z.strictObject({ enabled: z.boolean().default(false) }).prefault({}),
   ops: z
     .strictObject({

@@ -2,10 +2,13 @@ import { chatRoutes } from "../../channels/terminal/routes.ts";
 import { type Authenticator, byApiToken } from "../access.ts";
 import type { Route } from "../route.ts";
 import { agentRoutes } from "./agents.ts";
+import { approvalRoutes } from "./approvals.ts";
 import { areaRoutes } from "./area.ts";
+import { auditRoutes } from "./audit.ts";
 import { companyRoutes } from "./company.ts";
 import { connectionRoutes } from "./connections.ts";
 import { healthRoutes } from "./health.ts";
+import { invitationRoutes } from "./invitations.ts";
 import { jobRoutes } from "./jobs.ts";
 import { knowledgeRoutes } from "./knowledge.ts";
 import { memoryRoutes } from "./memory.ts";
@@ -14,8 +17,10 @@ import { peerRoutes } from "./peers.ts";
 import { peopleRoutes } from "./people.ts";
 import { policyRoutes } from "./policies.ts";
 import { proposalRoutes } from "./proposals.ts";
+import { runRoutes } from "./runs.ts";
 import { settingsRoutes } from "./settings.ts";
 import { toolRoutes } from "./tools.ts";
+import { usageRoutes } from "./usage.ts";
 
 /** Tried in order, until one knows who is calling. */
 export const AUTHENTICATORS: Authenticator[] = [byApiToken];
@@ -36,6 +41,11 @@ export const ROUTES: Route[] = [
   ...jobRoutes,
   ...opsRoutes,
   ...settingsRoutes,
+  ...approvalRoutes,
+  ...auditRoutes,
+  ...invitationRoutes,
+  ...runRoutes,
+  ...usageRoutes,
   ...chatRoutes,
   ...memoryRoutes,
   ...knowledgeRoutes,

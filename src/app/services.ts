@@ -1,6 +1,7 @@
 import { seedGriffin } from "../agents/personal.ts";
 import { checkSecret } from "../audit/secret.ts";
 import { createTokens } from "../authority/token.ts";
+import { ownChannels } from "../channels/terminal/channel.ts";
 import { createHear } from "../chat/hear.ts";
 import type { Messenger } from "../chat/messenger.ts";
 import type { Services } from "../chat/services.ts";
@@ -60,6 +61,7 @@ export async function openServices(config: Config, log: Log, now = (): Date => n
     );
     await store.once((tx) => seedGriffin(tx, builtIns));
     const messengers = await openMessengers(config, log);
+    const channels = new Map<string, Pick<Messenger, "download">>([...messengers, ...ownChannels(db)]);
 
     return {
       config,
@@ -71,7 +73,7 @@ export async function openServices(config: Config, log: Log, now = (): Date => n
       builtIns,
       close,
       messengers,
-      hear: createHear({ store, log, messengers, transcribe: createTranscriber(config) }),
+      hear: createHear({ store, log, channels, transcribe: createTranscriber(config) }),
       tokens: await createTokens(deriveKey(config.DEPUTY_SECRET, "run tokens")),
       models: createModels(config, log),
       toolbox: {

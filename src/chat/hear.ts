@@ -12,7 +12,7 @@ import type { Messenger } from "./messenger.ts";
 export interface Ears {
   store: Store;
   log: Log;
-  messengers: ReadonlyMap<string, Messenger>;
+  channels: ReadonlyMap<string, Pick<Messenger, "download" | "earlier">>;
   transcribe: Transcriber;
 }
 

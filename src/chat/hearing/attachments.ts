@@ -60,9 +60,9 @@ function unread(trouble: string): Opened {
 async function open(opening: Opening, attachment: Attachment): Promise<Opened> {
   const { ears, run, signal } = opening;
   const { name, kind, forwarded } = attachment;
-  const messenger = ears.messengers.get(run.session.channel);
-  if (!messenger) throw new Problem("missing", `"${name}" cannot be fetched: ${run.session.channel} is not set up.`);
-  const data = await messenger.download(attachment, MAX_FILE_BYTES, signal);
+  const channel = ears.channels.get(run.session.channel);
+  if (!channel) throw new Problem("missing", `"${name}" cannot be fetched: ${run.session.channel} is not set up.`);
+  const data = await channel.download(attachment, MAX_FILE_BYTES, signal);
 
   if (kind === "voice") {
     const text = await ears.transcribe({ name, data }, signal);

@@ -10,19 +10,18 @@ import type { Earlier } from "../messenger.ts";
 const MAX_EARLIER_CHARS = 24_000;
 
 /** What was said around the session since its last message. Ids are numbers that grow, on every messenger. */
-export async function saidEarlier({ store, messengers }: Ears, said: Said, hearing: Hearing): Promise<Quote[]> {
+export async function saidEarlier({ store, channels }: Ears, said: Said, hearing: Hearing): Promise<Quote[]> {
   const { run } = hearing;
   const at = addressOf(run.session);
-  const messenger = messengers.get(at.channel);
+  const channel = channels.get(at.channel);
   const before = said.messageId;
   // A group that becomes a supergroup numbers its messages anew.
   const after = Number(hearing.after) < Number(before) ? hearing.after : undefined;
   // In private, a session misses nothing but what its thread held before it began.
-  if (!messenger || (said.edited && hearing.after) || (isPrivate(run) && (hearing.after || !messenger.earlier)))
-    return [];
+  if (!channel || (said.edited && hearing.after) || (isPrivate(run) && (hearing.after || !channel.earlier))) return [];
 
-  const found = messenger.earlier
-    ? await withoutOwnAnswers(store.db, run, await messenger.earlier(at, { after, before }))
+  const found = channel.earlier
+    ? await withoutOwnAnswers(store.db, run, await channel.earlier(at, { after, before }))
     : (await recentRemarks(store, at)).filter(
         ({ messageId }) => Number(messageId) > Number(after ?? 0) && Number(messageId) < Number(before),
       );

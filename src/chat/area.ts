@@ -5,24 +5,37 @@ import { Problem } from "../config/problem.ts";
 import { clip } from "../config/text.ts";
 import type { Db } from "../db/store.ts";
 import { type Card, field, heading, type Line } from "../outbox/card.ts";
-import { describePolicy, someOf } from "../policy/describe.ts";
-import { explainer, runObstacle } from "../policy/explain.ts";
-import { describeLimit, LoweredLimits } from "../policy/limits.ts";
+import { describeLimits, describePolicy, someOf } from "../policy/describe.ts";
+import { type Explanation, explainer, runObstacle } from "../policy/explain.ts";
 import { readStanding, type Standing } from "../runs/standing.ts";
 import type { Services } from "./services.ts";
 
-const MAX_LINES = 10;
-const MAX_LINE_CHARS = 300;
+const USUALLY_SHOWN = 15;
+const MAX_LINE_CHARS = 800;
 
-const short = (text: string): string => clip(text, MAX_LINE_CHARS);
-const given = (label: string, text?: string | null): Line[] => (text ? [field(label, short(text))] : []);
-const listed = (label: string, items: string[] = []): Line[] => given(label, items.join("; "));
+const TOOL_HEADINGS = {
+  refuse: "will not use",
+  hold: "will ask before using",
+  depends: "may refuse or ask, depending on the arguments",
+  allow: "can use",
+};
 
-function section(title: string, lines: Line[]): Line[] {
-  const rest = lines.length - MAX_LINES;
-  return lines.length === 0
-    ? []
-    : [heading(title), ...lines.slice(0, MAX_LINES), ...(rest > 0 ? [`And ${rest} more.`] : [])];
+interface Whose {
+  personId: string;
+  agentId: string;
+  /** The most lines under one heading. */
+  most?: number;
+}
+
+const given = (label: string, text?: string | null): Line[] => (text ? [field(label, clip(text, MAX_LINE_CHARS))] : []);
+
+function section(title: string, lines: Line[], most = Infinity): Line[] {
+  if (lines.length === 0) return [];
+  return [
+    heading(title),
+    ...lines.slice(0, most),
+    ...(lines.length > most ? [`And ${lines.length - most} more.`] : []),
+  ];
 }
 
 /**
@@ -31,19 +44,18 @@ function section(title: string, lines: Line[]): Line[] {
  */
 export async function myArea(
   { store, toolbox }: Pick<Services, "store" | "toolbox">,
-  { personId, agentId }: { personId: string; agentId: string },
+  { personId, agentId, most = USUALLY_SHOWN }: Whose,
   db: Db = store.db,
 ): Promise<Card> {
   const now = store.now();
-  const standing = await readStanding(
-    db,
-    { agentId, chain: [personLink(personId)], toolLimits: [], direct: true },
-    now,
-  );
+  const asking = { agentId, chain: [personLink(personId)], toolLimits: [], direct: true };
+  const standing = await readStanding(db, asking, now);
   if (!standing?.person) throw new Problem("missing", `There is no agent "${agentId}".`);
-  const { person, company, department, policies, limits } = standing;
-  const grants = await db.grant.findMany({ where: { personId, ...inForce(now) }, orderBy: { createdAt: "desc" } });
+  const { person, company, department } = standing;
   const timeZone = person.timezone ?? "UTC";
+  const granted = await db.grant.findMany({ where: { personId, ...inForce(now) }, orderBy: { createdAt: "desc" } });
+  const grants = granted.map((row) => grantLine(toGrant(row), timeZone));
+  const policies = standing.policies.flatMap((policy) => given(policy.id, describePolicy(policy)));
 
   return {
     title: "My area",
@@ -52,74 +64,57 @@ export async function myArea(
       ...given("Job", person.jobDescription),
       field("Time zone", timeZone),
       field("Agent", agentId),
-      ...section(company?.name || "Company", [
+      ...section("Company", [
+        ...given("Name", company?.name),
         ...given("Vision", company?.vision),
         ...given("Mission", company?.mission),
-        ...listed("Values", company?.values),
-        ...listed("Goals", company?.goals),
+        ...given("Values", company?.values.join("; ")),
+        ...given("Goals", company?.goals.join("; ")),
       ]),
-      ...(department ? [heading(`Department: ${department.name}`), ...listed("Goals", department.goals)] : []),
-      ...section(
-        "Policies",
-        policies.length > 0
-          ? policies.map((policy) => field(policy.id, short(describePolicy(policy))))
-          : ["None applies."],
-      ),
-      ...section(
-        "Granted to you",
-        grants.map((row) => grantLine(toGrant(row), timeZone)),
-      ),
-      ...toolSections(standing, await toolbox.outline(db)),
-      heading("Limits"),
-      `At most ${LoweredLimits.keyof()
-        .options.map((name) => describeLimit(name, limits[name]))
-        .join("; ")}.`,
+      ...section("Department", [...given("Name", department?.name), ...given("Goals", department?.goals.join("; "))]),
+      ...section("Policies", policies.length > 0 ? policies : ["None applies."], most),
+      ...section("Granted to you", grants, most),
+      ...toolSections(standing, await toolbox.outline(db), most),
+      ...section("Limits", [describeLimits(standing.limits)]),
     ],
   };
 }
 
 function grantLine({ change, expiresAt }: Grant, timeZone: string): Line {
-  const until =
-    expiresAt && new Date(expiresAt).toLocaleString("en-GB", { timeZone, dateStyle: "medium", timeStyle: "short" });
-  return `You may ${describeChange(change)}${until ? `, until ${until}` : ""}.`;
+  const style = { timeZone, dateStyle: "medium", timeStyle: "short" } as const;
+  const until = expiresAt ? `, until ${new Date(expiresAt).toLocaleString("en-GB", style)}` : "";
+  return `You may ${describeChange(change)}${until}.`;
 }
 
 /** Tools are grouped by the rule that decides them, so hundreds take a few lines. */
-function toolSections(standing: Standing, tools: ToolOutline[]): Line[] {
+function toolSections(standing: Standing, tools: ToolOutline[], most: number): Line[] {
   const { agent, policies } = standing;
   const obstacle = runObstacle(standing, policies);
   if (obstacle) return section(`${agent.id} will do nothing for you`, [obstacle.text]);
 
   const explain = explainer(standing, policies);
-  const groups = {
-    allow: new Map<string, string[]>(),
-    hold: new Map<string, string[]>(),
-    refuse: new Map<string, string[]>(),
-  };
-  for (const tool of tools) {
-    const { verdict, rule, approver, dependsOn } = explain(tool);
-    const conditions = someOf(
-      dependsOn.map(({ id }) => id),
-      3,
-    );
-    const why = [
-      rule.kind === "allowed" ? "" : rule.text.replace(tool.name, "this tool"),
-      approver && `${approver} decides.`,
-      conditions && `It depends on the arguments: see ${conditions}.`,
-    ]
-      .filter(Boolean)
-      .join(" ");
-    const names = groups[verdict].get(why) ?? [];
-    names.push(tool.name);
-    groups[verdict].set(why, names);
-  }
-  const linesOf = (group: Map<string, string[]>): Line[] =>
-    [...group].map(([why, names]) =>
-      why ? field(someOf(names), short(why.charAt(0).toUpperCase() + why.slice(1))) : someOf(names, 30),
-    );
-  return [
-    ...section(`${agent.id} will not use`, linesOf(groups.refuse)),
-    ...section(`${agent.id} will ask before using`, linesOf(groups.hold)),
-    ...section(`${agent.id} can use`, linesOf(groups.allow)),
+  const judged = tools.map((tool) => {
+    const explanation = explain(tool);
+    const { verdict, dependsOn } = explanation;
+    const group = verdict === "allow" && dependsOn.length > 0 ? "depends" : verdict;
+    return { name: tool.name, group, why: reasonFor(tool.name, explanation) };
+  });
+  return Object.entries(TOOL_HEADINGS).flatMap(([wanted, title]) => {
+    const byReason = new Map<string, string[]>();
+    for (const { name, group, why } of judged) {
+      if (group === wanted && !byReason.get(why)?.push(name)) byReason.set(why, [name]);
+    }
+    const lines = [...byReason].map(([why, names]) => `${someOf(names, 2 * most)}${why && ` — ${why}`}`);
+    return section(`${agent.id} ${title}`, lines, most);
+  });
+}
+
+/** The same words for every tool that the same rules decide. */
+function reasonFor(name: string, { rule, approver, dependsOn }: Explanation): string {
+  const sentences = [
+    rule.kind !== "allowed" && rule.text.replace(new RegExp(`(?<![\\w-])${name}(?![\\w-])`), "this tool"),
+    approver && `${approver} decides.`,
+    dependsOn.length > 0 && `See ${someOf(dependsOn.map(({ id }) => id))}.`,
   ];
+  return sentences.filter(Boolean).join(" ");
 }

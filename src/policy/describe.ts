@@ -1,4 +1,4 @@
-import { describeLimit, LoweredLimits } from "./limits.ts";
+import { describeLimit, type Limits, LoweredLimits } from "./limits.ts";
 import type { Policy } from "./policy.ts";
 
 const MAX_NAMED = 8;
@@ -9,17 +9,19 @@ export function someOf(names: string[], most = MAX_NAMED): string {
   return names.slice(0, most).join(", ") + (rest > 0 ? ` and ${rest} more` : "");
 }
 
+export function describeLimits(limits: Partial<Limits>): string {
+  const each = LoweredLimits.keyof().options.flatMap((name) => {
+    const value = limits[name];
+    return value === undefined ? [] : describeLimit(name, value);
+  });
+  return `At most ${each.join("; ")}.`;
+}
+
 /** What a policy does, in one plain sentence and its reason. */
 export function describePolicy(policy: Policy): string {
-  if ("limits" in policy) {
-    const lowered = LoweredLimits.keyof().options.flatMap((name) => {
-      const value = policy.limits[name];
-      return value === undefined ? [] : describeLimit(name, value);
-    });
-    return `At most ${lowered.join("; ")}.`;
-  }
+  if ("limits" in policy) return describeLimits(policy.limits);
   const { tools, when, effect, approver, reason } = policy;
   const does = effect === "deny" ? "Forbids" : `Asks ${approver ?? "an owner"} before`;
-  const what = tools.includes("*") ? "every tool" : someOf(tools);
+  const what = tools.includes("*") ? "every tool" : someOf(tools, 30);
   return `${does} ${what}${when ? ` when ${when}` : ""}: ${reason}`;
 }

@@ -6,10 +6,11 @@ import type { Authority } from "../authority/tools.ts";
 import { Prisma } from "../db/generated/client.ts";
 import type { Db } from "../db/store.ts";
 import type { Limits } from "../policy/limits.ts";
-import { limitsUnder, Policy } from "../policy/policy.ts";
+import { limitsUnder, type Policy } from "../policy/policy.ts";
 import { MAX_PEERS } from "../prompt/sections.ts";
 import { Company } from "../settings/company.ts";
 import { Settings } from "../settings/settings.ts";
+import { PolicySets, policyRead } from "./policy-sets.ts";
 
 const text = z.string();
 const maybe = z.string().nullable();
@@ -40,7 +41,7 @@ const Facts = z.object({
       timezone: maybe,
     }),
   ),
-  policies: z.array(Policy),
+  policies: PolicySets,
   grants: z.array(
     z.object({
       personId: text,
@@ -62,7 +63,7 @@ const Facts = z.object({
   }),
 });
 
-type Facts = z.output<typeof Facts>;
+type Facts = Omit<z.output<typeof Facts>, "policies"> & { policies: Policy[] };
 
 /** Who is asking which agent, and from where. */
 export interface Asking extends Pick<Authority, "toolLimits" | "direct"> {
@@ -141,6 +142,9 @@ async function readFacts(db: Db, { agentId, chain, standIn }: Asking, now: Date)
   const rootId = idIn(chain[0] ?? "", "person") ?? "";
   const agentIds = [...idsIn(chain, "agent"), agentId];
   const plainRows = chain.filter((link) => !idIn(link, "agent") && !idIn(link, "person"));
+  const scopes = Prisma.sql`${["company", ...agentIds.map(agentLink)]}::text[]
+    || ARRAY(SELECT unnest(ARRAY['person:' || id, 'department:' || "departmentId"]) FROM bound)`;
+  const read = policyRead();
   // The conditions on peers only keep the list short. `missingRow` has the last word.
   const [row] = await db.$queryRaw<{ facts: unknown }[]>`
     WITH links AS (
@@ -170,11 +174,7 @@ async function readFacts(db: Db, { agentId, chain, standIn }: Asking, now: Date)
       'links', ARRAY(SELECT row_to_json(links) FROM links),
       'people', ARRAY(SELECT row_to_json(folk) FROM folk),
       'peers', ARRAY(SELECT row_to_json(peers) FROM peers ORDER BY id),
-      'policies', ARRAY(
-        SELECT rule || jsonb_strip_nulls(jsonb_build_object('id', id, 'scope', scope, 'addedBy', "addedBy")) FROM policies
-        WHERE scope = ANY(${["company", ...agentIds.map(agentLink)]}::text[]
-          || ARRAY(SELECT unnest(ARRAY['person:' || id, 'department:' || "departmentId"]) FROM bound))
-        ORDER BY "addedBy" IS NOT NULL, id),
+      'policies', ${read.sql(scopes)},
       'grants', ARRAY(
         SELECT row_to_json(grants) FROM grants
         WHERE "personId" = ANY(ARRAY(SELECT id FROM bound)) AND coalesce("expiresAt" > ${now}, true)),
@@ -186,5 +186,6 @@ async function readFacts(db: Db, { agentId, chain, standIn }: Asking, now: Date)
       'install', (SELECT coalesce(json_object_agg(key, value), '{}') FROM settings
         WHERE key IN ('company', 'settings', 'connections'))
     ) AS facts`;
-  return Facts.parse(row?.facts);
+  const facts = Facts.parse(row?.facts);
+  return { ...facts, policies: read.policiesIn(facts.policies) };
 }

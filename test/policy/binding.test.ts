@@ -118,6 +118,18 @@ describe("a policy's scope", () => {
     expect(server.calls).toEqual([]);
   });
 
+  it("sees a change to one of many policies at once", async () => {
+    const { api, explain } = await bank();
+    const idle = { ...rule, tools: ["other"] };
+    await Promise.all(Array.from({ length: 25 }, (_, n) => api("POST", "/api/policies", { ...idle, id: `p${n}` })));
+    const twice = async () => [(await explain({ person: "ann" })).verdict, (await explain({ person: "bob" })).verdict];
+    expect(await twice()).toEqual(["allow", "allow"]);
+    await api("POST", "/api/policies", { ...rule, id: "p7" });
+    expect(await twice()).toEqual(["refuse", "refuse"]);
+    await api("DELETE", "/api/policies/p7");
+    expect(await twice()).toEqual(["allow", "allow"]);
+  });
+
   it("lowers a limit to the lowest that any policy gives", async () => {
     const { telegram, server } = await bank(
       { id: "two", scope: "company", limits: { identicalCalls: 2 } },
@@ -200,7 +212,9 @@ describe("explaining", () => {
       })),
     });
     const area = JSON.stringify(await myArea(stage.services, { personId: "ann", agentId: "teller" }));
-    expect(area).toContain("And 990 more.");
-    expect(area.length).toBeLessThan(7000);
+    expect(area).toContain("And 985 more.");
+    expect(area.length).toBeLessThan(10_000);
+    const whole = await myArea(stage.services, { personId: "ann", agentId: "teller", most: Infinity });
+    expect(JSON.stringify(whole)).toMatch(/Reason 999\.[\s\S]*big_t499/);
   });
 });

@@ -9,6 +9,8 @@ import { describePolicy } from "../../policy/describe.ts";
 import { myArea } from "../area.ts";
 import type { Action, Command } from "../command.ts";
 
+const MOST_IN_CHAT = 100;
+
 const HOW_TO_RESTRICT =
   "Add one with /restrict deny <tools> or /restrict ask <tools>, optionally followed by when <condition>. " +
   'For example: /restrict ask web_fetch when !args.url.startsWith("https://docs.")';
@@ -17,9 +19,13 @@ export const me: Command = {
   name: "me",
   summary: "My area: your context, policies and limits",
   personal: true,
-  async run({ tx, services, person, agentId }) {
-    const area = await myArea(services, { personId: person.id, agentId }, tx.db);
-    return { ...area, lines: [...area.lines, "Yours to change: /timezone, /instructions and /restrict."] };
+  async run({ tx, services, person, agentId }, argument) {
+    const most = argument === "all" ? MOST_IN_CHAT : undefined;
+    const area = await myArea(services, { personId: person.id, agentId, most }, tx.db);
+    return {
+      ...area,
+      lines: [...area.lines, 'Yours to change: /timezone, /instructions and /restrict. "/me all" lengthens the lists.'],
+    };
   },
 };
 

@@ -34,13 +34,17 @@ export const areaRoutes = [
     path: "/api/me/area",
     summary: "My area, as /me shows it. An owner may name another person, or an agent",
     access,
-    query: z.strictObject({ person: z.string().max(64).optional(), agent: z.string().max(64).optional() }),
+    query: z.strictObject({
+      person: z.string().max(64).optional(),
+      agent: z.string().max(64).optional(),
+      all: z.stringbool().optional().describe("Shorten no list."),
+    }),
     response: Card,
     async handle({ services, actor, query }) {
       if ((query.person || query.agent) && actor.role !== "owner")
         throw new Problem("forbidden", "Only owners may name a person or an agent.");
       const { id, agent = "" } = await getPerson(services.store.db, query.person ?? personOf(actor).id);
-      return myArea(services, { personId: id, agentId: query.agent ?? agent });
+      return myArea(services, { personId: id, agentId: query.agent ?? agent, most: query.all ? Infinity : undefined });
     },
   }),
   route({

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { Command, Option } from "commander";
 import { PACKAGE_ROOT } from "../config/paths.ts";
 import { Problem } from "../config/problem.ts";
+import { printable } from "./print.ts";
 
 const { version, description } = JSON.parse(readFileSync(join(PACKAGE_ROOT, "package.json"), "utf8"));
 const program = new Command("deputy").description(description).version(version).showHelpAfterError();
@@ -15,9 +16,61 @@ program
   .addOption(new Option("--role <role>", "run one half only").choices(["gateway", "worker"]))
   .action(async (options) => (await import("./commands/start.ts")).start(options));
 
+program
+  .command("init")
+  .description("set up a messenger and a model")
+  .action(async () => (await import("./commands/init.ts")).init());
+
+program
+  .command("chat")
+  .description("talk to Deputy here, as its first owner; piped lines are sent one by one")
+  .action(async () => (await import("./commands/chat.ts")).chat());
+
+program
+  .command("doctor")
+  .description("check the set-up, and say how to fix each fault")
+  .action(async () => (await import("./commands/doctor.ts")).doctor());
+
+program
+  .command("import")
+  .description("create or replace agents, all or none")
+  .argument("<file...>", "JSON holding a profile or a list of them; - is standard input")
+  .action(async (files) => (await import("./commands/import.ts")).importAgents(files));
+
+program
+  .command("export")
+  .description("print agents' profiles as JSON")
+  .argument("[id...]", "all of them by default")
+  .action(async (ids) => (await import("./commands/export.ts")).exportAgents(ids));
+
+program
+  .command("backup")
+  .description("copy the database to a file, while Deputy runs or not")
+  .argument("[file]", "deputy-<time>.backup by default")
+  .action(async (file) => (await import("./commands/backup.ts")).backup(file));
+
+program
+  .command("restore")
+  .description("load a backup, while Deputy is stopped")
+  .argument("<file>")
+  .option("--overwrite", "replace the data that is there")
+  .option("--ignore-secret", "go on although the backup was made under another DEPUTY_SECRET")
+  .action(async (file, flags) => (await import("./commands/restore.ts")).restore(file, flags));
+
+program
+  .command("token")
+  .description("print the API token")
+  .option("--secret", "print DEPUTY_SECRET instead")
+  .action(async (flags) => (await import("./commands/token.ts")).token(flags));
+
+// A reader that has seen enough, such as `head`, is no fault.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => process.exit(error.code === "EPIPE" ? 0 : 1));
+
 try {
   await program.parseAsync();
 } catch (error) {
-  console.error(error instanceof Problem ? `deputy: ${error.message}` : error);
+  console.error(error instanceof Problem ? `deputy: ${printable(error.message).replace(/\s*\n\s*/g, " ")}` : error);
   process.exitCode = 1;
 }
+// An SDK's idle socket or a retry's timer would otherwise keep the process.
+process.stdout.write("", () => process.exit());

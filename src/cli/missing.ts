@@ -1,5 +1,5 @@
 import type { Config } from "../config/environment.ts";
-import { findTarget } from "../models/choice.ts";
+import { endpointOf, findTarget } from "../models/choice.ts";
 
 export const hasMessenger = (config: Config): boolean => Boolean(config.TELEGRAM_BOT_TOKEN || config.SLACK_BOT_TOKEN);
 
@@ -10,3 +10,6 @@ export function missingSettings(config: Config): string[] {
   const model = findTarget(config, {});
   return [...(hasMessenger(config) ? [] : [NO_MESSENGER]), ...(typeof model === "string" ? [`${model}.`] : [])];
 }
+
+export const isUnconfigured = (config: Config): boolean =>
+  !hasMessenger(config) && !endpointOf(config, "claude") && !endpointOf(config, "openai");

@@ -20,6 +20,8 @@ export interface Connections extends Toolbox {
   /** Reaches the server, then creates or replaces the connection. If that fails, nothing changes. */
   save(input: ConnectionInput): Promise<{ connection: ConnectionRecord; created: boolean }>;
   get(id: string): Promise<ConnectionRecord>;
+  /** Reaches the server afresh, and throws why that failed. Stores nothing. */
+  check(id: string): Promise<void>;
   /** Newest first. */
   all(): Promise<ConnectionRecord[]>;
   remove(id: string): Promise<void>;
@@ -162,6 +164,15 @@ export function createConnections({ store, cipher, log, reserved }: Parts): Conn
       const row = await findRow(store.db, id);
       if (!row) throw noSuchConnection(id);
       return toRecord(row);
+    },
+
+    async check(id) {
+      const row = await findRow(store.db, id);
+      if (!row) throw noSuchConnection(id);
+      const credentials = await openCredentials(cipher, row.sealed);
+      if (!credentials) throw new Problem("conflict", UNREADABLE);
+      const line = createLine(row.definition, credentials, () => {});
+      await line.discover().finally(() => line.close());
     },
 
     all: async () => Promise.all((await allRows(store.db)).map(toRecord)),

@@ -1,14 +1,18 @@
 import { type Role, startDeputy } from "../../app/deputy.ts";
-import { loadConfig } from "../../config/load.ts";
 import { createLog } from "../../config/log.ts";
 import { inviteOwner } from "../invitation.ts";
-import { missingSettings } from "../missing.ts";
+import { isUnconfigured, missingSettings } from "../missing.ts";
+import { readConfig } from "../open.ts";
 import { readableLines } from "../readable-log.ts";
 import { askedToStop } from "../signals.ts";
 
 export async function start({ role = "all" }: { role?: Role }): Promise<void> {
-  const config = loadConfig(process.env, process.cwd());
-  const log = createLog(config.DEPUTY_LOG_LEVEL, process.stdout.isTTY ? readableLines(process.stdout) : undefined);
+  if (process.stdin.isTTY && process.stdout.isTTY && role === "all" && isUnconfigured(readConfig())) {
+    const { welcome } = await import("../init/welcome.ts");
+    if (!(await welcome())) return;
+  }
+  const config = readConfig();
+  const log = createLog(config.DEPUTY_LOG_LEVEL, process.stdout.isTTY ? readableLines : undefined);
   // Postgres holds the truth and the sweeps find what was dropped, so one stray failure need not end everyone's work.
   process.on("unhandledRejection", (error) => log.error({ error }, "unexpected_rejection"));
 
@@ -25,6 +29,4 @@ export async function start({ role = "all" }: { role?: Role }): Promise<void> {
   log.info({ signal: await stopping }, "stopping");
   await deputy.stop();
   log.info("stopped");
-  // An SDK's idle socket or a retry's timer would otherwise keep the process.
-  process.exit(0);
 }

@@ -1,0 +1,36 @@
+import type { Config } from "../../config/environment.ts";
+import { type Finding, fault, ok, warning } from "../doctor/finding.ts";
+import { examineInstall } from "../doctor/install.ts";
+import { examineModel, examineSlack, examineTelegram } from "../doctor/outside.ts";
+import { describe } from "../doctor/report.ts";
+import { hasMessenger, NO_MESSENGER } from "../missing.ts";
+import { readConfig } from "../open.ts";
+import { counted } from "../print.ts";
+import { findRunning } from "../running.ts";
+
+export async function doctor(): Promise<void> {
+  const config = readConfig();
+  const findings = (
+    await Promise.all([
+      hasMessenger(config) ? [] : [warning(NO_MESSENGER)],
+      config.TELEGRAM_BOT_TOKEN ? examineTelegram(config) : [],
+      config.SLACK_BOT_TOKEN ? examineSlack(config) : [],
+      examineModel(config),
+      examineInstall(config),
+      examineRunning(config),
+    ])
+  ).flat();
+  for (const finding of findings) console.log(describe(finding));
+
+  const count = (wanted: Finding["level"]): number => findings.filter(({ level }) => level === wanted).length;
+  console.log(`\n${counted(count("fault"), "fault")}, ${counted(count("warning"), "warning")}.`);
+  if (count("fault") > 0) process.exitCode = 1;
+}
+
+/** Only the process that receives can know of some faults, such as a second program polling the same bot. */
+async function examineRunning(config: Config): Promise<Finding[]> {
+  const running = await findRunning(config);
+  if (!running) return [warning(`No Deputy answers on port ${config.DEPUTY_PORT}.`, "Run deputy start.")];
+  const faults = Object.entries(running.messengers).filter(([, state]) => state !== "ok");
+  return [ok(`Deputy is running at ${running.url}.`), ...faults.map(([name, state]) => fault(`${name}: ${state}`))];
+}

@@ -1,0 +1,25 @@
+import { saveAgent } from "../../agents/agents.ts";
+import { currentTools } from "../../http/routes/tools.ts";
+import { firstOwnerId } from "../../people/people.ts";
+import { warningsFor } from "../../tools/agents.ts";
+import { readConfig, withServices } from "../open.ts";
+import { printable } from "../print.ts";
+import { readProfiles } from "../profiles.ts";
+
+/** All the profiles of all the files, or none. */
+export async function importAgents(files: string[]): Promise<void> {
+  const profiles = await readProfiles(files);
+  await withServices(readConfig(), async (services) => {
+    const names = (await currentTools(services)).map(({ name }) => name);
+    const results = await services.store.transact(async (tx) => {
+      const by = await firstOwnerId(tx.db);
+      const saved = [];
+      for (const profile of profiles) saved.push(await saveAgent(tx, profile, by));
+      return saved;
+    });
+    for (const { agent, created } of results) {
+      console.log(`${created ? "Created" : "Replaced"} ${agent.id}.`);
+      for (const warning of warningsFor(services, agent, names)) console.log(`  Warning: ${printable(warning)}`);
+    }
+  });
+}

@@ -1,0 +1,89 @@
+import { toProfile } from "../../agents/agents.ts";
+import type { OpenServices } from "../../app/services.ts";
+import type { Config } from "../../config/environment.ts";
+import { Problem } from "../../config/problem.ts";
+import { withConnection } from "../../db/connection.ts";
+import { pendingAfter, readLedger, readMigrations } from "../../db/migrate.ts";
+import type { Db } from "../../db/store.ts";
+import { currentTools } from "../../http/routes/tools.ts";
+import { hasOwnerOnMessenger } from "../../people/invitations.ts";
+import { warningsFor } from "../../tools/agents.ts";
+import { hasMessenger } from "../missing.ts";
+import { withServer, withServices } from "../open.ts";
+import { counted } from "../print.ts";
+import { type Finding, fault, ok, warning } from "./finding.ts";
+import { examineRows } from "./rows.ts";
+
+/** The database, the queue, and what is stored. It never upgrades a database, which an older Deputy may be using. */
+export async function examineInstall(config: Config): Promise<Finding[]> {
+  const findings: Finding[] = [];
+  await withServer(config, async (url) => {
+    const ledger = await withConnection(url, readLedger);
+    const pending = pendingAfter(ledger, readMigrations(), "database");
+    findings.push(
+      ok(config.DATABASE_URL ? `Postgres at ${new URL(url).host} answers.` : "The embedded Postgres runs."),
+    );
+    if (ledger.length > 0 && pending.length > 0) {
+      const text = "The database is from an older Deputy, so the queue, connections and rows were not checked.";
+      return void findings.push(warning(text, "Run deputy backup, then deputy start, which upgrades it."));
+    }
+    await withServices(config, async (services) => {
+      for (const examine of [queue, owner, connections, agents]) findings.push(...(await examine(services)));
+    });
+  }).catch((error: unknown) => findings.push(faultOf(error)));
+  return findings;
+}
+
+function faultOf(error: unknown, prefix = "", fix?: string): Finding {
+  if (error instanceof Problem) return fault(prefix + error.message, fix);
+  throw error;
+}
+
+async function queue({ config, wakeups }: OpenServices): Promise<Finding[]> {
+  const name = config.REDIS_URL ? `Redis at ${new URL(config.REDIS_URL).host}` : "Postgres";
+  const fix = `Check that it is running, and that ${config.REDIS_URL ? "REDIS_URL" : "DATABASE_URL"} is right.`;
+  return wakeups.check().then(
+    () => [ok(`The queue on ${name} answers.`)],
+    () => [fault(`The queue on ${name} does not answer.`, fix)],
+  );
+}
+
+async function owner({ config, store }: OpenServices): Promise<Finding[]> {
+  if (!hasMessenger(config) || (await hasOwnerOnMessenger(store.db))) return [];
+  const fix = "Run deputy start, and follow the invitation that it prints.";
+  return [warning("No owner has joined on a messenger, so approvals reach nobody there.", fix)];
+}
+
+async function connections(services: OpenServices): Promise<Finding[]> {
+  const examined = (await services.connections.all()).map(async ({ id, tools, warnings }) => [
+    await services.connections.check(id).then(
+      () => ok(`The connection ${id} answers, and has ${counted(tools.length, "tool")}.`),
+      (error: unknown) =>
+        faultOf(error, `${id}: `, "Start its server, or save the connection again with what has changed."),
+    ),
+    ...warnings.map((text) => warning(`${id}: ${text}`)),
+  ]);
+  return (await Promise.all(examined)).flat();
+}
+
+async function agents(services: OpenServices): Promise<Finding[]> {
+  const { db } = services.store;
+  const tools = await currentTools(services);
+  const names = tools.map(({ name }) => name);
+  const profiles = (await db.agent.findMany({ orderBy: { id: "asc" } })).map(toProfile);
+  const callers = new Set([...(await knownCallers(db)), ...profiles.map(({ id }) => id)]);
+  const fix = "Correct the name in its profile, or add the connection or provider that it needs.";
+  const findings = profiles.flatMap((agent) => [
+    ...examineRows(agent, tools, callers),
+    ...warningsFor(services, agent, names).map((text) => warning(`${agent.id}: ${text}`, fix)),
+  ]);
+  return findings.length > 0 ? findings : [ok(`No risky rows in ${counted(profiles.length, "agent")}.`)];
+}
+
+async function knownCallers(db: Db): Promise<string[]> {
+  const rows = await db.$queryRaw<{ name: string }[]>`
+    SELECT 'team:' || id AS name FROM people
+    UNION ALL SELECT 'department:' || id FROM departments
+    UNION ALL SELECT 'peer:' || id FROM peers`;
+  return ["owner", "team", "scheduler", "ops", ...rows.map(({ name }) => name)];
+}

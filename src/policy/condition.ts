@@ -6,6 +6,9 @@ const MAX_COMPILED = 5000;
 const BUDGET_MS = 100;
 /** Each can build a value many times larger than the arguments, in one step that no time limit interrupts. */
 const AMPLIFIERS = new Set(["map", "join", "bind"]);
+/** Without these, work grows only in step with the arguments, and small ones need no timer, which costs a thread. */
+const OPEN_ENDED = new Set([...AMPLIFIERS, "matches", "split", "exists", "exists_one", "all", "filter"]);
+const SMALL_ARGUMENT_CHARS = 4000;
 
 const ARITHMETIC: Record<string, (a: number, b: number) => number> = {
   "+": (a, b) => a + b,
@@ -15,7 +18,14 @@ const ARITHMETIC: Record<string, (a: number, b: number) => number> = {
   "%": (a, b) => a % b,
 };
 
-const compiled = new Map<string, ParseResult>();
+interface Condition {
+  source: string;
+  /** Absent if the source does not parse. */
+  evaluate?: ParseResult;
+  openEnded?: boolean;
+}
+
+const compiled = new Map<string, Condition>();
 let environment: Environment | undefined;
 let stopwatch: { script: Script; context: Context } | undefined;
 
@@ -74,29 +84,36 @@ function methodFault(node: ASTNode): string | undefined {
 export function meeting<T extends { when?: string }>(items: T[], args: unknown): T[] {
   const sources = [...new Set(items.flatMap(({ when }) => when ?? []))];
   if (sources.length === 0) return items;
-  const waiting = sources.map((source) => ({ source, evaluate: compile(source) })).reverse();
+  const waiting = sources.map(compile).reverse();
   const unmet = new Set<string | undefined>();
-  withinBudget(() => {
-    for (let next = waiting.at(-1); next; waiting.pop(), next = waiting.at(-1)) {
+  function work(): void {
+    for (let next = waiting.at(-1); next; next = waiting.at(-1)) {
       if (isFalse(next.evaluate, args)) unmet.add(next.source);
+      waiting.pop();
     }
-  });
+  }
+  if (waiting.some(({ openEnded }) => openEnded) || JSON.stringify(args).length > SMALL_ARGUMENT_CHARS)
+    withinBudget(work);
+  else work();
   return items.filter(({ when }) => !unmet.has(when));
 }
 
-function compile(source: string): ParseResult | undefined {
-  let evaluate = compiled.get(source);
-  if (evaluate) return evaluate;
+function compile(source: string): Condition {
+  const known = compiled.get(source);
+  if (known) return known;
+  let evaluate: ParseResult;
   try {
     evaluate = cel().parse(source);
   } catch {
-    return undefined;
+    return { source };
   }
   // Checking types fills the library's caches, which an interruption must not leave half written.
   evaluate.check();
+  const openEnded = nodesIn(evaluate.ast).some((node) => node.op === "rcall" && OPEN_ENDED.has(node.args[0]));
+  const condition = { source, evaluate, openEnded };
   if (compiled.size >= MAX_COMPILED) compiled.clear();
-  compiled.set(source, evaluate);
-  return evaluate;
+  compiled.set(source, condition);
+  return condition;
 }
 
 function isFalse(evaluate: ParseResult | undefined, args: unknown): boolean {

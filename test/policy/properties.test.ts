@@ -7,7 +7,7 @@ import { explainCall, explainer } from "../../src/policy/explain.ts";
 import { limitsUnder, type Policy } from "../../src/policy/policy.ts";
 import { decide, type Verdict } from "../../src/policy/verdict.ts";
 
-const RUNS = { seed: 5, numRuns: 500 };
+const RUNS = { seed: 5, numRuns: 1000 };
 const maybe = <T>(...values: T[]) => fc.constantFrom(undefined, ...values);
 const patterns = fc.subarray(["*", "git_*", "git_log", "pay"], { minLength: 1 });
 const person = (id: string, role: "owner" | "member"): Caller => ({

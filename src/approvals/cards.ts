@@ -17,7 +17,10 @@ export const revealed = (text: string): string => text.replace(DECEPTIVE, escape
 
 export const approvalKey = (callId: string): string => `approval:${callId}`;
 
-const proposeButton = (callId: string): Button => ({ label: "Propose a change", action: `propose:${callId}` });
+export const proposeButton = (about: string, verb = "propose"): Button => ({
+  label: "Propose a change",
+  action: `${verb}:${about}`,
+});
 
 /** Who asked, and through which agents. */
 export function askerLines(chain: Caller[], agentId: string, label = "Asked by"): Line[] {

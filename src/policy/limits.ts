@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Rule } from "../authority/rule.ts";
+import { Problem } from "../config/problem.ts";
 
 export const DEFAULT_LIMITS = {
   steps: 40,
@@ -42,4 +43,15 @@ export const describeLimit = (name: keyof Limits, value: number): string =>
 
 export function limitRule(name: keyof Limits, limits: Limits): Rule {
   return { kind: "limit", name, text: `The limit of ${describeLimit(name, limits[name])} has been reached.` };
+}
+
+/** Ends a run. */
+export class LimitReached extends Problem {
+  /** The limit, if a policy set it below its default, so that an exemption would raise it. */
+  readonly lowered: keyof Limits | undefined;
+
+  constructor(name: keyof Limits, limits: Limits) {
+    super("too-fast", limitRule(name, limits).text);
+    this.lowered = limits[name] < DEFAULT_LIMITS[name] ? name : undefined;
+  }
 }

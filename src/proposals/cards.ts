@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { askerLines } from "../approvals/cards.ts";
+import { askerLines, proposeButton } from "../approvals/cards.ts";
 import type { Rule } from "../authority/rule.ts";
 import { type Button, type Card, field } from "../outbox/card.ts";
 import type { Remedy, Setback } from "./change.ts";
@@ -13,7 +13,7 @@ const pairKey = (personId: string, agentId: string): string =>
 /** For a message, or a choice of agent, that was refused because the person has no row. */
 export const noRowCard = (personId: string, agentId: string, rule: Rule): Card => ({
   lines: [rule.text],
-  buttons: [[{ label: "Propose a change", action: `propose-row:${pairKey(personId, agentId)}` }]],
+  buttons: [[proposeButton(pairKey(personId, agentId), "propose-row")]],
 });
 
 export function proposalCard(id: string, { agentId, rule }: Setback, remedy: Remedy, reason: string): Card {

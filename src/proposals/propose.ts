@@ -12,6 +12,8 @@ import type { Db, Tx } from "../db/store.ts";
 import { type Card, notice } from "../outbox/card.ts";
 import { cardTo, post, privateChats, usualChat } from "../outbox/post.ts";
 import { lockPeople } from "../people/people.ts";
+import { LoweredLimits, limitRule } from "../policy/limits.ts";
+import { readStanding } from "../runs/standing.ts";
 import type { Toolbox } from "../runs/tool.ts";
 import { proposalCard, proposalKey } from "./cards.ts";
 import { type Remedy, remedyFor, type Setback } from "./change.ts";
@@ -35,6 +37,18 @@ export async function setbackOfCall(db: Db, personId: string, callId: string): P
   if (rule.agent && rule.agent !== agentId)
     return { personId, agentId: rule.agent, chain: [...chain, agentLink(agentId)], tool: null, rule };
   return { personId, agentId, chain, tool: call.tool, rule };
+}
+
+/** The limit that ended a run, given as `<run>:<limit>`. */
+export async function setbackOfRun(tx: Tx, personId: string, key: string): Promise<Setback> {
+  const [id, limit] = key.split(":");
+  const name = LoweredLimits.keyof().safeParse(limit).data;
+  const where = { id, root: personLink(personId) };
+  const run = await tx.db.run.findFirst({ where, select: { agentId: true, chain: true } });
+  if (!run || !name) throw notYours();
+  const standing = await readStanding(tx.db, { ...run, toolLimits: [], direct: true }, tx.now);
+  if (!standing) throw outOfTheWay();
+  return { ...run, personId, tool: null, rule: limitRule(name, standing.limits) };
 }
 
 /** The missing row that `noRowCard` put this key on. */

@@ -1,3 +1,4 @@
+import { proposeButton } from "../approvals/cards.ts";
 import type { Reply } from "../models/model.ts";
 import { notice } from "../outbox/card.ts";
 import { addressOf, cardTo, type Letter } from "../outbox/post.ts";
@@ -32,12 +33,12 @@ export async function rest(turn: Turn, step: Step, result?: string): Promise<voi
   else await leave(turn, leaving);
 }
 
-export function fail(turn: Turn, reason: string): Promise<void> {
+/** `limit` names the one that ended it, if its requester could be exempted from that. */
+export function fail(turn: Turn, reason: string, limit?: string): Promise<void> {
   const { run } = turn;
-  const letters =
-    run.kind === "chat"
-      ? [{ ...cardTo(addressOf(run.session), notice(`I could not finish: ${reason}`)), runId: run.id }]
-      : [];
+  const card = notice(`I could not finish: ${reason}`);
+  if (limit) card.buttons = [[proposeButton(`${run.id}:${limit}`, "propose-limit")]];
+  const letters = run.kind === "chat" ? [{ ...cardTo(addressOf(run.session), card), runId: run.id }] : [];
   return leave(turn, { letters, leave: { as: "failure", result: reason } });
 }
 

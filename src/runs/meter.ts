@@ -1,7 +1,7 @@
 import { Problem } from "../config/problem.ts";
 import { type CallOptions, ModelError, type ModelRequest, type Reply } from "../models/model.ts";
 import { estimateTokens } from "../models/tokens.ts";
-import { limitRule } from "../policy/limits.ts";
+import { LimitReached } from "../policy/limits.ts";
 import type { Turn } from "./engine.ts";
 import { commit, type Step } from "./save.ts";
 import type { Standing } from "./standing.ts";
@@ -31,7 +31,7 @@ export async function callModel(
   const spent = await commit(turn, { ...before, spend: { tokens: reserved, day } });
   try {
     const over = (["dailyTokens", "treeTokens"] as const).find((name) => spent[name] > standing.limits[name]);
-    if (over) throw new Problem("too-fast", limitRule(over, standing.limits).text);
+    if (over) throw new LimitReached(over, standing.limits);
     const reply = await turn.engine.models.complete(standing.agent, request, { ...listeners, signal: turn.signal });
     const { inputTokens: fresh, cacheReadTokens, cacheWriteTokens, outputTokens } = reply.usage;
     const used = fresh + cacheReadTokens + cacheWriteTokens + outputTokens;

@@ -2,6 +2,7 @@ import { missingRow } from "../authority/rows.ts";
 import { hasExpired, renewClaims, rootClaims } from "../authority/token.ts";
 import { Problem } from "../config/problem.ts";
 import { ModelError } from "../models/model.ts";
+import { LimitReached } from "../policy/limits.ts";
 import { answer, fail, rest } from "./end.ts";
 import type { Engine, Turn } from "./engine.ts";
 import { Inbox } from "./inbox.ts";
@@ -47,7 +48,7 @@ export async function takeTurn(engine: Engine, run: Claim, signal: AbortSignal):
     while (await advance(turn)) signal.throwIfAborted();
   } catch (error) {
     if (!(error instanceof Problem || error instanceof ModelError)) throw error;
-    await fail(turn, error.message);
+    await fail(turn, error.message, error instanceof LimitReached ? error.lowered : undefined);
   }
 }
 

@@ -144,6 +144,14 @@ describe("proposing an exemption", () => {
     expect(await verdict("bob", { agent: "bob-agent", tool: "spawn" })).toBe("refuse");
   });
 
+  it("covers a lowered limit that ended the run", async () => {
+    const { telegram, api, propose } = await desk();
+    await api("POST", "/api/policies", { id: "thrift", scope: "company", limits: { dailyTokens: 10 } });
+    await telegram.taps(BOSS, await propose("hello"), "For a day");
+    telegram.says(ANN, "hello again");
+    await telegram.sees(ANN, "Echo:");
+  });
+
   it("is stale once the policy has changed", async () => {
     const { telegram, api, propose, verdict } = await atRelease(open);
     await api("POST", "/api/policies", freeze);

@@ -5,7 +5,7 @@ import { approve, deny, denyWithReason } from "./approvals.ts";
 import { JOB_ACTIONS } from "./jobs.ts";
 import { forget, undo } from "./memory.ts";
 import { approveNote, denyNote, withdrawNote } from "./notes.ts";
-import { decideOnProposal, proposeForCall, proposeForMessage } from "./proposals.ts";
+import { decideOnProposal, proposeForCall, proposeForMessage, proposeForRun } from "./proposals.ts";
 import { answer, choose } from "./questions.ts";
 
 const ACTIONS: Action[] = [
@@ -15,6 +15,7 @@ const ACTIONS: Action[] = [
   choose,
   answer,
   proposeForCall,
+  proposeForRun,
   proposeForMessage,
   decideOnProposal,
   unrestrict,

@@ -3,7 +3,7 @@ import { parseInput } from "../../config/problem.ts";
 import { notice } from "../../outbox/card.ts";
 import type { Setback } from "../../proposals/change.ts";
 import { Decision, decideProposal } from "../../proposals/decide.ts";
-import { draftProposal, propose, setbackOfCall, setbackOfMessage } from "../../proposals/propose.ts";
+import { draftProposal, propose, setbackOfCall, setbackOfMessage, setbackOfRun } from "../../proposals/propose.ts";
 import { type Action, type ChatContext, inPrivate } from "../command.ts";
 
 function proposing(verb: string, find: (context: ChatContext, key: string) => Promise<Setback>): Action {
@@ -26,6 +26,8 @@ function proposing(verb: string, find: (context: ChatContext, key: string) => Pr
 }
 
 export const proposeForCall = proposing("propose", ({ tx, person }, id) => setbackOfCall(tx.db, person.id, id));
+
+export const proposeForRun = proposing("propose-limit", ({ tx, person }, key) => setbackOfRun(tx, person.id, key));
 
 export const proposeForMessage = proposing("propose-row", ({ tx, person }, key) =>
   setbackOfMessage(tx.db, { kind: "person", ...person }, key),

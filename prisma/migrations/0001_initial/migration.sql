@@ -396,8 +396,10 @@ CREATE TABLE "audit" (
 );
 CREATE UNIQUE INDEX "audit_position_key" ON "audit" ("position") WHERE position IS NOT NULL;
 CREATE INDEX "audit_runId_idx" ON "audit" ("runId") WHERE "runId" IS NOT NULL;
-CREATE INDEX "audit_person_id_idx" ON "audit" ("person", "id");
-CREATE INDEX "audit_type_id_idx" ON "audit" ("type", "id");
+CREATE INDEX "audit_person_createdAt_id_idx" ON "audit" ("person", "createdAt", "id");
+CREATE INDEX "audit_type_createdAt_id_idx" ON "audit" ("type", "createdAt", "id");
+CREATE INDEX "audit_session_idx" ON "audit" ("session") WHERE session IS NOT NULL;
+CREATE INDEX "audit_createdAt_id_idx" ON "audit" ("createdAt", "id");
 CREATE INDEX "audit_unsealed" ON "audit" ("id") WHERE position IS NULL;
 
 CREATE TABLE "connections" (

@@ -115,7 +115,7 @@ export async function startStage({ script = obedient, env: extra, people = true 
     },
 
     /** Waits until every update is taken, no run is queued or running, and the outbox is empty. */
-    async settled() {
+    settled: async () => {
       const busy = async () =>
         telegram.updates.pending.length > 0 ||
         (await stage.db.run.count({ where: { status: { in: ["queued", "running"] } } })) > 0 ||
@@ -124,7 +124,7 @@ export async function startStage({ script = obedient, env: extra, people = true 
     },
 
     // oxlint-disable-next-line typescript/no-explicit-any -- tests look into whatever came back
-    async api(method: string, path: string, body?: unknown): Promise<{ status: number; body: any }> {
+    api: async (method: string, path: string, body?: unknown): Promise<{ status: number; body: any }> => {
       const response = await fetch(stage.url + path, {
         method,
         headers: { authorization: `Bearer ${API_TOKEN}`, "content-type": "application/json" },

@@ -114,7 +114,7 @@ describe("limits", () => {
   ])("stop at exactly %s when writers race, and still let a file be replaced", async (limit, data) => {
     const stage = await startStage();
     await stage.db.file.createMany({ data });
-    const writes = await Promise.allSettled([..."abcdef"].map((name) => keep(stage, name, "12345")));
+    const writes = await Promise.allSettled(["a", "b", "c", "d", "e", "f"].map((name) => keep(stage, name, "12345")));
     expect(writes.filter(({ status }) => status === "fulfilled")).toHaveLength(2);
     expect(await useTool(stage, ANN, "files_write", { path: "new", content: "x" })).toContain(`holds ${limit}`);
     expect(await useTool(stage, ANN, "files_write", { path: "old-0", content: "x" })).toContain("Wrote");

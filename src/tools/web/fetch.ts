@@ -1,5 +1,6 @@
 import { unescape as decodePercents } from "node:querystring";
 import type { Response } from "undici";
+import { readAtMost } from "../../config/bytes.ts";
 import { Problem } from "../../config/problem.ts";
 import { cleanText, clip } from "../../config/text.ts";
 import { MAX_DOCUMENT_BYTES, MIB } from "../../documents/limits.ts";
@@ -68,16 +69,10 @@ export function describeStatus({ status, statusText }: Response): string {
 }
 
 async function readBody({ body, headers }: Response): Promise<Uint8Array> {
-  const tooLarge = new Problem("too-large", `The download is over the limit of ${MAX_DOCUMENT_BYTES / MIB} MB.`);
-  if (Number(headers.get("content-length")) > MAX_DOCUMENT_BYTES) throw tooLarge;
-  const chunks: Uint8Array[] = [];
-  let bytes = 0;
-  for await (const chunk of body ?? []) {
-    bytes += chunk.length;
-    if (bytes > MAX_DOCUMENT_BYTES) throw tooLarge;
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
+  const declared = Number(headers.get("content-length"));
+  const data = declared > MAX_DOCUMENT_BYTES ? undefined : await readAtMost(body, MAX_DOCUMENT_BYTES);
+  if (!data) throw new Problem("too-large", `The download is over the limit of ${MAX_DOCUMENT_BYTES / MIB} MB.`);
+  return data;
 }
 
 function nameOf({ url, headers }: Response): string {

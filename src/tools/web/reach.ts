@@ -58,7 +58,7 @@ export async function pinAddresses(
 export function refusePrivate(host: string): Problem {
   return new Problem(
     "forbidden",
-    `${host} is a private or reserved address, so it is refused. An owner can add it to the allowed private hosts.`,
+    `${host} is a private or reserved address, so it is refused. An owner can add it to the setting network.privateHosts.`,
   );
 }
 

@@ -23,7 +23,9 @@ it("lets a job show its creator one of their own files", async () => {
 });
 
 it("shows the ops room's chart to the owner", async () => {
-  const stage = await startStage({ script: ({ last }) => (last.role === "tool" ? "See above." : call("visualize", CHART)) });
+  const stage = await startStage({
+    script: ({ last }) => (last.role === "tool" ? "See above." : call("visualize", CHART)),
+  });
   const alert = { status: "firing", labels: { alertname: "DiskFull", severity: "critical" } };
   await stage.api("POST", "/api/alerts", { alerts: [alert] });
   await stage.advance(60_000);

@@ -21,6 +21,16 @@ it("reaches the person after an owner's tap, under its true sender", async () =>
   await stage.telegram.sees(ANN, "on its way to Dana Reyes");
 });
 
+it("goes to the messenger that the person last wrote from", async () => {
+  const stage = await startStage();
+  await stage.person({ id: "bob", name: "Bob", role: "member", slackId: "T1:U1" });
+  await stage.db.person.update({ where: { id: "bob" }, data: { lastChannel: "slack" } });
+  await stage.telegram.taps(BOSS, await ask(stage, "bob"), "Approve");
+  await stage.telegram.sees(ANN, "on its way");
+  expect(await stage.db.outbound.count({ where: { channel: "slack", chat: "T1:U1" } })).toBe(1);
+  expect(stage.telegram.in(BOB)).toEqual([]);
+});
+
 it("troubles no owner with a name that fits nobody, two people, or someone out of reach", async () => {
   const stage = await startStage();
   await stage.person({ id: "bob2", name: "Bob Stone", role: "member" });

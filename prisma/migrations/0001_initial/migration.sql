@@ -446,6 +446,7 @@ CREATE INDEX "notes_createdAt_id_idx" ON "notes" ("createdAt", "id");
 
 CREATE TABLE "files" (
   "root" TEXT NOT NULL,
+  "personId" TEXT,
   "agentId" TEXT NOT NULL,
   "place" TEXT NOT NULL,
   "path" TEXT NOT NULL,
@@ -456,6 +457,7 @@ CREATE TABLE "files" (
   CONSTRAINT "files_pkey" PRIMARY KEY ("root", "agentId", "place", "path")
 );
 CREATE INDEX "files_agentId_idx" ON "files" ("agentId");
+CREATE INDEX "files_personId_idx" ON "files" ("personId");
 
 CREATE TABLE "jobs" (
   "id" TEXT NOT NULL,
@@ -551,6 +553,8 @@ ALTER TABLE "memories" ADD CONSTRAINT "memories_personId_fkey" FOREIGN KEY ("per
   REFERENCES "people" ("id") ON DELETE CASCADE ON UPDATE CASCADE;
 ALTER TABLE "notes" ADD CONSTRAINT "notes_agentId_fkey" FOREIGN KEY ("agentId")
   REFERENCES "agents" ("id") ON DELETE CASCADE ON UPDATE CASCADE;
+ALTER TABLE "files" ADD CONSTRAINT "files_personId_fkey" FOREIGN KEY ("personId")
+  REFERENCES "people" ("id") ON DELETE CASCADE ON UPDATE CASCADE;
 ALTER TABLE "files" ADD CONSTRAINT "files_agentId_fkey" FOREIGN KEY ("agentId")
   REFERENCES "agents" ("id") ON DELETE CASCADE ON UPDATE CASCADE;
 ALTER TABLE "alerts" ADD CONSTRAINT "alerts_incidentId_fkey" FOREIGN KEY ("incidentId")

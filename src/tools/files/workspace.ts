@@ -1,3 +1,4 @@
+import { idIn } from "../../authority/chain.ts";
 import { Problem } from "../../config/problem.ts";
 import type { Db, Tx } from "../../db/store.ts";
 import { formatCount, MAX_DOCUMENT_BYTES, MIB } from "../../documents/limits.ts";
@@ -101,7 +102,7 @@ async function put(tx: Tx, workspace: Workspace, path: string, { mediaType, data
   const values = { mediaType, sizeBytes: data.length, data: new Uint8Array(data), updatedAt: tx.now };
   await tx.db.file.upsert({
     where: { root_agentId_place_path: key },
-    create: { ...key, ...values },
+    create: { ...key, ...values, personId: idIn(workspace.root, "person") },
     update: values,
     select: { path: true },
   });

@@ -38,9 +38,10 @@ describe("a workspace", () => {
     expect(await useTool(stage, ANN, "files_read", { path: "notes/plan.md" })).toContain('no file "notes/plan.md"');
   });
 
-  it("reads a document as text, and a long text page by page with nothing lost", async () => {
+  it("reads an attached document as text, and a long text page by page with nothing lost", async () => {
     const stage = await startStage();
-    await keep(stage, "q3.pdf", await makePdf((pdf) => pdf.text("Revenue rose")));
+    stage.telegram.sends(ANN, { document: { name: "q3.pdf", data: await makePdf((pdf) => pdf.text("Revenue rose")) } });
+    await stage.settled();
     expect(await useTool(stage, ANN, "files_read", { path: "q3.pdf" })).toContain("Revenue rose");
 
     const long = "é🌱x".repeat(10_000);
@@ -87,6 +88,10 @@ describe("a workspace", () => {
       await store.transact((tx) => writeFile(tx, workspace, "a", { mediaType: "", data: Buffer.from("a") }));
     await store.transact((tx) => removePerson(tx, "ann"));
     await store.transact((tx) => removeAgent(tx, "desk"));
+    const late = { name: "late", mediaType: "", data: Buffer.from("a") };
+    await expect(store.transact((tx) => keepFile(tx, { ...ANNS, agentId: "griffin" }, late))).rejects.toThrow(
+      "personId",
+    );
     expect(await stage.db.file.findMany({ select: { root: true, agentId: true, place: true } })).toEqual([places[3]]);
   });
 

@@ -1,5 +1,5 @@
-import { Callers, getAgent } from "../../agents/agents.ts";
-import { GRIFFIN } from "../../agents/personal.ts";
+import { getAgent } from "../../agents/agents.ts";
+import { agentsFor } from "../../agents/usable.ts";
 import { recordEvent } from "../../audit/events.ts";
 import { missingRow } from "../../authority/rows.ts";
 import { Problem } from "../../config/problem.ts";
@@ -48,14 +48,7 @@ export const agents: Command = {
   summary: "The agents that you can talk to",
   personal: true,
   async run({ tx, person, agentId }) {
-    const all = await tx.db.agent.findMany({
-      where: { OR: [{ personId: null }, { personId: person.id }, { id: GRIFFIN }] },
-      select: { id: true, label: true, domain: true, callers: true },
-      orderBy: { id: "asc" },
-    });
-    const usable = all.filter(
-      ({ id, callers }) => !missingRow({ id, callers: Callers.parse(callers) }, [{ kind: "person", ...person }]),
-    );
+    const usable = await agentsFor(tx.db, { kind: "person", ...person });
     const lines = usable
       .slice(0, MAX_LISTED)
       .map(({ id, label, domain }) =>

@@ -1,6 +1,7 @@
 import type { Command } from "../command.ts";
 import { agent, agents } from "./agents.ts";
 import { approvals } from "./approvals.ts";
+import { openConsole } from "./console.ts";
 import { helpFor } from "./help.ts";
 import { invite } from "./invite.ts";
 import { jobs } from "./jobs.ts";
@@ -30,6 +31,7 @@ export const COMMANDS: Command[] = [
   timezone,
   instructions,
   restrict,
+  openConsole,
   link,
   invite,
   ops,

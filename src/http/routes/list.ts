@@ -1,4 +1,6 @@
 import { chatRoutes } from "../../channels/terminal/routes.ts";
+import { byConsoleCookie } from "../../console/cookie.ts";
+import { consoleRoutes } from "../../console/routes.ts";
 import { type Authenticator, byApiToken } from "../access.ts";
 import type { Route } from "../route.ts";
 import { agentRoutes } from "./agents.ts";
@@ -23,7 +25,7 @@ import { toolRoutes } from "./tools.ts";
 import { usageRoutes } from "./usage.ts";
 
 /** Tried in order, until one knows who is calling. */
-export const AUTHENTICATORS: Authenticator[] = [byApiToken];
+export const AUTHENTICATORS: Authenticator[] = [byApiToken, byConsoleCookie];
 
 /** A gateway's routes. Where two match a request, the earlier answers. */
 export const ROUTES: Route[] = [
@@ -47,6 +49,7 @@ export const ROUTES: Route[] = [
   ...runRoutes,
   ...usageRoutes,
   ...chatRoutes,
+  ...consoleRoutes,
   ...memoryRoutes,
   ...knowledgeRoutes,
 ];

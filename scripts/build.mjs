@@ -1,4 +1,4 @@
-// Generates the Prisma client and compiles src/ to dist/. Each step is skipped while its inputs are unchanged.
+// Generates the Prisma client and compiles src/, console included, to dist/. Each step is skipped while its inputs are unchanged.
 import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
@@ -16,10 +16,11 @@ step("src/db/generated", ["prisma/schema.prisma"], () =>
 );
 
 if (!process.argv.includes("--client-only")) {
-  step("dist", ["src", "tsconfig.json", "package.json"], () => {
+  step("dist", ["src", "tsconfig.json", "package.json", "scripts/build-console.mjs"], () => {
     rmSync("dist", { recursive: true, force: true });
     // Types are the business of `npm run check`.
     run("typescript", "tsc", ["--noCheck"]);
+    node("The console's build", ["scripts/build-console.mjs"]);
     if (existsSync("dist/cli/main.js")) chmodSync("dist/cli/main.js", 0o755);
   });
 }
@@ -38,11 +39,15 @@ function filesUnder(path) {
   return statSync(path).isDirectory() ? readdirSync(path).flatMap((name) => filesUnder(join(path, name))) : [path];
 }
 
-/** Quiet unless it fails, since `npm pack` prints its result on standard output. */
-function run(name, command, args, env = {}) {
+function run(name, command, args, env) {
   const root = join("node_modules", name);
   const { bin } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
-  const { status, stdout, stderr } = spawnSync(process.execPath, [join(root, bin[command]), ...args], {
+  node(command, [join(root, bin[command]), ...args], env);
+}
+
+/** Quiet unless it fails, since `npm pack` prints its result on standard output. */
+function node(command, args, env = {}) {
+  const { status, stdout, stderr } = spawnSync(process.execPath, args, {
     env: { ...process.env, ...env },
     encoding: "utf8",
   });

@@ -1,0 +1,43 @@
+import { createContext } from "preact";
+import { useContext } from "preact/hooks";
+import type { Profile } from "../../../agents/profile.ts";
+import type { Department } from "../../../company/departments.ts";
+import type { ToolRecord } from "../../../http/routes/tools.ts";
+import type { Person } from "../../../people/person.ts";
+import type { Option } from "../ui/fields.tsx";
+import { type Query, useAll } from "./query.ts";
+
+export const Me = createContext<Person>({ id: "", name: "", role: "member" });
+
+export const useMe = (): Person => useContext(Me);
+export const useIsOwner = (): boolean => useMe().role === "owner";
+
+/** Only owners may list these. For a member they stay unloaded. */
+function useOwners<T>(plural: string): Query<T[]> {
+  return useAll<T>(useIsOwner() ? `/${plural}` : undefined, plural);
+}
+
+export const usePeople = (): Query<Person[]> => useOwners("people");
+export const useAgents = (): Query<Profile[]> => useOwners("agents");
+export const useTools = (): Query<ToolRecord[]> => useOwners("tools");
+export const useDepartments = (): Query<Department[]> => useOwners("departments");
+
+/** Records as the options of a select, by name. */
+export function optionsOf(
+  records: ({ id: string } & ({ name: string } | { label: string }))[] = [],
+  prefix = "",
+): Option[] {
+  return records
+    .map((record): Option => [prefix + record.id, "name" in record ? record.name : record.label])
+    .sort(([, a], [, b]) => a.localeCompare(b));
+}
+
+/** Returns a function that names a person's id, or a link of a chain such as `person:ann` or `agent:griffin`. */
+export function useNames(): (link: string) => string {
+  const people = [useMe(), ...(usePeople().data ?? [])];
+  const names = new Map(people.map(({ id, name }) => [id, name]));
+  return (link) => names.get(link.replace(/^person:/, "")) ?? link.replace(/^(person|agent):/, "");
+}
+
+/** The agents that the person may talk to. */
+export const useMyAgents = (): Query<Pick<Profile, "id" | "label" | "domain">[]> => useAll("/console/agents", "agents");

@@ -1,0 +1,92 @@
+import { ArrowUp, Paperclip, Square, X } from "lucide-preact";
+import type { VNode } from "preact";
+import { useEffect, useMemo, useRef } from "preact/hooks";
+import { useAction } from "../../data/action.ts";
+import { cell } from "../../data/cell.ts";
+import { Button } from "../../ui/button.tsx";
+import { newKey, say } from "./send.ts";
+
+/** It waits here while another page is open. */
+const unsent = cell<{ text: string; file?: File }>({ text: "" });
+
+export function Composer({ to, working, onSent }: { to: string; working: boolean; onSent: () => void }): VNode {
+  const message = unsent.use();
+  const { text, file } = message;
+  const key = useMemo(newKey, [message]);
+  const picker = useRef<HTMLInputElement>(null);
+  const box = useRef<HTMLTextAreaElement>(null);
+  const { busy, run } = useAction();
+  const attach = (chosen?: File): void => unsent.set({ text: unsent.get().text, file: chosen });
+
+  useEffect(() => {
+    const onKey = ({ key: struck, target }: KeyboardEvent): unknown =>
+      struck === "Enter" &&
+      target instanceof HTMLElement &&
+      target.matches("main, body") &&
+      setTimeout(() => box.current?.focus());
+    addEventListener("keydown", onKey);
+    return () => removeEventListener("keydown", onKey);
+  }, []);
+
+  function send(event: Event): void {
+    event.preventDefault();
+    if (!text.trim() && !file) return;
+    run(async () => {
+      await say(text, file, key);
+      // Whatever was typed while it went is the start of the next one.
+      const typed = unsent.get().text;
+      unsent.set({ text: typed.startsWith(text) ? typed.slice(text.length) : typed });
+      onSent();
+    });
+  }
+
+  function onKeyDown(event: KeyboardEvent): void {
+    if (event.key === "Escape") box.current?.blur();
+    if (event.key === "Enter" && !event.shiftKey && !event.isComposing) send(event);
+  }
+
+  return (
+    <form class="composer" onSubmit={send}>
+      {file && (
+        <div class="row">
+          <code dir="auto">{file.name}</code>
+          <Button icon={X} label="Remove the file" look="quiet" onClick={() => attach()} />
+        </div>
+      )}
+      <div class="row">
+        <input
+          ref={picker}
+          type="file"
+          hidden
+          onChange={({ currentTarget }) => {
+            attach(currentTarget.files?.[0]);
+            currentTarget.value = "";
+          }}
+        />
+        <Button icon={Paperclip} label="Attach a file" look="quiet" onClick={() => picker.current?.click()} />
+        <textarea
+          ref={box}
+          class="grow"
+          rows={1}
+          dir="auto"
+          aria-label="Message"
+          placeholder={`Message ${to}`}
+          value={text}
+          onInput={({ currentTarget }) => unsent.set({ file, text: currentTarget.value })}
+          onKeyDown={onKeyDown}
+          onPaste={({ clipboardData }) => clipboardData?.files[0] && attach(clipboardData.files[0])}
+        />
+        {working && <Button icon={Square} label="Stop" action={() => say("/stop")} />}
+        <button
+          type="submit"
+          class="button primary square"
+          aria-label="Send"
+          aria-busy={busy}
+          disabled={!text.trim() && !file}
+        >
+          <ArrowUp />
+        </button>
+      </div>
+    </form>
+  );
+}

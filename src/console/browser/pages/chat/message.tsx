@@ -1,0 +1,65 @@
+import { FileDown } from "lucide-preact";
+import type { VNode } from "preact";
+import type { ChatMessage } from "../../../../channels/terminal/wire.ts";
+import { apiUrl } from "../../data/api.ts";
+import { Button } from "../../ui/button.tsx";
+import { CardBody } from "../../ui/card.tsx";
+import { exactTime } from "../../ui/format.ts";
+import { Markdown } from "../../ui/markdown.tsx";
+import { CHAT, tap } from "./send.ts";
+
+function Attached({ id, name, mediaType }: { id: string; name: string; mediaType: string }): VNode {
+  const url = apiUrl(`${CHAT}/files/${id}`);
+  return (
+    <a class="attached" href={url} download={name}>
+      {/^image\/(png|jpeg|gif|webp)$/.test(mediaType) && <img src={url} alt="" />}
+      <span class="row">
+        <FileDown />
+        <bdi>{name}</bdi>
+      </span>
+    </a>
+  );
+}
+
+function Content({ id, content }: ChatMessage): VNode {
+  switch (content.kind) {
+    case "said":
+      return (
+        <>
+          {content.file && <Attached id={id} {...content.file} />}
+          <p class="prose" dir="auto">
+            {content.text}
+          </p>
+        </>
+      );
+    case "answer":
+      return <Markdown text={content.markdown} />;
+    case "file":
+      return (
+        <>
+          <Attached id={id} {...content} />
+          <small dir="auto">{content.caption}</small>
+        </>
+      );
+    case "card":
+      return (
+        <CardBody card={content.card}>
+          {content.card.buttons?.map((row, index) => (
+            <div key={index} class="row wrap buttons">
+              {row.map(({ label, action, style }) => (
+                <Button key={action} look={style} action={() => tap(id, action)}>
+                  <bdi>{label}</bdi>
+                </Button>
+              ))}
+            </div>
+          ))}
+        </CardBody>
+      );
+  }
+}
+
+export const Message = ({ message }: { message: ChatMessage }): VNode => (
+  <article class={`message is-${message.content.kind}`} title={exactTime(message.at)}>
+    <Content {...message} />
+  </article>
+);

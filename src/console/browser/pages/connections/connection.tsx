@@ -1,0 +1,106 @@
+import { Pencil, Wrench } from "lucide-preact";
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { ConnectionRecord } from "../../../../connections/schemas.ts";
+import { write } from "../../data/api.ts";
+import { useDraft } from "../../data/draft.ts";
+import { useQuery } from "../../data/query.ts";
+import { go } from "../../data/route.ts";
+import { Button } from "../../ui/button.tsx";
+import { found, SearchBox, Select } from "../../ui/fields.tsx";
+import { PageForm, RemoveButton } from "../../ui/form.tsx";
+import { Badge, Dot } from "../../ui/marks.tsx";
+import { Page } from "../../ui/page.tsx";
+import { Empty, List, Loaded, Notice, useFirst } from "../../ui/states.tsx";
+import { RowTitle, Table } from "../../ui/table.tsx";
+import { ConnectionForm } from "./form.tsx";
+
+export const EFFECTS = ["read", "write", "irreversible"] as const;
+
+export function addressOf({ url, command, args = [], openapi, baseUrl }: ConnectionRecord): string {
+  const documentUrl = typeof openapi === "string" && /^https?:/i.test(openapi) ? openapi : "An OpenAPI document";
+  return url ?? (command ? [command, ...args].join(" ") : (baseUrl ?? documentUrl));
+}
+
+export function ConnectionPage({ id }: { id: string }): VNode {
+  const query = useQuery<ConnectionRecord>(`/connections/${id}`);
+  const [editing, setEditing] = useState(false);
+  return (
+    <Page
+      title={id}
+      lead={query.data && <code>{addressOf(query.data)}</code>}
+      back={{ href: "#/connections", label: "Connections" }}
+      actions={
+        query.data && (
+          <>
+            <RemoveButton
+              path={`/connections/${id}`}
+              confirm={`Every agent loses the tools of ${id}.`}
+              onDone={() => go("/connections")}
+            />
+            <Button icon={Pencil} onClick={() => setEditing(true)}>
+              Edit
+            </Button>
+          </>
+        )
+      }
+    >
+      <Loaded query={query}>{(connection) => <ToolEffects connection={connection} />}</Loaded>
+      {editing && <ConnectionForm connection={query.data} onClose={() => setEditing(false)} />}
+    </Page>
+  );
+}
+
+function ToolEffects({ connection }: { connection: ConnectionRecord }): VNode {
+  const [search, setSearch] = useState("");
+  const draft = useDraft(
+    `effects ${connection.id}`,
+    Object.fromEntries(connection.tools.map(({ name, effect }) => [name, effect])),
+  );
+  const tools = useFirst({
+    data: connection.tools.filter(({ name, description }) => found(search, name, description)),
+  });
+  const save = (): Promise<string> =>
+    write("POST", "/connections", { ...connection, effects: { ...connection.effects, ...draft.changes } }).then(
+      () => "Saved.",
+    );
+  return (
+    <PageForm draft={draft} save={save}>
+      {connection.warnings.length > 0 && <Notice tone="warn">{connection.warnings.join(" ")}</Notice>}
+      <div class="row wrap">
+        <SearchBox label="Find a tool" value={search} onChange={setSearch} />
+        <span class="muted">
+          <Badge word="irreversible" /> tools wait for an approval, and never run unattended.
+        </span>
+      </div>
+      <List query={tools} empty={<Empty icon={Wrench} title="No tools to show" />}>
+        {(rows) => (
+          <Table
+            rows={rows}
+            keyOf={({ name }) => name}
+            columns={[
+              {
+                title: "Tool",
+                cell: ({ name, description }) => <RowTitle title={name} note={description.slice(0, 240)} />,
+              },
+              {
+                title: "Effect",
+                look: "narrow",
+                cell: ({ name, effect }) => (
+                  <span class="row effect">
+                    <Dot status={draft.value[name] ?? effect} />
+                    <Select
+                      label={`Effect of ${name}`}
+                      options={EFFECTS.map((word) => [word, word])}
+                      {...draft.bind(name)}
+                    />
+                  </span>
+                ),
+              },
+            ]}
+          />
+        )}
+      </List>
+    </PageForm>
+  );
+}

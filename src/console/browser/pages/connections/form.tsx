@@ -1,0 +1,117 @@
+import type { VNode } from "preact";
+import type { ConnectionRecord } from "../../../../connections/schemas.ts";
+import { create, write } from "../../data/api.ts";
+import { useDraft } from "../../data/draft.ts";
+import { go } from "../../data/route.ts";
+import { Check, filled, LinesField, SelectField, TextField } from "../../ui/fields.tsx";
+import { FormDialog } from "../../ui/form.tsx";
+
+const KINDS = [
+  ["url", "MCP server at a URL"],
+  ["command", "MCP server as a program"],
+  ["openapi", "REST API with OpenAPI"],
+] as const;
+
+const toLines = (table: Record<string, string> = {}, separator: string): string[] =>
+  Object.entries(table).map((pair) => pair.join(separator));
+
+function toTable(label: string, lines: string[], separator: string): Record<string, string> {
+  const pairs = filled(lines).map((line, index) => {
+    const at = line.indexOf(separator);
+    if (at < 1) throw new Error(`${label}: line ${index + 1} needs a name, then "${separator}", then a value.`);
+    return [line.slice(0, at).trim(), line.slice(at + 1).trim()];
+  });
+  return Object.fromEntries(pairs);
+}
+
+export function ConnectionForm({ connection, onClose }: { connection?: ConnectionRecord; onClose: () => void }): VNode {
+  const {
+    id = "",
+    url = "",
+    command = "",
+    args = [],
+    openapi = "",
+    baseUrl = "",
+    trustAnnotations = false,
+  } = connection ?? {};
+  const draft = useDraft(`connection ${id}`, {
+    ...{ id, url, command, args, baseUrl, trustAnnotations },
+    kind: KINDS.find(([name]) => connection?.[name])?.[0] ?? "url",
+    openapi: typeof openapi === "string" ? openapi : JSON.stringify(openapi, null, 2),
+    headers: toLines(connection?.headers, ": "),
+    env: toLines(connection?.env, "="),
+    effects: toLines(connection?.effects, "="),
+  });
+  const { value } = draft;
+  const { kind } = value;
+
+  async function save(): Promise<string> {
+    const record = {
+      id: value.id,
+      [kind]: value[kind].trim(),
+      effects: toTable("Effects", value.effects, "="),
+      timeoutSeconds: connection?.timeoutSeconds,
+      ...(kind === "openapi" ? { baseUrl: value.baseUrl || undefined } : { trustAnnotations: value.trustAnnotations }),
+      ...(kind === "command"
+        ? { args: draft.changes.args ? filled(value.args) : args, env: toTable("Environment", value.env, "=") }
+        : { headers: toTable("Headers", value.headers, ":") }),
+    };
+    await (connection ? write("POST", "/connections", record) : create("/connections", record));
+    go(`/connections/${value.id}`);
+    return "Connected.";
+  }
+
+  const secret = { code: true, rows: 2, hint: "One on each line. They are stored encrypted, and never shown again." };
+  return (
+    <FormDialog
+      title={connection ? `Edit ${id}` : "Connect"}
+      verb={connection ? "Save" : "Connect"}
+      {...{ draft, save, onClose }}
+    >
+      <div class="columns">
+        <TextField label="Id" code required placeholder="gitlab" disabled={Boolean(connection)} {...draft.bind("id")} />
+        <SelectField label="Kind" options={KINDS} {...draft.bind("kind")} />
+      </div>
+      {kind === "url" && (
+        <TextField label="URL" code required placeholder="https://mcp.example.com/mcp" {...draft.bind("url")} />
+      )}
+      {kind === "openapi" && (
+        <>
+          <TextField
+            label="OpenAPI document"
+            hint="Its URL, or the document itself."
+            code
+            required
+            rows={3}
+            {...draft.bind("openapi")}
+          />
+          <TextField label="Base URL" code placeholder="The document's first server" {...draft.bind("baseUrl")} />
+        </>
+      )}
+      {kind === "command" ? (
+        <>
+          <TextField label="Command" code required hint="It runs on Deputy's own machine." {...draft.bind("command")} />
+          <LinesField label="Arguments" code rows={2} {...draft.bind("args")} />
+          <LinesField label="Environment" placeholder="API_TOKEN=…" {...secret} {...draft.bind("env")} />
+        </>
+      ) : (
+        <LinesField label="Headers" placeholder="Authorization: Bearer …" {...secret} {...draft.bind("headers")} />
+      )}
+      <LinesField
+        label="Effects"
+        code
+        rows={2}
+        placeholder={`${value.id || "gitlab"}_get_*=read`}
+        hint="A name or glob on each line, with read, write or irreversible."
+        {...draft.bind("effects")}
+      />
+      {kind !== "openapi" && (
+        <Check
+          label="Trust the server's annotations"
+          hint="Believe it when it says that a tool is safe."
+          {...draft.bind("trustAnnotations")}
+        />
+      )}
+    </FormDialog>
+  );
+}

@@ -1,0 +1,74 @@
+import { Plus } from "lucide-preact";
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { z } from "zod";
+import type { Own as Schema } from "../../../../http/routes/area.ts";
+import type { Card } from "../../../../outbox/card.ts";
+import { write } from "../../data/api.ts";
+import { useDraft } from "../../data/draft.ts";
+import { useQuery } from "../../data/query.ts";
+import { Button } from "../../ui/button.tsx";
+import { CardBody } from "../../ui/card.tsx";
+import { SelectField, TextField } from "../../ui/fields.tsx";
+import { FormDialog, PageForm, RemoveButton } from "../../ui/form.tsx";
+import { Badge } from "../../ui/marks.tsx";
+import { Page, Panel } from "../../ui/page.tsx";
+import { Loaded } from "../../ui/states.tsx";
+import { NO_RULE, RESTRICTIONS, RuleFields, toRule } from "../policies/form.tsx";
+import { Applies } from "../policies/policies.tsx";
+import { TimeZoneField } from "../team/people.tsx";
+import { Lessons } from "./lessons.tsx";
+
+type Own = z.output<typeof Schema>;
+
+export const MyArea = (): VNode => (
+  <Page title="My area" lead="What your agent knows of you, and what binds it.">
+    <Lessons />
+    <Panel>
+      <Loaded query={useQuery<Card>("/me/area")}>{({ lines }) => <CardBody card={{ lines }} />}</Loaded>
+    </Panel>
+    <Loaded query={useQuery<Own>("/me")}>{(own) => <OwnAgent {...own} />}</Loaded>
+  </Page>
+);
+
+function OwnAgent({ person, instructions, restrictions }: Own): VNode {
+  const draft = useDraft("me", { instructions, timezone: person.timezone ?? "" });
+  const rule = useDraft("restriction", NO_RULE);
+  const [adding, setAdding] = useState(false);
+  const save = (): Promise<string> =>
+    write("PATCH", "/me", { ...draft.changes, timezone: draft.value.timezone || null }).then(() => "Saved.");
+  const restrict = (): Promise<string> => write("POST", "/me/restrictions", toRule(rule.value)).then(() => "Saved.");
+  return (
+    <>
+      <PageForm draft={draft} save={save}>
+        <Panel title="My agent" lead={`You can instruct ${person.agent} and restrict it. Only an owner can widen it.`}>
+          <TextField label="Instructions" rows={4} {...draft.bind("instructions")} />
+          <TimeZoneField placeholder="UTC" {...draft.bind("timezone")} />
+          {restrictions.map((policy) => (
+            <div key={policy.id} class="row">
+              <Badge word={"effect" in policy ? policy.effect : "limit"} />
+              <div class="grow">
+                <Applies policy={policy} />
+              </div>
+              <RemoveButton
+                path={`/me/restrictions/${policy.id}`}
+                confirm="Your agent will be able to do this again."
+              />
+            </div>
+          ))}
+          <div>
+            <Button icon={Plus} onClick={() => setAdding(true)}>
+              Add a restriction
+            </Button>
+          </div>
+        </Panel>
+      </PageForm>
+      {adding && (
+        <FormDialog title="Restrict my agent" draft={rule} save={restrict} onClose={() => setAdding(false)}>
+          <SelectField label="Effect" options={RESTRICTIONS} {...rule.bind("effect")} />
+          <RuleFields bind={rule.bind} />
+        </FormDialog>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,60 @@
+import { KeyRound } from "lucide-preact";
+import type { VNode } from "preact";
+import type { Change, Grant } from "../../../../company/grants.ts";
+import { write } from "../../data/api.ts";
+import { usePaged } from "../../data/query.ts";
+import { useNames } from "../../data/team.ts";
+import { Button } from "../../ui/button.tsx";
+import { Avatar, Time } from "../../ui/marks.tsx";
+import { Empty, List } from "../../ui/states.tsx";
+import { byId, RowTitle, Table } from "../../ui/table.tsx";
+import { PoliciesPage } from "./policies.tsx";
+
+function describe(change: Change): string {
+  if (change.kind === "exemption") return `Exempt from ${change.policy}`;
+  return change.kind === "tool" ? `${change.tool} on ${change.agent}` : `May talk to ${change.agent}`;
+}
+
+export function Grants(): VNode {
+  const nameOf = useNames();
+  return (
+    <PoliciesPage>
+      <List
+        query={usePaged<Grant>("/grants", "grants")}
+        empty={
+          <Empty icon={KeyRound} title="No grants are in force">
+            Accepting a proposal grants one thing to one person. You can take it back here.
+          </Empty>
+        }
+      >
+        {(rows) => (
+          <Table
+            rows={rows}
+            keyOf={byId}
+            columns={[
+              {
+                title: "Person",
+                cell: ({ person }) => <RowTitle title={nameOf(person)} lead={<Avatar name={nameOf(person)} />} />,
+              },
+              { title: "Grant", cell: ({ change }) => describe(change) },
+              { title: "Ends", cell: ({ expiresAt }) => (expiresAt ? <Time at={expiresAt} /> : "Never") },
+              {
+                title: "",
+                look: "end",
+                cell: ({ id }) => (
+                  <Button
+                    look="danger"
+                    confirm="They will have to propose it again."
+                    action={() => write("DELETE", `/grants/${id}`).then(() => "Revoked.")}
+                  >
+                    Revoke
+                  </Button>
+                ),
+              },
+            ]}
+          />
+        )}
+      </List>
+    </PoliciesPage>
+  );
+}

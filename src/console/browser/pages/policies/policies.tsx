@@ -1,0 +1,84 @@
+import { Plus, Scale } from "lucide-preact";
+import type { ComponentChildren, VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { Policy } from "../../../../policy/policy.ts";
+import { usePaged } from "../../data/query.ts";
+import { Button } from "../../ui/button.tsx";
+import { whole } from "../../ui/format.ts";
+import { Badge, Chips } from "../../ui/marks.tsx";
+import { Page } from "../../ui/page.tsx";
+import { Empty, List } from "../../ui/states.tsx";
+import { byId, RowTitle, Table } from "../../ui/table.tsx";
+import { LIMITS, PolicyForm } from "./form.tsx";
+
+const TABS = [
+  { href: "#/policies", label: "Rules" },
+  { href: "#/what-if", label: "What would happen if" },
+  { href: "#/grants", label: "Grants" },
+];
+
+export const PoliciesPage = (props: { actions?: VNode; children: ComponentChildren }): VNode => (
+  <Page
+    title="Policies"
+    lead="A policy can only restrict, so their order never matters and a denial always wins."
+    tabs={TABS}
+    {...props}
+  />
+);
+
+export function Applies({ policy }: { policy: Policy }): VNode {
+  if ("limits" in policy) {
+    const lowered = LIMITS.flatMap(([name, label]) =>
+      policy.limits[name] === undefined ? [] : `${label}: ${whole(policy.limits[name])}`,
+    );
+    return <>{lowered.join(" · ")}</>;
+  }
+  return (
+    <>
+      <Chips items={policy.tools} max={3} />
+      {policy.when && <small class="mono">when {policy.when}</small>}
+    </>
+  );
+}
+
+export function Policies(): VNode {
+  const [edited, edit] = useState<Policy | "new">();
+  return (
+    <PoliciesPage
+      actions={
+        <Button icon={Plus} look="primary" onClick={() => edit("new")}>
+          New policy
+        </Button>
+      }
+    >
+      <List
+        query={usePaged<Policy>("/policies", "policies")}
+        empty={
+          <Empty icon={Scale} title="No policies yet">
+            Irreversible calls already wait for an owner. Add a policy to ask about more, to forbid something, or to
+            lower a limit.
+          </Empty>
+        }
+      >
+        {(rows) => (
+          <Table
+            rows={rows}
+            keyOf={byId}
+            columns={[
+              {
+                title: "Policy",
+                cell: (policy) => (
+                  <RowTitle title={policy.id} note={"reason" in policy && policy.reason} onClick={() => edit(policy)} />
+                ),
+              },
+              { title: "Effect", cell: (policy) => <Badge word={"effect" in policy ? policy.effect : "limit"} /> },
+              { title: "On", cell: (policy) => <Applies policy={policy} /> },
+              { title: "Binds", look: "narrow", cell: ({ scope }) => scope },
+            ]}
+          />
+        )}
+      </List>
+      {edited && <PolicyForm policy={edited === "new" ? undefined : edited} onClose={() => edit(undefined)} />}
+    </PoliciesPage>
+  );
+}

@@ -1,0 +1,86 @@
+import type { VNode } from "preact";
+import type { Explanation } from "../../../../policy/explain.ts";
+import { request } from "../../data/api.ts";
+import { useLoad } from "../../data/query.ts";
+import { useParam } from "../../data/route.ts";
+import { optionsOf, useAgents, useNames, useTools } from "../../data/team.ts";
+import { SelectField, TextField } from "../../ui/fields.tsx";
+import { parseJson } from "../../ui/format.ts";
+import { Badge, toneOf } from "../../ui/marks.tsx";
+import { Panel } from "../../ui/page.tsx";
+import { Loaded } from "../../ui/states.tsx";
+import { useAskers, VERDICTS } from "../agents/preview.tsx";
+import { Applies, PoliciesPage } from "./policies.tsx";
+
+export function WhatIf(): VNode {
+  const [caller, via, agent, tool, args] = [
+    useParam("caller"),
+    useParam("via"),
+    useParam("agent"),
+    useParam("tool"),
+    useParam("args"),
+  ];
+  const agents = optionsOf(useAgents().data);
+  const tools = useTools().data?.map(({ name }) => name) ?? [];
+  const situation = {
+    caller: caller.value || "team",
+    agent: agent.value || "griffin",
+    via: via.value ? [via.value] : [],
+    tool: tool.value,
+  };
+  const asked = tools.includes(tool.value);
+  const query = useLoad(asked ? JSON.stringify([situation, args.value]) : undefined, async () =>
+    request<Explanation>("POST", "/explain", {
+      ...situation,
+      args: args.value.trim() ? parseJson("This", args.value) : undefined,
+    }),
+  );
+  return (
+    <PoliciesPage>
+      <Panel title="Try a call" lead="The real gate answers. Nothing runs, and nothing is recorded.">
+        <div class="columns">
+          <SelectField label="Who asks" options={useAskers()} {...caller} value={situation.caller} />
+          <SelectField label="Through" options={[["", "Directly"], ...agents]} {...via} />
+          <SelectField label="Agent" options={agents} {...agent} value={situation.agent} />
+        </div>
+        <TextField label="Tool" code placeholder="Start typing a name" suggestions={tools} {...tool} />
+        <TextField
+          label="Arguments"
+          hint="Optional, in JSON."
+          code
+          rows={2}
+          placeholder={'{ "amount": 800 }'}
+          {...args}
+        />
+      </Panel>
+      <div aria-live="polite">
+        {asked ? (
+          <Loaded query={query}>{(answer) => <Answer {...answer} />}</Loaded>
+        ) : (
+          <p class="muted">Choose a tool to see the verdict.</p>
+        )}
+      </div>
+    </PoliciesPage>
+  );
+}
+
+function Answer({ verdict, rule, approver, dependsOn }: Explanation): VNode {
+  const nameOf = useNames();
+  return (
+    <div class={`notice answer ${toneOf(verdict)}`}>
+      <div class="stack tight grow">
+        <h2>{VERDICTS[verdict]}</h2>
+        <p>
+          <bdi>{rule.text}</bdi>{" "}
+          {verdict === "hold" && (approver ? `${nameOf(approver)} decides.` : "An owner decides.")}
+        </p>
+        {dependsOn.length > 0 && <p class="muted">Depending on the arguments, these could change it:</p>}
+        {dependsOn.map((policy) => (
+          <div key={policy.id}>
+            <Badge word={policy.effect} /> <strong>{policy.id}</strong> <Applies policy={policy} />
+          </div>
+        ))}
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,32 @@
+import type { ComponentChildren, VNode } from "preact";
+import type { Work } from "../../../work.ts";
+import { LIVE_MS, useQuery } from "../../data/query.ts";
+import { useIsOwner } from "../../data/team.ts";
+import { Page } from "../../ui/page.tsx";
+
+/** What has been decided changes less often than what is waiting. */
+export const HISTORY_MS = 10_000;
+
+export function ReviewPage({ children, actions }: { children: ComponentChildren; actions?: VNode }): VNode {
+  const counts = useQuery<Work>("/console/work", LIVE_MS).data?.toReview;
+  const tabs = [
+    { href: "#/approvals", label: "Approvals", count: counts?.approvals },
+    { href: "#/proposals", label: "Proposals", count: counts?.proposals },
+    { href: "#/notes", label: "Notes", count: counts?.notes },
+  ];
+  const isOwner = useIsOwner();
+  return (
+    <Page
+      title="Review"
+      lead={
+        isOwner
+          ? "What is waiting for a decision. The first one counts, here or in chat."
+          : "Calls that you asked for, or that are yours to decide."
+      }
+      tabs={isOwner ? tabs : undefined}
+      actions={actions}
+    >
+      {children}
+    </Page>
+  );
+}

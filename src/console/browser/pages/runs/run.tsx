@@ -1,0 +1,175 @@
+import { ScrollText, Square } from "lucide-preact";
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { z } from "zod";
+import type { InspectedRun } from "../../../../runs/inspect.ts";
+import type { RunRecord } from "../../../../runs/work.ts";
+import { write } from "../../data/api.ts";
+import { LIVE_MS, useQuery } from "../../data/query.ts";
+import { useIsOwner, useNames } from "../../data/team.ts";
+import { Button } from "../../ui/button.tsx";
+import { compact, counted, duration, exactTime } from "../../ui/format.ts";
+import { Markdown } from "../../ui/markdown.tsx";
+import { Avatar, Badge, Dot } from "../../ui/marks.tsx";
+import { Figures, Page } from "../../ui/page.tsx";
+import { Loaded } from "../../ui/states.tsx";
+import { describeRun, isLive } from "./describe.ts";
+import { PromptSizes } from "./prompt.tsx";
+
+type Inspected = z.output<typeof InspectedRun>;
+type RunDetail = Inspected["tree"][number];
+
+const PAST = new Map([
+  ["allow", "allowed"],
+  ["hold", "held"],
+  ["refuse", "refused"],
+]);
+
+export const tookOf = ({ createdAt, endedAt }: RunRecord): string =>
+  duration((endedAt ? Date.parse(endedAt) : Date.now()) - Date.parse(createdAt));
+
+const Stop = ({ id, quiet }: { id: string; quiet?: boolean }): VNode => (
+  <Button
+    icon={Square}
+    look={quiet ? "quiet" : "danger"}
+    action={() => write("POST", `/runs/${id}/cancel`).then(() => "Stopped.")}
+  >
+    Stop
+  </Button>
+);
+
+export function RunPage({ id }: { id: string }): VNode {
+  const [ended, setEnded] = useState(false);
+  const query = useQuery<Inspected>(`/runs/${id}`, ended ? undefined : LIVE_MS / 2);
+  const tree = query.data?.tree ?? [];
+  const top = tree.find((run) => run.id === run.treeId);
+  if (top && !ended && !tree.some(isLive)) setEnded(true);
+  const nameOf = useNames();
+  const isOwner = useIsOwner();
+  const sum = (count: (run: RunDetail) => number): number => tree.reduce((total, run) => total + count(run), 0);
+
+  return (
+    <Page
+      title={top ? describeRun(top, nameOf) : "Run"}
+      back={{ href: "#/runs", label: "Runs" }}
+      lead={
+        top && (
+          <>
+            {exactTime(top.createdAt)} · <a href={`#/runs?session=${top.session}`}>All runs of this session</a>
+          </>
+        )
+      }
+      actions={
+        top && (
+          <>
+            {isOwner && (
+              <Button icon={ScrollText} href={`#/audit?run_id=${id}`}>
+                Audit
+              </Button>
+            )}
+            {isLive(top) && <Stop id={top.id} />}
+          </>
+        )
+      }
+    >
+      <Loaded query={query}>
+        {() =>
+          top && (
+            <>
+              <Figures
+                items={[
+                  [isLive(top) ? "So far" : "Took", tookOf(top)],
+                  ["Model calls", sum(({ usage }) => usage.modelCalls)],
+                  ["Tool calls", sum(({ calls }) => calls.length)],
+                  ["Tokens", compact(sum(({ usage }) => usage.tokens))],
+                ]}
+              />
+              <Branch run={top} byParent={Map.groupBy(tree, (run) => run.parent_run_id)} nameOf={nameOf} />
+            </>
+          )
+        }
+      </Loaded>
+    </Page>
+  );
+}
+
+function Branch({
+  run,
+  byParent,
+  nameOf,
+}: {
+  run: RunDetail;
+  byParent: Map<string | null, RunDetail[]>;
+  nameOf: (link: string) => string;
+}): VNode {
+  const { usage, calls, prompt, result } = run;
+  const read = usage.tokens - usage.outputTokens;
+  return (
+    <div class="branch">
+      <section class="panel stack" aria-label={`Run of ${run.agent}`}>
+        <header class="row wrap">
+          <Avatar agent name={run.agent} />
+          <div class="grow">
+            <h2>
+              {run.agent} {run.role && <bdi class="muted">as {run.role}</bdi>}
+            </h2>
+            <small>
+              for <Chain links={run.chain} nameOf={nameOf} /> · {counted(run.steps, "step")} · {tookOf(run)}
+            </small>
+          </div>
+          {run.parent_run_id && isLive(run) && <Stop id={run.id} quiet />}
+          <Badge word={run.status} />
+        </header>
+        {calls.length > 0 && (
+          <ol class="items calls">
+            {calls.map((call) => (
+              <Call key={call.id} {...call} />
+            ))}
+          </ol>
+        )}
+        {result && (
+          <div class="result">
+            <Markdown text={result} />
+          </div>
+        )}
+        {prompt && (
+          <PromptSizes
+            prompt={prompt}
+            spent={`${compact(read)} in (${compact(usage.cacheReadTokens)} cached), ${compact(usage.outputTokens)} out`}
+          />
+        )}
+      </section>
+      {byParent.get(run.id)?.map((child) => (
+        <Branch key={child.id} run={child} byParent={byParent} nameOf={nameOf} />
+      ))}
+    </div>
+  );
+}
+
+export const Chain = ({ links, nameOf }: { links: string[]; nameOf: (link: string) => string }): VNode => (
+  <>
+    {links.map((link, index) => (
+      <span key={index}>
+        {index > 0 && " → "}
+        <bdi>{nameOf(link)}</bdi>
+      </span>
+    ))}
+  </>
+);
+
+function Call({ tool, status, verdicts, reason }: RunDetail["calls"][number]): VNode {
+  const rule = verdicts.findLast(({ verdict }) => verdict !== "allow");
+  return (
+    <li class="row">
+      <Dot status={status} />
+      <div class="grow">
+        <span class="mono">{tool ?? "an unknown tool"}</span>
+        {rule && <small dir="auto">{reason ?? `Rule: ${[rule.rule, rule.ruleName].filter(Boolean).join(" ")}`}</small>}
+      </div>
+      {status !== "done" && status !== "refused" && <small>{status === "unknown" ? "outcome unknown" : status}</small>}
+      {verdicts.map(({ verdict }, index) => (
+        <Badge key={index} word={PAST.get(verdict) ?? verdict} />
+      ))}
+    </li>
+  );
+}

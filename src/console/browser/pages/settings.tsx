@@ -1,0 +1,85 @@
+import type { VNode } from "preact";
+import type { Settings } from "../../../settings/settings.ts";
+import { write } from "../data/api.ts";
+import { useDraft } from "../data/draft.ts";
+import { useQuery } from "../data/query.ts";
+import { optionsOf, useAgents } from "../data/team.ts";
+import { Check, filled, LinesField, SelectField, TextField } from "../ui/fields.tsx";
+import { PageForm } from "../ui/form.tsx";
+import { Page, Panel } from "../ui/page.tsx";
+import { Loaded } from "../ui/states.tsx";
+
+const CHANNELS = [
+  ["", "The owners, in private"],
+  ["telegram", "A Telegram chat"],
+  ["slack", "A Slack channel"],
+] as const;
+
+export const SettingsPage = (): VNode => (
+  <Page title="Settings" lead="These take effect at once. Tokens and keys come from the environment.">
+    <Loaded query={useQuery<Settings>("/settings")}>{(settings) => <SettingsForm settings={settings} />}</Loaded>
+  </Page>
+);
+
+function SettingsForm({ settings: { memberTools, intent, ops, network } }: { settings: Settings }): VNode {
+  const draft = useDraft("settings", {
+    builtIns: memberTools === undefined,
+    memberTools: memberTools ?? [],
+    intent: intent.enabled,
+    opsAgent: ops.agent,
+    channel: ops.chat?.channel ?? "",
+    chat: ops.chat?.chat ?? "",
+    privateHosts: network.privateHosts,
+    nameServers: network.nameServers ?? [],
+  });
+  const { value } = draft;
+
+  async function save(): Promise<string> {
+    const { channel, chat } = value;
+    const nameServers = filled(value.nameServers);
+    await write("PATCH", "/settings", {
+      memberTools: value.builtIns ? null : filled(value.memberTools),
+      intent: { enabled: value.intent },
+      ops: {
+        agent: value.opsAgent,
+        chat: channel ? { channel, chat, ...(draft.changes.chat && { thread: null }) } : null,
+      },
+      network: { privateHosts: filled(value.privateHosts), nameServers: nameServers.length > 0 ? nameServers : null },
+    });
+    return "Saved.";
+  }
+
+  return (
+    <PageForm draft={draft} save={save}>
+      <Panel title="New members" lead="The tools that each new person's own agent starts with.">
+        <Check label="The built-in tools" {...draft.bind("builtIns")} />
+        {!value.builtIns && <LinesField label="Names and globs" code rows={5} {...draft.bind("memberTools")} />}
+      </Panel>
+      <Panel title="Alerts" lead="Who looks into an alert, and where the findings go.">
+        <div class="columns">
+          <SelectField label="Agent" options={optionsOf(useAgents().data)} {...draft.bind("opsAgent")} />
+          <SelectField label="Report to" options={CHANNELS} {...draft.bind("channel")} />
+          {value.channel && <TextField label="Chat id" code required {...draft.bind("chat")} />}
+        </div>
+      </Panel>
+      <Panel title="Network" lead="The web tools reach only the public internet, and what you list here.">
+        <div class="columns">
+          <LinesField
+            label="Private hosts"
+            code
+            placeholder={"wiki.corp\n10.1.0.0/16"}
+            {...draft.bind("privateHosts")}
+          />
+          <LinesField label="Name servers" code placeholder="The machine's own" {...draft.bind("nameServers")} />
+        </div>
+      </Panel>
+      <Panel title="Prompts">
+        <Check
+          label="Trim a session's first prompt by its intent"
+          hint="Sends the first message to TypeSafe, to leave out sections that it does not need. Needs TYPESAFE_API_KEY."
+          {...draft.bind("intent")}
+        />
+      </Panel>
+    </PageForm>
+  );
+}

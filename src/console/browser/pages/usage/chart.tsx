@@ -1,0 +1,87 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { UsageReport } from "../../../../runs/usage.ts";
+import { compact, whole } from "../../ui/format.ts";
+
+const KINDS = [
+  ["cacheReadTokens", "Read from cache"],
+  ["cacheWriteTokens", "Written to cache"],
+  ["inputTokens", "Input"],
+  ["outputTokens", "Output"],
+] as const;
+
+const LINES = 4;
+const STEPS: Record<string, number> = { ArrowLeft: -1, ArrowRight: 1 };
+
+const dateOf = (day = ""): string =>
+  new Date(day).toLocaleDateString("en", { month: "short", day: "numeric", timeZone: "UTC" });
+
+/** The least round number whose multiples, one for each line, reach the highest bar. */
+function lineStep(highest: number): number {
+  const least = Math.max(highest / LINES, 10);
+  const power = 10 ** Math.floor(Math.log10(least));
+  return power * ([1, 1.5, 2, 2.5, 3, 4, 5, 6, 8].find((factor) => factor * power >= least) ?? 10);
+}
+
+/** A stacked bar for each day. The pointer or the arrow keys pick one, and the legend then gives its numbers. */
+export function UsageChart({ report }: { report: UsageReport }): VNode {
+  const days = report.days.toReversed();
+  const [index, pick] = useState<number>();
+  const picked = index === undefined ? undefined : days[index];
+  const step = lineStep(Math.max(...days.map(({ tokens }) => tokens)));
+
+  function onKeyDown({ key }: KeyboardEvent): void {
+    const by = STEPS[key];
+    if (by) pick(((index ?? days.length) + by + days.length) % days.length);
+  }
+
+  return (
+    <>
+      <ul class="legend" aria-live="polite">
+        <li>
+          <strong>{picked ? dateOf(picked.day) : `${days.length} days`}</strong>
+        </li>
+        {KINDS.map(([kind, label]) => (
+          <li key={kind}>
+            <i class={kind} />
+            {label} <span class="muted">{compact((picked ?? report.total)[kind])}</span>
+          </li>
+        ))}
+      </ul>
+      <div class="chart">
+        <div class="scale" aria-hidden="true">
+          {Array.from({ length: LINES + 1 }, (_, line) => (
+            <span key={line}>{compact((LINES - line) * step)}</span>
+          ))}
+        </div>
+        <div
+          class="bars"
+          role="group"
+          aria-label="Tokens by day. Use the arrow keys."
+          tabIndex={0}
+          onKeyDown={onKeyDown}
+          onMouseLeave={() => pick(undefined)}
+        >
+          {days.map((day, at) => (
+            <div
+              key={day.day}
+              role="img"
+              aria-label={`${dateOf(day.day)}: ${whole(day.tokens)} tokens`}
+              class={at === index ? "picked" : undefined}
+              onMouseEnter={() => pick(at)}
+            >
+              {KINDS.map(([kind]) => (
+                <i key={kind} class={kind} style={{ "--share": day[kind] / (step * LINES) }} />
+              ))}
+            </div>
+          ))}
+        </div>
+        <div class="dates" aria-hidden="true">
+          {[0, days.length >> 1, -1].map((at) => (
+            <span key={at}>{dateOf(days.at(at)?.day)}</span>
+          ))}
+        </div>
+      </div>
+    </>
+  );
+}

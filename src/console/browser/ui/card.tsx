@@ -1,0 +1,37 @@
+import type { ComponentChildren, VNode } from "preact";
+import type { Card, Line } from "../../../outbox/card.ts";
+
+function CardLine({ line }: { line: Line }): VNode {
+  if (typeof line === "string") return <p dir="auto">{line}</p>;
+  switch (line.kind) {
+    case "heading":
+      return <h3 dir="auto">{line.text}</h3>;
+    case "code":
+      return <pre dir="ltr">{line.text}</pre>;
+    case "field":
+      return (
+        <div class="card-field">
+          <bdi class="muted">{line.label}</bdi>
+          <bdi>{line.text}</bdi>
+        </div>
+      );
+  }
+}
+
+/** What Deputy itself says. Every string in it is plain text. */
+export function CardBody({ card, children }: { card: Card; children?: ComponentChildren }): VNode {
+  return (
+    <div class="card">
+      {card.title && <h2 dir="auto">{card.title}</h2>}
+      {card.lines.map((line, index) => (
+        <CardLine key={index} line={line} />
+      ))}
+      {children}
+      {card.outcome && (
+        <p class="outcome" dir="auto">
+          {card.outcome}
+        </p>
+      )}
+    </div>
+  );
+}

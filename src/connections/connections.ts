@@ -18,13 +18,13 @@ const DEFAULT_TIMEOUT_SECONDS = 60;
 /** MCP servers and REST APIs, and their tools. Bad input and an unknown id throw a `Problem`. */
 export interface Connections extends Toolbox {
   /** Reaches the server, then creates or replaces the connection. If that fails, nothing changes. */
-  save(input: ConnectionInput): Promise<{ connection: ConnectionRecord; created: boolean }>;
+  save(input: ConnectionInput, by?: string): Promise<{ connection: ConnectionRecord; created: boolean }>;
   get(id: string): Promise<ConnectionRecord>;
   /** Reaches the server afresh, and throws why that failed. Stores nothing. */
   check(id: string): Promise<void>;
   /** Newest first. */
   all(): Promise<ConnectionRecord[]>;
-  remove(id: string): Promise<void>;
+  remove(id: string, by?: string): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -138,7 +138,7 @@ export function createConnections({ store, cipher, log, reserved }: Parts): Conn
         .reverse()
         .flatMap(({ id, definition, listing }) => catalogOf(id, definition, listing, reserved).tools),
 
-    async save(input) {
+    async save(input, by) {
       const given = parseInput(ConnectionInput, input);
       const definition = cleanJson(Definition.parse(given));
       const before = hasMask(given) ? await findRow(store.db, given.id) : undefined;
@@ -150,7 +150,7 @@ export function createConnections({ store, cipher, log, reserved }: Parts): Conn
         const listing = await line.discover();
         if (before) refuseMove(before.listing, listing);
         return await inTurn(async () => {
-          const { row, created } = await saveRow(store, { ...draft, listing });
+          const { row, created } = await saveRow(store, { ...draft, listing }, by);
           adopt(row, line);
           return { connection: await toRecord(row), created };
         });
@@ -177,7 +177,7 @@ export function createConnections({ store, cipher, log, reserved }: Parts): Conn
 
     all: async () => Promise.all((await allRows(store.db)).map(toRecord)),
 
-    remove: (id) => inTurn(() => deleteRow(store, id).then(() => drop(id))),
+    remove: (id, by) => inTurn(() => deleteRow(store, id, by).then(() => drop(id))),
 
     async close() {
       await queue;

@@ -55,7 +55,7 @@ function change<T>(store: Store, work: (tx: Tx) => Promise<T>): Promise<T> {
   });
 }
 
-export function saveRow(store: Store, draft: Draft): Promise<{ row: Row; created: boolean }> {
+export function saveRow(store: Store, draft: Draft, by?: string): Promise<{ row: Row; created: boolean }> {
   const { id, definition, sealed, listing } = draft;
   const data = { definition: asJson(definition), credentials: sealed, tools: asJson(listing) };
   return change(store, async (tx) => {
@@ -67,7 +67,7 @@ export function saveRow(store: Store, draft: Draft): Promise<{ row: Row; created
       select: { createdAt: true },
     });
     const type = created ? "connection_created" : "connection_updated";
-    await recordEvent(tx, { type, detail: { connection: id, tools: listing.tools.length } });
+    await recordEvent(tx, { type, person: by, detail: { connection: id, tools: listing.tools.length } });
     return { row: { ...draft, createdAt }, created };
   });
 }
@@ -89,10 +89,10 @@ export async function saveListing(store: Store, id: string, key: string, listing
   });
 }
 
-export function deleteRow(store: Store, id: string): Promise<void> {
+export function deleteRow(store: Store, id: string, by?: string): Promise<void> {
   return change(store, async (tx) => {
     const { count } = await tx.db.connection.deleteMany({ where: { id } });
     if (count === 0) throw noSuchConnection(id);
-    await recordEvent(tx, { type: "connection_removed", detail: { connection: id } });
+    await recordEvent(tx, { type: "connection_removed", person: by, detail: { connection: id } });
   });
 }

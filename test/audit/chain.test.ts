@@ -1,13 +1,16 @@
+import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { recordEvent } from "../../src/audit/events.ts";
 import { pruneAudit } from "../../src/audit/prune.ts";
 import { sealAudit } from "../../src/audit/seal.ts";
 import { checkSecret } from "../../src/audit/secret.ts";
 import { verifyAudit } from "../../src/audit/verify.ts";
+import { backup } from "../../src/db/backup.ts";
 import { withConnection } from "../../src/db/connection.ts";
 import { LOCKS } from "../../src/db/locks.ts";
+import { restore } from "../../src/db/restore.ts";
 import { adoptionCode } from "../../src/db/secret.ts";
-import { sql, testStore } from "../support/database.ts";
+import { sql, tempFolder, testStore } from "../support/database.ts";
 
 const SECRET = "one-secret-0123456789";
 const OTHER = "another-secret-0123456789";
@@ -96,6 +99,16 @@ describe("the audit chain", () => {
 });
 
 describe("another DEPUTY_SECRET", () => {
+  it("is adopted after a restore that was told to ignore the old one", async () => {
+    const [{ store: old }, fresh] = [await sealedAudit(), await testStore()];
+    const file = join(tempFolder(), "backup");
+    await backup({ url: old.url, file, secret: SECRET });
+    await checkSecret(fresh, { DEPUTY_SECRET: OTHER });
+    await restore({ url: fresh.url, file, secret: OTHER, ignoreSecret: true });
+    await checkSecret(fresh, { DEPUTY_SECRET: OTHER });
+    expect(await verifyAudit(fresh.db, OTHER)).toMatchObject({ ok: true, unverifiable: 5 });
+  });
+
   it("is refused, until it is adopted with every process stopped", async () => {
     const { store, verify } = await sealedAudit();
     const consent = { DEPUTY_SECRET: OTHER, DEPUTY_ADOPT_SECRET: adoptionCode(OTHER) };

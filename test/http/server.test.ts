@@ -1,10 +1,11 @@
-import { describe, expect, inject, it } from "vitest";
+import { describe, expect, inject, it, onTestFinished } from "vitest";
 import { startDeputy } from "../../src/app/deputy.ts";
 import { Environment } from "../../src/config/environment.ts";
 import { anyone } from "../../src/http/access.ts";
 import { ROUTES } from "../../src/http/routes/list.ts";
 import { silent, sql } from "../support/database.ts";
 import { ANN, API_TOKEN, order, startStage } from "../support/deputy.ts";
+import { startSlack } from "../support/slack.ts";
 
 const authorization = `Bearer ${API_TOKEN}`;
 
@@ -74,6 +75,7 @@ describe("the API", () => {
     const { tools } = (await api("GET", "/api/tools")).body;
     expect(tools).toContainEqual(expect.objectContaining({ name: "self_delete_agents_id", effect: "irreversible" }));
     expect((await api("DELETE", "/api/connections/self")).status).toBe(204);
+    expect((await api("GET", "/api/audit?type=connection_removed")).body.events).toMatchObject([{ person: "boss" }]);
     expect((await api("GET", "/api/tools")).body.tools).toHaveLength(services.builtIns.length);
   });
 
@@ -123,6 +125,16 @@ describe("operating", () => {
     const down = await health();
     await sql(server, `ALTER DATABASE ${name} ALLOW_CONNECTIONS true`);
     expect(down).toMatchObject([503, { status: "down", database: "down", queue: "down" }]);
+  });
+
+  it("names a messenger's fault without failing the check", async () => {
+    const slack = await startSlack();
+    onTestFinished(() => slack.close());
+    const stage = await startStage({ env: { SLACK_BOT_TOKEN: "xoxb-1", SLACK_API_URL: slack.env.SLACK_API_URL } });
+    expect(await stage.api("GET", "/healthz")).toMatchObject({
+      status: 200,
+      body: { status: "degraded", messengers: { telegram: "ok", slack: expect.stringContaining("SLACK_") } },
+    });
   });
 
   it("reports runs, verdicts, tokens and the process to Prometheus", async () => {

@@ -25,8 +25,8 @@ export const connectionRoutes = [
     maxBodyBytes: 32 * MIB,
     response: ConnectionRecord,
     status: 201,
-    async handle({ services, body }) {
-      const { connection, created } = await services.connections.save(body);
+    async handle({ services, actor, body }) {
+      const { connection, created } = await services.connections.save(body, actor.id);
       return saved(connection, created);
     },
   }),
@@ -43,6 +43,6 @@ export const connectionRoutes = [
     path: "/api/connections/:id",
     summary: "Remove a connection",
     params: ById,
-    handle: ({ services, params }) => services.connections.remove(params.id),
+    handle: ({ services, actor, params }) => services.connections.remove(params.id, actor.id),
   }),
 ];

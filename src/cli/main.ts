@@ -57,6 +57,22 @@ program
   .option("--ignore-secret", "go on although the backup was made under another DEPUTY_SECRET")
   .action(async (file, flags) => (await import("./commands/restore.ts")).restore(file, flags));
 
+const audit = program.command("audit").description("check or export the audit");
+
+audit
+  .command("verify")
+  .description("check that no event was altered, added or removed")
+  .action(async () => (await import("./commands/audit.ts")).verify());
+
+audit
+  .command("export")
+  .description("print events as JSON lines, oldest first")
+  .option("--type <type>")
+  .option("--person <id>")
+  .option("--since <time>", "a date, or a time such as 2027-01-31T09:00:00Z")
+  .option("--until <time>")
+  .action(async (filter) => (await import("./commands/audit.ts")).exportAudit(filter));
+
 program
   .command("token")
   .description("print the API token")

@@ -1,0 +1,65 @@
+import { join } from "node:path";
+import { PassThrough } from "node:stream";
+import { expect, it, onTestFinished } from "vitest";
+import { createDialogue } from "../../src/cli/init/dialogue.ts";
+import { setUp } from "../../src/cli/init/set-up.ts";
+import { loadConfig } from "../../src/config/load.ts";
+import { tempFolder } from "../support/database.ts";
+import { startModel } from "../support/model.ts";
+import { startSlack } from "../support/slack.ts";
+import { startTelegram } from "../support/telegram.ts";
+import { until } from "../support/until.ts";
+
+const DOWN = "\x1b[B";
+
+/** Types each answer once its question is on the screen. */
+async function answer(env: Record<string, string | undefined>, answers: [question: string, keys: string][]) {
+  const folder = tempFolder();
+  const readConfig = () => loadConfig({ ...env, DEPUTY_HOME: join(folder, "home") }, folder);
+  const [input, output] = [new PassThrough(), new PassThrough()];
+  let screen = "";
+  output.on("data", (text) => (screen += text));
+  const done = setUp(createDialogue({ input, output }), readConfig);
+  let from = 0;
+  for (const [question, keys] of answers) {
+    await until(() => screen.includes(question, from));
+    from = screen.length;
+    input.write(`${keys}\r`);
+  }
+  await done;
+  return { screen, config: readConfig() };
+}
+
+it("asks again for a wrong token, saves what works, and shows no secret", async () => {
+  const [telegram, model] = await Promise.all([startTelegram(), startModel()]);
+  onTestFinished(async () => void (await Promise.all([telegram.close(), model.close()])));
+  const { TELEGRAM_BOT_TOKEN } = telegram.env;
+  const { ANTHROPIC_API_KEY: key, ANTHROPIC_BASE_URL: url } = model.env;
+  const { screen, config } = await answer({ TELEGRAM_API_ROOT: telegram.url }, [
+    ["Where will", ""],
+    ["Bot token", "1:wrong"],
+    ["What now?", ""],
+    ["Bot token", TELEGRAM_BOT_TOKEN],
+    ["Which model", DOWN + DOWN],
+    ["Its address", `${url}/v1`],
+    ["Its key", key],
+    ["call tools", "local"],
+  ]);
+  expect(config).toMatchObject({ TELEGRAM_BOT_TOKEN, OPENAI_API_KEY: key, DEPUTY_MODEL: "openai/local" });
+  expect(screen).toMatch(/does not accept.*knows the bot.*openai\/local answers/s);
+  for (const secret of ["1:wrong", TELEGRAM_BOT_TOKEN, key]) expect(screen).not.toContain(secret);
+});
+
+it("shows Slack's manifest and checks both tokens", async () => {
+  const slack = await startSlack();
+  onTestFinished(() => slack.close());
+  const { SLACK_API_URL, SLACK_APP_TOKEN = "", SLACK_BOT_TOKEN } = slack.env;
+  const { screen, config } = await answer({ SLACK_API_URL, ANTHROPIC_API_KEY: "kept" }, [
+    ["Where will", DOWN],
+    ["xapp-", SLACK_APP_TOKEN],
+    ["xoxb-", SLACK_BOT_TOKEN],
+    ["Which model", ""],
+  ]);
+  expect(screen).toMatch(/"oauth_config".*Slack knows the bot/s);
+  expect(config).toMatchObject({ SLACK_APP_TOKEN, SLACK_BOT_TOKEN });
+});

@@ -17,3 +17,5 @@ export function clip(text: string, maxChars: number): string {
   if (text.length <= maxChars) return text;
   return `${text.slice(0, maxChars - 1).replace(/[\uD800-\uDBFF]$/, "")}…`;
 }
+
+export const withCommas = (count: number): string => count.toLocaleString("en-US");

@@ -1,5 +1,6 @@
 import type { Action } from "../command.ts";
 import { unrestrict } from "../commands/me.ts";
+import { stopWork } from "../commands/work.ts";
 import { admit, ignore } from "./admission.ts";
 import { approve, deny, denyWithReason } from "./approvals.ts";
 import { JOB_ACTIONS } from "./jobs.ts";
@@ -14,6 +15,7 @@ const ACTIONS: Action[] = [
   denyWithReason,
   choose,
   answer,
+  stopWork,
   proposeForCall,
   proposeForRun,
   proposeForMessage,

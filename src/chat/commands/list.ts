@@ -12,6 +12,8 @@ import { notes } from "./notes.ts";
 import { ops } from "./ops.ts";
 import { proposals } from "./proposals.ts";
 import { newSession, stop } from "./session.ts";
+import { usage } from "./usage.ts";
+import { work } from "./work.ts";
 
 const help = helpFor(() => COMMANDS);
 
@@ -24,9 +26,11 @@ export const COMMANDS: Command[] = [
   stop,
   agent,
   agents,
+  work,
   me,
   approvals,
   jobs,
+  usage,
   proposals,
   timezone,
   instructions,

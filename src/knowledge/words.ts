@@ -52,9 +52,11 @@ const LONGEST_ENDING = 3;
 export function inflections(word: string): string {
   const letters = Array.from(word);
   if (letters.length < SHORTEST_STEM || /\p{N}/u.test(word)) return `'${word}'`;
-  const start = (length: number): string => `'${letters.slice(0, length).join("")}'`;
+  const start = (length: number): string => letters.slice(0, length).join("");
   const shorter = [SHORTEST_STEM, SHORTEST_STEM + 1].filter((length) => letters.length - length <= LONGEST_ENDING);
-  return [`${start(LONGEST_STEM)}:*`, ...shorter.map(start)].join(" | ");
+  // In Indic scripts an ending begins with a vowel sign.
+  const stem = start(LONGEST_STEM).replace(/(?<=.{4})\p{M}+$/u, "");
+  return [`'${stem}':*`, ...shorter.map((length) => `'${start(length)}'`)].join(" | ");
 }
 
 const PASSAGES = /\S[^]{0,199}(?=\s|$)|\S[^]{0,199}/gu;

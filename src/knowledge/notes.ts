@@ -59,9 +59,9 @@ export async function writeNote(
 
   if ((await tx.db.agent.count({ where: { id: agentId } })) === 0)
     throw new Problem("invalid", `agent: there is no agent "${agentId}".`);
-  const [{ full = false } = {}] = await tx.db.$queryRaw<{ full: boolean }[]>`
+  const [unreviewed] = await tx.db.$queryRaw<{ full: boolean }[]>`
     SELECT count(*) >= ${MAX_UNREVIEWED} AS full FROM notes WHERE root = ${root} AND status <> 'approved'`;
-  if (full)
+  if (unreviewed?.full)
     throw new Problem(
       "too-large",
       `One caller can have ${MAX_UNREVIEWED} notes that are not approved. An owner must approve or delete some first.`,
@@ -95,7 +95,7 @@ export async function editNote(
   return { before, note };
 }
 
-export interface Review {
+interface Review {
   approved: boolean;
   /** The revision that the owner was shown. */
   revision?: number;

@@ -6,8 +6,11 @@ import { excerpt, fold, inflections, wordsIn } from "./words.ts";
 
 const MAX_REQUEST_CHARS = 2000;
 const MAX_WORDS = 32;
+/** An agent with fewer shared notes than this has them all ranked. */
+const SAMPLE = 300;
+const COMMON_IN_SAMPLE = 10;
 /** A word that more notes have than this says little, and only this many of them are looked at. */
-const NOTES_A_WORD = 50;
+const NOTES_A_WORD = 100;
 const STOP_LISTS = ["english", "german", "french", "spanish", "portuguese", "italian", "russian", "turkish"];
 
 /** Postgres's `russian` configuration stems Cyrillic words as Russian and ASCII words as English. */
@@ -19,22 +22,25 @@ export function searchVector({ title, body }: { title: string; body: string }): 
 }
 
 /** Whose notes may be seen: the agent's reviewed ones, and with `ownedBy` that caller's own as well. */
-export interface Shelf {
+interface Shelf {
   agentId: string;
   now: Date;
   ownedBy?: Link;
 }
 
-export interface FoundNote {
+interface FoundNote {
   title: string;
   body: string;
   reviewed: boolean;
 }
 
-export function onShelf({ agentId, now, ownedBy }: Shelf): Prisma.Sql {
-  const own = ownedBy ? Prisma.sql`OR root = ${ownedBy}` : Prisma.empty;
-  return Prisma.sql`"agentId" = ${agentId} AND (status = 'approved' ${own}) AND coalesce("expiresAt" > ${now}, true)`;
-}
+const current = ({ agentId, now }: Shelf): Prisma.Sql =>
+  Prisma.sql`"agentId" = ${agentId} AND coalesce("expiresAt" > ${now}, true)`;
+const shared = (shelf: Shelf): Prisma.Sql => Prisma.sql`status = 'approved' AND ${current(shelf)}`;
+const unshared = (shelf: Shelf): Prisma.Sql =>
+  shelf.ownedBy
+    ? Prisma.sql`status <> 'approved' AND root = ${shelf.ownedBy} AND ${current(shelf)}`
+    : Prisma.sql`false`;
 
 /** The notes that fit a request, best first. A word counts for more the fewer notes have it. One round trip. */
 export async function searchNotes(
@@ -47,7 +53,8 @@ export async function searchNotes(
   const typed = [...new Set(wordsIn(request))];
   if (typed.length === 0) return [];
   const folded = typed.map(fold);
-  // `matches` is fenced off so that each word goes to the text index, whatever the planner guesses of it.
+  // The text index takes time for every note that has a word, so a sample first shows which words are too common for it.
+  // `|| ''` unpacks a long note once and not once a word. `OFFSET 0` keeps the planner to the text index.
   const found = await db.$queryRaw<FoundNote[]>`
     WITH words AS MATERIALIZED (
       SELECT plainto_tsquery(${STEMMING}, folded) || forms::tsquery AS query
@@ -55,16 +62,27 @@ export async function searchNotes(
       WHERE NOT EXISTS (
         SELECT FROM unnest(${STOP_LISTS}::text[]) list WHERE ts_lexize((list || '_stem')::regdictionary, typed) = '{}')
       LIMIT ${MAX_WORDS}
-    ), hits AS MATERIALIZED (
-      SELECT query, ARRAY(
-        SELECT id FROM (
-          SELECT id, "agentId", root, status, "expiresAt" FROM notes WHERE search @@ query OFFSET 0
-        ) matches WHERE ${onShelf(shelf)} LIMIT ${NOTES_A_WORD}) AS ids
+    ), own AS MATERIALIZED (
+      SELECT id, search || '' AS search FROM notes WHERE ${unshared(shelf)}
+    ), sample AS MATERIALIZED (
+      SELECT id, search || '' AS search FROM notes WHERE ${shared(shelf)} ORDER BY "expiresAt" DESC LIMIT ${SAMPLE}
+    ), seen AS MATERIALIZED (
+      SELECT query, ARRAY(SELECT id FROM sample WHERE search @@ query) AS ids,
+        (SELECT count(*) < ${SAMPLE} FROM sample) AS complete
       FROM words
+    ), hits AS MATERIALIZED (
+      SELECT query, NOT complete AND cardinality(ids) >= ${COMMON_IN_SAMPLE} AS common,
+        CASE WHEN complete OR cardinality(ids) >= ${COMMON_IN_SAMPLE} THEN ids ELSE ARRAY(
+          SELECT id FROM (SELECT id, "agentId", status, "expiresAt" FROM notes WHERE search @@ query OFFSET 0) matches
+          WHERE ${shared(shelf)} LIMIT ${NOTES_A_WORD})
+        END || ARRAY(SELECT id FROM own WHERE search @@ query) AS ids
+      FROM seen
+    ), candidates AS MATERIALIZED (
+      SELECT id, search || '' AS search FROM notes WHERE id = ANY(ARRAY(SELECT DISTINCT unnest(ids) FROM hits))
     ), scored AS (
-      SELECT id, sum(ln(1 + ${NOTES_A_WORD}::float / cardinality(ids)) * (1 + ts_rank(search, query))) AS score
-      FROM notes JOIN hits ON cardinality(ids) > 0 AND search @@ query
-      WHERE id = ANY(ARRAY(SELECT DISTINCT unnest(ids) FROM hits))
+      SELECT id, sum((1 + ts_rank(search, query))
+        * ln(1 + ${NOTES_A_WORD}::float / CASE WHEN common THEN ${SAMPLE} ELSE cardinality(ids) END)) AS score
+      FROM candidates JOIN hits ON cardinality(ids) > 0 AND search @@ query
       GROUP BY id ORDER BY score DESC, id LIMIT ${count}
     )
     SELECT title, body, status = 'approved' AS reviewed FROM scored JOIN notes USING (id)
@@ -78,7 +96,7 @@ export async function latestNotes(
   { count, chars }: { count: number; chars: number },
 ): Promise<FoundNote[]> {
   const found = await db.$queryRaw<FoundNote[]>`
-    SELECT title, body, status = 'approved' AS reviewed FROM notes WHERE ${onShelf(shelf)}
+    SELECT title, body, status = 'approved' AS reviewed FROM notes WHERE (${shared(shelf)}) OR (${unshared(shelf)})
     ORDER BY "createdAt" DESC, id DESC LIMIT ${count}`;
   return found.map((note) => ({ ...note, body: clip(note.body, chars) }));
 }

@@ -25,7 +25,7 @@ const Text = z.union([
   z.object({ text: z.string() }).transform(({ text }) => text),
   z.object({ lesson: z.string() }).transform(({ lesson }) => lesson),
 ]);
-const listOf = <T>(item: z.ZodType<T>) => z.preprocess((value) => [value ?? []].flat(), z.array(item));
+const listOf = <T>(item: z.ZodType<T>): z.ZodType<T[]> => z.preprocess((value) => [value ?? []].flat(), z.array(item));
 
 const Answer = z.union([
   z.array(Text).transform((add) => ({ add, remove: [] })),

@@ -23,7 +23,8 @@ const SENSITIVITIES = {
 
 const Probability = z.number().min(0).max(1);
 /** Only a label that was offered may become a tag, or reach a log. */
-const oneOf = (criteria: object) => z.object({ choice: z.enum(Object.keys(criteria)), confidence: Probability });
+const oneOf = (criteria: object): z.ZodType<Intent["task"]> =>
+  z.object({ choice: z.enum(Object.keys(criteria)), confidence: Probability });
 
 /** Asks TypeSafe's Jev, once. Throws on any failure, with an error that may quote the message. */
 export async function classify(

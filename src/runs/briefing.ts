@@ -13,7 +13,7 @@ const NOTES_A_TURN = { count: 3, chars: 900 };
 const MAX_DEPARTMENTS = 50;
 
 /** The prompt for one step, and what must be saved with the step if its message was classified just now. */
-export interface Briefing {
+interface Briefing {
   prompt: Prompt;
   tags?: string[];
   events: AuditEvent[];

@@ -22,6 +22,7 @@ describe("a note", () => {
     await say(stage, ANN, write("MARKER"));
     await telegram.sees(ANN, "The owners can read it");
     expect(await afresh(ANN, LIST)).toContain("MARKER");
+    expect(await afresh(ANN, order("knowledge_list", { query: "refund" }))).toContain("MARKER");
     expect(await afresh(ANN, "how do refunds work?")).not.toContain("MARKER");
     expect(await afresh(BOB, `${LIST}\n${order("knowledge_list", { query: "refunds" })}`)).not.toContain("MARKER");
     await sayInGroup(stage, BOSS, "/agent desk");

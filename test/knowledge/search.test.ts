@@ -4,13 +4,18 @@ import { reviewNote, writeNote } from "../../src/knowledge/notes.ts";
 import { searchNotes } from "../../src/knowledge/search.ts";
 import { testStore } from "../support/database.ts";
 
-async function shelfOf(notes: string[]) {
+async function shelfOf(notes: string[], fillers = 0) {
   const store = await testStore();
   await store.db.agent.create({ data: { id: "desk", label: "", domain: "", instructions: "", callers: {} } });
+  await store.db.$executeRaw`
+    INSERT INTO notes (id, "agentId", title, body, status, search, "updatedAt")
+    SELECT n, 'desk', n, 'office rule', 'approved', to_tsvector('english', 'office rule'), now()
+    FROM generate_series(1, ${fillers}::int) n`;
   for (const [index, body] of notes.entries()) {
     await store.transact(async (tx) => {
       const { note } = await writeNote(tx, { root: "ops", agentId: "desk" }, { title: "#".repeat(index + 1), body });
-      await reviewNote(tx, note.id, { approved: true });
+      // Notes that expire are sampled last, so among many these can be found only through the index.
+      await reviewNote(tx, note.id, { approved: true, expiresAt: new Date("2999-01-01") });
     });
   }
   return async (request: string) =>
@@ -42,9 +47,10 @@ it("finds the one note that fits, in any script and with other endings", async (
   expect(await find("What is the weather like, and where are we?")).toEqual([]);
 });
 
-it("ranks a rare word above one that most notes have", async () => {
-  const find = await shelfOf([...Array.from({ length: 60 }, (_, n) => `office rule ${n}`), "office parking is free"]);
+it.each([60, 1000])("ranks a rare word above one that %i other notes have", async (fillers) => {
+  const find = await shelfOf(["office parking is free"], fillers);
   expect((await find("office rules for parking"))[0]).toBe("office parking is free");
+  expect(await find("office")).toHaveLength(3);
 });
 
 it("clips a long note to the stretch that was asked about", async () => {

@@ -80,7 +80,7 @@ describe("the remember tool", () => {
     expect(refused?.last).toMatchObject({ role: "tool", isError: true });
     const [inGroup] = await sayInGroup(stage, ANN, REMEMBER);
     const spawning = await say(stage, ANN, order("spawn", { request: REMEMBER }));
- const child = spawning.find(({ messages }) => messages.length === 1);
+    const child = spawning.find(({ messages }) => messages.length === 1);
     expect(inGroup?.tools).not.toContain("remember");
     expect(child?.tools).not.toContain("remember");
     expect(learningCalls()).toEqual([]);

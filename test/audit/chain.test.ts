@@ -5,7 +5,7 @@ import { pruneAudit } from "../../src/audit/prune.ts";
 import { sealAudit } from "../../src/audit/seal.ts";
 import { checkSecret } from "../../src/audit/secret.ts";
 import { verifyAudit } from "../../src/audit/verify.ts";
-import { backup } from "../../src/db/backup.ts";
+import { backUp } from "../../src/db/backup.ts";
 import { withConnection } from "../../src/db/connection.ts";
 import { LOCKS } from "../../src/db/locks.ts";
 import { restore } from "../../src/db/restore.ts";
@@ -102,7 +102,7 @@ describe("another DEPUTY_SECRET", () => {
   it("is adopted after a restore that was told to ignore the old one", async () => {
     const [{ store: old }, fresh] = [await sealedAudit(), await testStore()];
     const file = join(tempFolder(), "backup");
-    await backup({ url: old.url, file, secret: SECRET });
+    await backUp({ url: old.url, file, secret: SECRET });
     await checkSecret(fresh, { DEPUTY_SECRET: OTHER });
     await restore({ url: fresh.url, file, secret: OTHER, ignoreSecret: true });
     await checkSecret(fresh, { DEPUTY_SECRET: OTHER });

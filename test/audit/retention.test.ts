@@ -62,10 +62,11 @@ describe("pruning", () => {
   });
 
   it("drops a file's bytes soon after a messenger has taken it", async () => {
-    const { db, advance } = await startStage();
+    const stage = await startStage();
+    const { db } = stage;
     const file = { chat: "1", message: {}, data: new Uint8Array(1), status: "sent" as const };
     await db.outbound.createMany({ data: ["telegram", "console"].map((channel) => ({ ...file, channel })) });
-    await advance(2 * 3_600_000);
+    await stage.advance(2 * 3_600_000);
     expect(await db.outbound.findMany({ where: { data: { not: null } } })).toMatchObject([{ channel: "console" }]);
   });
 });

@@ -1,11 +1,16 @@
 import { everyPerson } from "../access.ts";
 import { type Route, route } from "../route.ts";
 
+/** The document is built when it is first asked for. */
 export function openApiRoute(routes: Route[]): Route {
+  let document: string | undefined;
   return route({
     method: "GET",
     path: "/api/openapi.json",
     access: everyPerson,
-    handle: async () => Response.json((await import("../openapi.ts")).describeApi(routes)),
+    async handle() {
+      document ??= JSON.stringify((await import("../openapi.ts")).describeApi(routes));
+      return new Response(document, { headers: { "content-type": "application/json" } });
+    },
   });
 }

@@ -71,7 +71,8 @@ function methodFault(node: ASTNode): string | undefined {
   if (method !== "matches") return undefined;
   if (pattern?.op !== "value" || typeof pattern.args !== "string") return "matches() takes a pattern in quotes";
   try {
-    return void new RegExp(pattern.args);
+    RegExp(pattern.args);
+    return undefined;
   } catch {
     return "not a valid JavaScript regular expression (to ignore case, call lowerAscii() first)";
   }

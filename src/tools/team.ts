@@ -19,7 +19,8 @@ const PAGE = 100;
 
 const Listable = z.enum(["company", "departments", "people", "policies", "grants"]);
 
-async function records({ db, now }: Store, what: z.output<typeof Listable>, from = ""): Promise<object[]> {
+async function records(store: Store, what: z.output<typeof Listable>, from = ""): Promise<object[]> {
+  const { db } = store;
   const page = { where: { id: { gte: from } }, orderBy: { id: "asc" as const }, take: PAGE };
   switch (what) {
     case "company":
@@ -31,7 +32,7 @@ async function records({ db, now }: Store, what: z.output<typeof Listable>, from
     case "policies":
       return (await db.policy.findMany(page)).map(toPolicy);
     case "grants":
-      return (await db.grant.findMany({ ...page, where: { ...page.where, ...inForce(now()) } })).map(toGrant);
+      return (await db.grant.findMany({ ...page, where: { ...page.where, ...inForce(store.now()) } })).map(toGrant);
   }
 }
 

@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import { z } from "zod";
 import { recordEvent } from "../audit/events.ts";
 import { rootClaims, type Tokens } from "../authority/token.ts";
@@ -16,6 +17,8 @@ import { SILENCE } from "./silence.ts";
 
 /** More jobs wait their turn in their own table, so that a person's message never queues behind thousands of them. */
 const MAX_QUEUED = 50;
+/** Each takes a database connection, and most of those are left for turns. */
+const FIRED_TOGETHER = 3;
 /** How soon a job that runs once is tried again, if someone has it running by hand at its time. */
 const RETRY_MS = 5000;
 
@@ -30,11 +33,12 @@ export async function sweepJobs({ store, tokens, log }: Engine): Promise<void> {
   if (due.length === 0) return;
   const [backlog] = await store.db.$queryRaw<{ queued: number }[]>`
     SELECT count(*)::int AS queued FROM runs WHERE status = 'queued' AND kind = 'job'`;
-  for (const job of due.slice(0, Math.max(0, MAX_QUEUED - (backlog?.queued ?? 0)))) {
-    await store
+  const room = Math.max(0, MAX_QUEUED - (backlog?.queued ?? 0));
+  await pLimit(FIRED_TOGETHER).map(due.slice(0, room), (job) =>
+    store
       .transact((tx) => fireOnTime(tx, tokens, job))
-      .catch((error: unknown) => log.warn({ error, job: job.id }, "job_fire_failed"));
-  }
+      .catch((error: unknown) => log.warn({ error, job: job.id }, "job_fire_failed")),
+  );
 }
 
 async function fireOnTime(tx: Tx, tokens: Tokens, seen: JobRow): Promise<void> {

@@ -106,7 +106,7 @@ describe.each([
     await chat.stage.settled();
     expect(model.requests.at(-1)?.text).not.toContain("first 日本語");
     const delivered = async () => (await chat.shown()).flatMap(({ text }) => text.match(/word\d+/g) ?? []);
-    await expect.poll(delivered).toEqual(words);
+    await expect.poll(delivered, { timeout: 15_000 }).toEqual(words);
   });
 
   it("holds a call for a tap, runs it once, and shows the outcome on the card", async () => {

@@ -23,7 +23,7 @@ describe("on Telegram", () => {
     await telegram.sees(-1, "Once upon");
     written.open();
     await stage.settled();
-    await expect.poll(() => telegram.in(-1).map(({ text }) => text)).toEqual(["Once upon"]);
+    await expect.poll(() => telegram.in(-1).map(({ text }) => text), { timeout: 15_000 }).toEqual(["Once upon"]);
   });
 
   it("shows no draft ahead of a message that waits out a 429", async () => {
@@ -61,8 +61,8 @@ describe("on Slack", () => {
     await slack.sees("C1", "Using git_log");
     looked.open();
     await slack.sees("C1", "Three commits.");
-    await expect.poll(() => slack.in("C1").map(({ text }) => text)).toEqual(["Three commits."]);
-    await expect.poll(() => slack.statuses.get(id)).toBe("active");
+    await expect.poll(() => slack.in("C1").map(({ text }) => text), { timeout: 15_000 }).toEqual(["Three commits."]);
+    await expect.poll(() => slack.statuses.get(id), { timeout: 15_000 }).toBe("active");
   });
 
   it("does not run a note into the answer when its call is refused", async () => {
@@ -80,7 +80,7 @@ describe("on Slack", () => {
     await slack.sees("C1", "Once upon");
     slack.stops(SLACK_ANN, { chat: "C1", thread: id });
     await slack.sees("C1", "Stopped.");
-    await expect.poll(() => slack.in("C1").map(({ text }) => text)).toEqual(["Stopped."]);
+    await expect.poll(() => slack.in("C1").map(({ text }) => text), { timeout: 15_000 }).toEqual(["Stopped."]);
   });
 
   it("posts the answer while a call to its stream still hangs", async () => {

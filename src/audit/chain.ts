@@ -24,7 +24,7 @@ export type Head = z.output<typeof Head>;
 
 const SignedHead = z.object({ head: z.string(), signature: z.string() });
 
-export const ORIGIN: Link = { position: 0, seal: "" };
+const ORIGIN: Link = { position: 0, seal: "" };
 
 /** All that a seal covers. Postgres writes it, so that no change can hide in a number that JavaScript would round. */
 export const CONTENT = Prisma.sql`jsonb_build_array(
@@ -63,7 +63,7 @@ export async function writeHead(tx: Tx, key: Key, head: Head): Promise<void> {
   await tx.db.setting.upsert({ where: { key: "audit" }, create: { key: "audit", value }, update: { value } });
 }
 
-export interface SealedEvent {
+interface SealedEvent {
   id: string;
   position: number;
   seal: string | null;

@@ -41,7 +41,7 @@ export function bearerToken(request: Request): string | undefined {
 }
 
 /** Takes the same time wherever two secrets differ, and whatever their lengths. */
-export function sameSecret(given: string, expected: string): boolean {
+function sameSecret(given: string, expected: string): boolean {
   return timingSafeEqual(hash("sha256", given, "buffer"), hash("sha256", expected, "buffer"));
 }
 

@@ -14,7 +14,7 @@ import { openApiRoute } from "./routes/openapi.ts";
 /** How long a request that is being answered may delay a shutdown. */
 const CLOSE_GRACE_MS = 1000;
 
-export interface HttpServer {
+interface HttpServer {
   url: string;
   close(): Promise<void>;
 }

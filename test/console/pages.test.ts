@@ -25,7 +25,7 @@ describe.skipIf(noBrowser)("in Chromium (skipped without one on PATH)", () => {
     const page = await open(stage, "boss", { viewport: { width: 360, height: 740 } });
     for (const path of [...PAGES, `runs/${(await stage.db.run.findFirstOrThrow()).id}`]) {
       await page.goto(`/#/${path}`);
-      await page.waitForFunction("document.querySelector('main h1') && !document.querySelector('.loading')");
+      await page.locator("body:has(main h1):not(:has(.loading))").waitFor({ state: "attached" });
       expect(await page.getByRole("alert").allInnerTexts(), path).toEqual([]);
       expect(await page.locator("main").evaluate((main) => main.scrollWidth - main.clientWidth), path).toBe(0);
       expect(await page.locator("main").ariaSnapshot(), path).not.toMatch(

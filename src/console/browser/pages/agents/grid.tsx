@@ -104,6 +104,7 @@ export function Grid({ tools, own, rows, setOwn, setRow }: Props): VNode {
         </table>
         {groups.size === 0 && <p class="muted">No tool has that in its name.</p>}
       </div>
+      <small>A grey tick comes from a glob, such as gitlab_*. A column's name opens its list as it is written.</small>
       {addingCaller && (
         <AddCaller
           taken={rows.map(([name]) => name)}

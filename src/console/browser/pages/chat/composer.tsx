@@ -1,4 +1,4 @@
-import { ArrowUp, Paperclip, Square, X } from "lucide-preact";
+import { ArrowUp, Paperclip, CircleStop, X } from "lucide-preact";
 import type { VNode } from "preact";
 import { useEffect, useMemo, useRef } from "preact/hooks";
 import { useAction } from "../../data/action.ts";
@@ -76,7 +76,7 @@ export function Composer({ to, working, onSent }: { to: string; working: boolean
           onKeyDown={onKeyDown}
           onPaste={({ clipboardData }) => clipboardData?.files[0] && attach(clipboardData.files[0])}
         />
-        {working && <Button icon={Square} label="Stop" action={() => say("/stop")} />}
+        {working && <Button icon={CircleStop} label="Stop" action={() => say("/stop")} />}
         <button
           type="submit"
           class="button primary square"

@@ -44,15 +44,15 @@ function Content({ id, content }: ChatMessage): VNode {
     case "card":
       return (
         <CardBody card={content.card}>
-          {content.card.buttons?.map((row, index) => (
-            <div key={index} class="row wrap buttons">
-              {row.map(({ label, action, style }) => (
+          {content.card.buttons?.[0] && (
+            <div class="row wrap buttons">
+              {content.card.buttons.flat().map(({ label, action, style }) => (
                 <Button key={action} look={style} action={() => tap(id, action)}>
                   <bdi>{label}</bdi>
                 </Button>
               ))}
             </div>
-          ))}
+          )}
         </CardBody>
       );
   }

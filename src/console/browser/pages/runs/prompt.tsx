@@ -7,15 +7,14 @@ type Sizes = NonNullable<z.output<typeof InspectedRun>["prompt"]>;
 
 /** What a run's latest request was made of, in estimated tokens. */
 export function PromptSizes({ prompt, spent }: { prompt: Sizes; spent: string }): VNode {
-  const sizes: [string, number][] = [
-    ...Object.entries(prompt.sections).sort(([, a], [, b]) => b - a),
-    [`${prompt.tools} tools`, prompt.toolTokens],
-    ["history", prompt.historyTokens],
-  ];
-  const parts = sizes.map(([name, tokens], index) => ({
-    name,
-    tokens,
-    style: { "--hue": 270 + index * 67, "--share": tokens },
+  const sections = Object.entries(prompt.sections).sort(([, a], [, b]) => b - a);
+  const parts = [
+    ...sections.map(([name, tokens]) => ({ name, tokens, look: undefined })),
+    { name: `${prompt.tools} tools`, tokens: prompt.toolTokens, look: "tools" },
+    { name: "history", tokens: prompt.historyTokens, look: "history" },
+  ].map(({ look, ...part }, index) => ({
+    ...part,
+    swatch: { class: look, style: { "--hue": 275 - index * 40, "--share": part.tokens } },
   }));
   return (
     <div class="prompt">
@@ -26,14 +25,14 @@ export function PromptSizes({ prompt, spent }: { prompt: Sizes; spent: string })
         <span>Whole run: {spent}</span>
       </small>
       <div class="shares" aria-hidden="true">
-        {parts.map(({ name, style }) => (
-          <i key={name} style={style} />
+        {parts.map(({ name, swatch }) => (
+          <i key={name} {...swatch} />
         ))}
       </div>
       <ul class="legend">
-        {parts.map(({ name, tokens, style }) => (
+        {parts.map(({ name, tokens, swatch }) => (
           <li key={name}>
-            <i style={style} />
+            <i {...swatch} />
             {name} <span class="muted">{whole(tokens)}</span>
           </li>
         ))}

@@ -1,4 +1,4 @@
-import { ScrollText, Square } from "lucide-preact";
+import { ScrollText, CircleStop } from "lucide-preact";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { z } from "zod";
@@ -30,7 +30,7 @@ export const tookOf = ({ createdAt, endedAt }: RunRecord): string =>
 
 const Stop = ({ id, quiet }: { id: string; quiet?: boolean }): VNode => (
   <Button
-    icon={Square}
+    icon={CircleStop}
     look={quiet ? "quiet" : "danger"}
     action={() => write("POST", `/runs/${id}/cancel`).then(() => "Stopped.")}
   >

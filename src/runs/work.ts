@@ -47,6 +47,7 @@ export const RunQuery = PageQuery.extend({
   agent: name,
   kind: z.enum(RunKind).optional(),
   tree: name.describe("The id of a run at the top of a tree."),
+  session: name.describe("Only runs of this session, without their children."),
   tag: name,
   top: z.stringbool().optional().describe("Only runs that have no parent."),
 });
@@ -97,13 +98,14 @@ export const confinedTo = ({ id = "", role }: Viewer): Link | undefined =>
   role === "owner" ? undefined : personLink(id);
 
 export async function listRuns(db: Db, viewer: Viewer, query: z.output<typeof RunQuery>): Promise<Page<RunRecord>> {
-  const { status, person, agent, kind, tree, tag, top } = query;
+  const { status, person, agent, kind, tree, session, tag, top } = query;
   const filter: Prisma.RunWhereInput = {
     status: status && { in: status },
     root: person && personLink(person),
     agentId: agent,
     kind,
     treeId: tree,
+    sessionId: session,
     tags: tag === undefined ? undefined : { has: tag },
     parentId: top ? null : undefined,
   };

@@ -301,6 +301,7 @@ CREATE INDEX "runs_detachAt_idx" ON "runs" ("detachAt") WHERE "detachAt" IS NOT 
 CREATE INDEX "runs_deadline_idx" ON "runs" ("deadline") WHERE deadline IS NOT NULL;
 CREATE INDEX "runs_sourceId_idx" ON "runs" ("sourceId") WHERE "sourceId" IS NOT NULL;
 CREATE INDEX "runs_root_createdAt_idx" ON "runs" ("root", "createdAt");
+CREATE INDEX "runs_status_createdAt_idx" ON "runs" ("status", "createdAt");
 CREATE INDEX "runs_createdAt_id_idx" ON "runs" ("createdAt", "id");
 
 CREATE TABLE "calls" (

@@ -35,7 +35,9 @@ function Day({ label, value, onChange }: { label: string } & ReturnType<typeof u
 }
 
 function Detail({ detail }: { detail: unknown }): VNode {
-  const facts = Object.entries(detail ?? {}).filter(([name, value]) => name !== "call" && value !== null && JSON.stringify(value) !== "[]");
+  const facts = Object.entries(detail ?? {}).filter(
+    ([name, value]) => name !== "call" && value !== null && JSON.stringify(value) !== "[]",
+  );
   return (
     <span class="detail">
       {facts.map(([name, value]) => {

@@ -1,4 +1,4 @@
-import { ArrowUp, Paperclip, CircleStop, X } from "lucide-preact";
+import { ArrowUp, CircleStop, Paperclip, X } from "lucide-preact";
 import type { VNode } from "preact";
 import { useEffect, useMemo, useRef } from "preact/hooks";
 import { useAction } from "../../data/action.ts";

@@ -1,16 +1,13 @@
 import { Undo2, X } from "lucide-preact";
 import type { VNode } from "preact";
-import type { z } from "zod";
-import type { Memory as Schema } from "../../../../http/routes/memory.ts";
 import type { Version } from "../../../../memory/versions.ts";
 import { request, write } from "../../data/api.ts";
 import { useQuery } from "../../data/query.ts";
+import type { Memory } from "../../data/records.ts";
 import { Button } from "../../ui/button.tsx";
 import { Time } from "../../ui/marks.tsx";
 import { Panel } from "../../ui/page.tsx";
 import { Loaded } from "../../ui/states.tsx";
-
-type Memory = z.output<typeof Schema>;
 
 const REFRESH_MS = 5000;
 const VERSIONS_SHOWN = 10;

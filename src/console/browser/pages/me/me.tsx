@@ -1,12 +1,11 @@
 import { Plus } from "lucide-preact";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { z } from "zod";
-import type { Own as Schema } from "../../../../http/routes/area.ts";
 import type { Card } from "../../../../outbox/card.ts";
 import { write } from "../../data/api.ts";
 import { useDraft } from "../../data/draft.ts";
 import { useQuery } from "../../data/query.ts";
+import type { Own } from "../../data/records.ts";
 import { Button } from "../../ui/button.tsx";
 import { CardBody } from "../../ui/card.tsx";
 import { SelectField, TextField } from "../../ui/fields.tsx";
@@ -18,8 +17,6 @@ import { NO_RULE, RESTRICTIONS, RuleFields, toRule } from "../policies/form.tsx"
 import { Applies } from "../policies/policies.tsx";
 import { TimeZoneField } from "../team/people.tsx";
 import { Lessons } from "./lessons.tsx";
-
-type Own = z.output<typeof Schema>;
 
 export const MyArea = (): VNode => (
   <Page title="My area" lead="What your agent knows of you, and what binds it.">

@@ -1,11 +1,10 @@
 import { BookOpen, Check, Plus } from "lucide-preact";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { z } from "zod";
-import type { Note as Schema } from "../../../../http/routes/knowledge.ts";
 import { write } from "../../data/api.ts";
 import { useDraft } from "../../data/draft.ts";
 import { usePaged } from "../../data/query.ts";
+import type { Note } from "../../data/records.ts";
 import { optionsOf, useAgents, useNames } from "../../data/team.ts";
 import { Button } from "../../ui/button.tsx";
 import { SelectField, TextField } from "../../ui/fields.tsx";
@@ -15,7 +14,6 @@ import { Empty, History, List } from "../../ui/states.tsx";
 import { byId, RowTitle, Table } from "../../ui/table.tsx";
 import { HISTORY_MS, ReviewPage } from "./review.tsx";
 
-type Note = z.output<typeof Schema>;
 type Text = Pick<Note, "id" | "agent" | "title" | "body">;
 
 const BLANK: Text = { id: "", agent: "griffin", title: "", body: "" };

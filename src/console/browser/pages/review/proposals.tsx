@@ -1,10 +1,9 @@
 import { Lightbulb } from "lucide-preact";
 import type { VNode } from "preact";
-import type { z } from "zod";
-import type { Proposal as Schema } from "../../../../http/routes/proposals.ts";
 import type { Decision } from "../../../../proposals/decide.ts";
 import { write } from "../../data/api.ts";
 import { LIVE_MS, usePaged } from "../../data/query.ts";
+import type { Proposal } from "../../data/records.ts";
 import { useNames } from "../../data/team.ts";
 import { Button } from "../../ui/button.tsx";
 import { CardBody } from "../../ui/card.tsx";
@@ -13,7 +12,6 @@ import { Empty, History, List } from "../../ui/states.tsx";
 import { byId, RowTitle, Table } from "../../ui/table.tsx";
 import { HISTORY_MS, ReviewPage } from "./review.tsx";
 
-type Proposal = z.output<typeof Schema>;
 type Choice = [decision: Decision, label: string, said: string];
 
 const GRANTS: Choice[] = [

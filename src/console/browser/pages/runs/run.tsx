@@ -1,4 +1,4 @@
-import { ScrollText, CircleStop } from "lucide-preact";
+import { CircleStop, ScrollText } from "lucide-preact";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { z } from "zod";

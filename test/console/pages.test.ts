@@ -47,6 +47,8 @@ describe.skipIf(noBrowser)("in Chromium (skipped without one on PATH)", () => {
     await page.goto("/#/agents/release");
 
     await field(page, "Instructions").fill("Ship on Tuesdays.");
+    await field(page, "Every tool for team").click();
+    await field(page, "Every tool for team").click();
     await field(page, "git_merge for team").click();
     await field(page, "git_merge for scheduler").click();
     await button(page, "Replace").click();
@@ -152,7 +154,7 @@ describe.skipIf(noBrowser)("in Chromium (skipped without one on PATH)", () => {
     await edit("jobs", "Count the beans", { Cron: "0 8 * * *" });
     expect((await saved("jobs")).jobs).toMatchObject([{ agent: "griffin", cron: "0 8 * * *" }]);
     await button(page, "Run now").click();
-    await shows(page, "Count the beans");
+    await page.getByRole("region", { name: "Run of griffin" }).getByText("Count the beans").waitFor();
     await edit("peers", "New peer", { Name: "ci" }, "Create");
     await shows(page, /^dpy_peer_/);
   });

@@ -19,8 +19,10 @@ export function Dialog({ title, onClose, children }: Props): VNode {
     dialog?.querySelector<HTMLElement>(":is(input, textarea, select):enabled")?.focus();
     return () => dialog?.close();
   }, []);
+  // A file picker that is dismissed sends a `cancel` of its own up through the dialog.
+  const cancel = ({ target }: Event): unknown => target === ref.current && onClose();
   return (
-    <dialog ref={ref} aria-labelledby={id} onCancel={onClose}>
+    <dialog ref={ref} aria-labelledby={id} onCancel={cancel}>
       <header>
         <h2 id={id} dir="auto">
           {title}

@@ -26,6 +26,7 @@ export function Grid({ tools, own, rows, setOwn, setRow }: Props): VNode {
   const [callerSearch, setCallerSearch] = useState("");
   const [addingCaller, setAddingCaller] = useState(false);
   const [edited, setEdited] = useState<string>();
+  const [replaced] = useState(new Map<string, Allowed>());
   const names = tools.map(({ name }) => name);
 
   function toColumn(name: string, allowed: Allowed, set: (allowed: Allowed) => void): Column {
@@ -38,6 +39,13 @@ export function Grid({ tools, own, rows, setOwn, setRow }: Props): VNode {
   }
 
   const agent = toColumn("this agent", own, setOwn);
+
+  /** Unticking brings back the list that the tick replaced, globs and all. */
+  function setEvery({ name, allowed, set }: Column, on: boolean): void {
+    if (on) replaced.set(name, allowed);
+    set(on ? "*" : (replaced.get(name) ?? names.filter(agent.cover)));
+  }
+
   const shownRows = rows.filter(([name]) => found(callerSearch, name)).slice(-MAX_COLUMNS);
   const columns = [agent, ...shownRows.map(([name, allowed]) => toColumn(name, allowed, (next) => setRow(name, next)))];
   const editing = columns.find(({ name }) => name === edited);
@@ -86,7 +94,7 @@ export function Grid({ tools, own, rows, setOwn, setRow }: Props): VNode {
                   key={column.name}
                   label={`Every tool for ${column.name}`}
                   on={column.allowed === "*"}
-                  onChange={(on) => column.set(on ? "*" : names.filter(agent.cover))}
+                  onChange={(on) => setEvery(column, on)}
                 />
               ))}
             </tr>

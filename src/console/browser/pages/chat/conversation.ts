@@ -54,30 +54,43 @@ export function useConversation(): Conversation & { loadEarlier: () => Promise<v
 
   useEffect(() => {
     let events: EventSource | undefined;
+    let cursor: string | undefined;
     let timer: number | undefined;
     let wanted = true;
 
-    function follow({ messages, next, head }: History): void {
-      if (!wanted) return;
-      set({ messages: messages.toReversed(), earlier: next, writing: [] });
-      events = new EventSource(apiUrl(`${CHAT}/events?after=${head}`));
-      events.onmessage = ({ data }) => set((now) => apply(now, JSON.parse(data)));
+    /** A browser opens only six connections to a host, so a tab that is out of sight gives its own back. */
+    function follow(): void {
+      events?.close();
+      if (document.hidden || cursor === undefined) return;
+      events = new EventSource(apiUrl(`${CHAT}/events?after=${cursor}`));
+      events.onmessage = ({ data, lastEventId }) => {
+        cursor = lastEventId || cursor;
+        set((now) => apply(now, JSON.parse(data)));
+      };
       // The browser reconnects by itself, unless it was refused.
       events.onerror = () =>
         events?.readyState === EventSource.CLOSED && retry("The connection was lost. Trying again.");
+    }
+    function show({ messages, next, head }: History): void {
+      if (!wanted) return;
+      set({ messages: messages.toReversed(), earlier: next, writing: [] });
+      cursor = head;
+      follow();
     }
     function retry(error: unknown): void {
       if (!wanted) return;
       set((now) => ({ ...now, error: messageOf(error) }));
       timer = window.setTimeout(start, RETRY_MS);
     }
-    const start = (): void => void readHistory().then(follow, retry);
+    const start = (): void => void readHistory().then(show, retry);
 
     start();
+    document.addEventListener("visibilitychange", follow);
     return () => {
       wanted = false;
       clearTimeout(timer);
       events?.close();
+      document.removeEventListener("visibilitychange", follow);
     };
   }, []);
 

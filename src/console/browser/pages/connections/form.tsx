@@ -35,7 +35,12 @@ export function ConnectionForm({ connection, onClose }: { connection?: Connectio
     trustAnnotations = false,
   } = connection ?? {};
   const draft = useDraft(`connection ${id}`, {
-    ...{ id, url, command, args, baseUrl, trustAnnotations },
+    id,
+    url,
+    command,
+    args,
+    baseUrl,
+    trustAnnotations,
     kind: KINDS.find(([name]) => connection?.[name])?.[0] ?? "url",
     openapi: typeof openapi === "string" ? openapi : JSON.stringify(openapi, null, 2),
     headers: toLines(connection?.headers, ": "),

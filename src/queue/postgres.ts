@@ -27,7 +27,8 @@ export async function openPostgresBackend(url: string, onError: (error: Error) =
     idleTimeoutMillis: 0,
     query_timeout: ANSWER_WITHIN_MS,
   }).on("error", onError);
-  const connection = tuned(pool);
+  const borrowed = new Set<pg.PoolClient>();
+  const connection = tuned(pool, borrowed);
 
   const queue = new Queue(QUEUE, { ...QUEUE_OPTIONS, connection }, createPostgresBackend).on("error", onError);
   await queue.waitUntilReady();
@@ -35,16 +36,26 @@ export async function openPostgresBackend(url: string, onError: (error: Error) =
     queue,
     startWorker: (handle, options) =>
       new Worker(QUEUE, handle, { ...options, connection }, createPostgresBackend).on("error", onError),
-    disconnect: () => pool.end(),
+    async disconnect() {
+      const ended = pool.end();
+      // A worker that is closed while it is still connecting never gives its connection back.
+      while (await Promise.race([ended, setTimeout(RETRY_MS, true)]))
+        for (const client of borrowed) client.release(true);
+    },
   };
 }
 
 /** The pool as BullMQ sees it: statements are prepared, and a failure takes a moment. */
-function tuned(pool: pg.Pool): PgPool & Pick<pg.Pool, "options"> {
+function tuned(pool: pg.Pool, borrowed: Set<pg.PoolClient>): PgPool & Pick<pg.Pool, "options"> {
   const nameOf = statementNamer();
+  pool.on("release", (_, client) => borrowed.delete(client));
   return {
     options: pool.options,
-    connect: () => pool.connect(),
+    async connect() {
+      const client = await pool.connect();
+      borrowed.add(client);
+      return client;
+    },
     end: () => pool.end(),
     on: () => pool,
     removeAllListeners: () => pool,

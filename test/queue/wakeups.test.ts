@@ -176,3 +176,14 @@ it("names an unreachable Redis without its password", async () => {
     /^(?!.*hunter2)Cannot connect to Redis at 127.0.0.1:\d+: connect ECONNREFUSED/,
   );
 });
+
+it("gives back its connections when it is closed before its worker has connected", async () => {
+  const databaseUrl = await freshDatabase();
+  const wakeups = await open({ databaseUrl });
+  collect(wakeups);
+  await wakeups.stopWorking();
+  await wakeups.check();
+  await wakeups.close();
+  const others = "SELECT FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()";
+  await expect.poll(() => sql(databaseUrl, others), { timeout: 10_000 }).toEqual([]);
+});

@@ -32,7 +32,13 @@ export function launch(args: string[], env: Env, { input = "", cwd = tempFolder(
       .split("\n")
       .slice(0, -1)
       .map((line) => JSON.parse(line));
-  const logged = (event: string) => until(() => logs().find((line) => line.event === event), START_WITHIN_MS);
+  async function logged(event: string) {
+    const find = () => logs().find((line) => line.event === event);
+    await until(() => find() ?? child.exitCode !== null, START_WITHIN_MS);
+    const line = find();
+    if (!line) throw new Error(`It ended without logging ${event}: ${printed.stderr}`);
+    return line;
+  }
   return { child, ended, logs, logged };
 }
 

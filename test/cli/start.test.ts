@@ -11,7 +11,7 @@ import { installedAt, launch, run } from "./command.ts";
 async function standIns(script: Script = obedient) {
   const [telegram, model] = await Promise.all([startTelegram(), startModel(script)]);
   onTestFinished(async () => void (await Promise.all([telegram.close(), model.close()])));
-  const own = { DEPUTY_HOME: join(tempFolder(), "home"), DEPUTY_PORT: "0", DEPUTY_API_TOKEN: API_TOKEN };
+  const own = { DEPUTY_HOME: tempFolder(), DEPUTY_PORT: "0", DEPUTY_API_TOKEN: API_TOKEN };
   return { telegram, env: { ...own, ...telegram.env, ...model.env } };
 }
 

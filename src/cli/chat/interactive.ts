@@ -7,7 +7,7 @@ import { Transcript } from "./transcript.ts";
 import { act } from "./typed.ts";
 
 const RECENT_MESSAGES = 10;
-const HINT = "/help lists the commands. /1 taps button 1, /attach PATH sends a file, and Ctrl-D leaves.";
+const HINT = "/help for commands, /1 for button 1, /attach PATH for a file, Ctrl-D to leave.";
 
 const aside = (text: string): string => `${paint("gray", printable(text))}\n`;
 

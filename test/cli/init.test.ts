@@ -32,7 +32,7 @@ async function answer(env: Record<string, string | undefined>, answers: [questio
 
 it("asks again for a wrong token, saves what works, and shows no secret", async () => {
   const [telegram, model] = await Promise.all([startTelegram(), startModel()]);
-  onTestFinished(async () => void (await Promise.all([telegram.close(), model.close()])));
+  for (const server of [telegram, model]) onTestFinished(() => server.close());
   const { TELEGRAM_BOT_TOKEN } = telegram.env;
   const { ANTHROPIC_API_KEY: key, ANTHROPIC_BASE_URL: url } = model.env;
   const { screen, config } = await answer({ TELEGRAM_API_ROOT: telegram.url }, [

@@ -10,7 +10,7 @@ import { installedAt, launch, run } from "./command.ts";
 
 async function standIns(script: Script = obedient) {
   const [telegram, model] = await Promise.all([startTelegram(), startModel(script)]);
-  onTestFinished(async () => void (await Promise.all([telegram.close(), model.close()])));
+  for (const server of [telegram, model]) onTestFinished(() => server.close());
   const own = { DEPUTY_HOME: tempFolder(), DEPUTY_PORT: "0", DEPUTY_API_TOKEN: API_TOKEN };
   return { telegram, env: { ...own, ...telegram.env, ...model.env } };
 }

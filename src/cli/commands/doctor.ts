@@ -10,16 +10,15 @@ import { findRunning } from "../running.ts";
 
 export async function doctor(): Promise<void> {
   const config = readConfig();
-  const findings = (
-    await Promise.all([
-      hasMessenger(config) ? [] : [warning(NO_MESSENGER)],
-      config.TELEGRAM_BOT_TOKEN ? examineTelegram(config) : [],
-      config.SLACK_BOT_TOKEN ? examineSlack(config) : [],
-      examineModel(config),
-      examineInstall(config),
-      examineRunning(config),
-    ])
-  ).flat();
+  const examiners = [
+    ...(config.TELEGRAM_BOT_TOKEN ? [examineTelegram] : []),
+    ...(config.SLACK_BOT_TOKEN ? [examineSlack] : []),
+    examineModel,
+    examineInstall,
+    examineRunning,
+  ];
+  const findings = (await Promise.all(examiners.map((examine) => examine(config)))).flat();
+  if (!hasMessenger(config)) findings.unshift(warning(NO_MESSENGER));
   for (const finding of findings) console.log(describe(finding));
 
   const count = (wanted: Finding["level"]): number => findings.filter(({ level }) => level === wanted).length;

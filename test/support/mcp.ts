@@ -25,6 +25,8 @@ export interface Mcp {
   calls: { name: string; args: Args }[];
   /** The next call has its effect, and then its connection is cut in place of an answer. */
   dropNextAnswer: () => void;
+  /** The next call is turned away with this HTTP status, and has no effect. */
+  refuseNextCall: (status: number) => void;
   /** Replaces the tools and tells the clients that listen. */
   setTools: (tools: McpTools) => void;
   close: () => Promise<void>;
@@ -44,6 +46,7 @@ function listed(name: string, tool: Handler | McpTool): Tool {
 export async function startMcp(initial: McpTools, options: { token?: string } = {}): Promise<Mcp> {
   const calls: Mcp["calls"] = [];
   const responses = new WeakMap<Request, ServerResponse>();
+  const refusals: number[] = [];
   let tools = initial;
   let drops = 0;
 
@@ -80,6 +83,8 @@ export async function startMcp(initial: McpTools, options: { token?: string } = 
       res.writeHead(401).end(`Not accepted: ${req.headers.authorization}`);
       return;
     }
+    const refusal = body.includes('"tools/call"') && refusals.shift();
+    if (refusal) return void res.writeHead(refusal).end();
     const request = new Request(`${served.url}${req.url}`, {
       method: req.method,
       headers: req.headers as Record<string, string>,
@@ -97,6 +102,7 @@ export async function startMcp(initial: McpTools, options: { token?: string } = 
     dropNextAnswer: () => {
       drops += 1;
     },
+    refuseNextCall: (status) => void refusals.push(status),
     setTools: (next) => {
       tools = next;
       handler.notify.toolsChanged();

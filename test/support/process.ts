@@ -21,5 +21,5 @@ export function spawnDeputy(env: Record<string, string | undefined>, ...args: st
     await exited;
   }
   afterTest(end);
-  return { logs, end, pause: () => child.kill("SIGSTOP"), resume: () => child.kill("SIGCONT") };
+  return { logs, exited, end, pause: () => child.kill("SIGSTOP"), resume: () => child.kill("SIGCONT") };
 }

@@ -11,6 +11,8 @@ export interface Call {
   params: Params;
   /** Unset until it has been answered. */
   status?: number;
+  /** It took effect, and its answer never arrived. */
+  lost?: true;
 }
 
 export interface Fault {
@@ -59,7 +61,10 @@ export async function serveBotApi(api: BotApi) {
     if (typeof status === "number") throw new Refusal(status, description);
     enforceLimit(call);
     const result = await api.call(call.method, call.params, res);
-    if (status === "lost") res.destroy();
+    if (status === "lost") {
+      call.lost = true;
+      res.destroy();
+    }
     return result;
   }
 

@@ -28,15 +28,7 @@ const PAST = new Map([
 export const tookOf = ({ createdAt, endedAt }: RunRecord): string =>
   duration((endedAt ? Date.parse(endedAt) : Date.now()) - Date.parse(createdAt));
 
-const Stop = ({ id, quiet }: { id: string; quiet?: boolean }): VNode => (
-  <Button
-    icon={CircleStop}
-    look={quiet ? "quiet" : "danger"}
-    action={() => write("POST", `/runs/${id}/cancel`).then(() => "Stopped.")}
-  >
-    Stop
-  </Button>
-);
+const stop = (id: string): Promise<string> => write("POST", `/runs/${id}/cancel`).then(() => "Stopped.");
 
 export function RunPage({ id }: { id: string }): VNode {
   const [ended, setEnded] = useState(false);
@@ -67,7 +59,11 @@ export function RunPage({ id }: { id: string }): VNode {
                 Audit
               </Button>
             )}
-            {isLive(top) && <Stop id={top.id} />}
+            {isLive(top) && (
+              <Button icon={CircleStop} look="danger" action={() => stop(top.id)}>
+                Stop
+              </Button>
+            )}
           </>
         )
       }
@@ -117,7 +113,9 @@ function Branch({
               for <Chain links={run.chain} nameOf={nameOf} /> · {counted(run.steps, "step")} · {tookOf(run)}
             </small>
           </div>
-          {run.parent_run_id && isLive(run) && <Stop id={run.id} quiet />}
+          {run.parent_run_id && isLive(run) && (
+            <Button icon={CircleStop} look="quiet" label="Stop this part" action={() => stop(run.id)} />
+          )}
           <Badge word={run.status} />
         </header>
         {calls.length > 0 && (

@@ -12,16 +12,15 @@ import { Problem } from "../../config/problem.ts";
 import type { Db } from "../../db/store.ts";
 import { Card } from "../../outbox/card.ts";
 import { changePerson, getPerson } from "../../people/people.ts";
-import { Person, TimeZone } from "../../people/person.ts";
+import { TimeZone } from "../../people/person.ts";
 import { Policy } from "../../policy/policy.ts";
 import { everyPerson, personOf } from "../access.ts";
+import { Own } from "../records.ts";
 import { ById, route } from "../route.ts";
 
 const access = everyPerson;
 
-const Own = z.object({ person: Person, instructions: z.string(), restrictions: z.array(Policy) });
-
-async function own(db: Db, id: string): Promise<z.output<typeof Own>> {
+async function own(db: Db, id: string): Promise<Own> {
   const person = await getPerson(db, id);
   const { instructions } = await getAgent(db, person.agent ?? "");
   return { person, instructions, restrictions: await listRestrictions(db, id) };

@@ -7,23 +7,8 @@ import type { Note as Row } from "../../db/generated/client.ts";
 import { PageQuery, pageArgs, toPage } from "../../db/page.ts";
 import { deleteNote, editNote, getNote, NoteText, reviewNote, writeNote } from "../../knowledge/notes.ts";
 import { personOf } from "../access.ts";
+import { Note } from "../records.ts";
 import { ById, listRoute, route, saved } from "../route.ts";
-
-const Status = z.enum(["pending", "approved", "denied"]);
-const Time = z.iso.datetime({ offset: true });
-const Expiry = Time.nullish().describe("When it stops being shared or listed. `null` for never.");
-
-const Note = NoteText.extend({
-  id: z.string(),
-  agent: Id,
-  writer: z.string().nullable().describe("The root caller it was written for, such as `person:ann`."),
-  revision: z.int().describe("Goes up whenever the text changes."),
-  status: Status,
-  reviewer: z.string().nullable(),
-  expiresAt: Expiry,
-  createdAt: Time,
-  updatedAt: Time,
-});
 
 /** The fields that Deputy sets are accepted and ignored, so that a note can be sent back as it came. */
 const NotePatch = Note.partial();
@@ -32,10 +17,10 @@ const NewNote = NotePatch.extend({ ...NoteText.shape, agent: Id.default(GRIFFIN)
 const Review = z.strictObject({
   approved: z.boolean(),
   revision: z.int().optional().describe("The revision that you read. The review is refused if there is a newer one."),
-  expiresAt: Expiry,
+  expiresAt: Note.shape.expiresAt,
 });
 
-function toNote({ id, title, body, revision, status, ...row }: Row): z.output<typeof Note> {
+function toNote({ id, title, body, revision, status, ...row }: Row): Note {
   return {
     id,
     agent: row.agentId,
@@ -58,7 +43,7 @@ export const knowledgeRoutes = [
   listRoute({
     path: "/api/knowledge",
     summary: "List notes, reviewed or not",
-    query: PageQuery.extend({ agent: Id.optional(), status: Status.optional() }),
+    query: PageQuery.extend({ agent: Id.optional(), status: Note.shape.status.optional() }),
     plural: "notes",
     item: Note,
     async list({ services, query }) {

@@ -1,16 +1,9 @@
-import { z } from "zod";
 import { undoShown } from "../../chat/memory-cards.ts";
-import { bytesIn, Lesson, MAX_LESSONS, MAX_MEMORY_BYTES } from "../../memory/lessons.ts";
+import { bytesIn, MAX_LESSONS, MAX_MEMORY_BYTES } from "../../memory/lessons.ts";
 import { forgetLesson, readMemory, Version } from "../../memory/versions.ts";
 import { everyPerson, personOf } from "../access.ts";
+import { Memory } from "../records.ts";
 import { ById, route } from "../route.ts";
-
-const Memory = z.object({
-  lessons: z.array(Lesson),
-  versions: z.array(Version).describe("Newest first."),
-  bytes: z.int(),
-  limits: z.object({ lessons: z.int(), bytes: z.int() }),
-});
 
 /** No route names a person: not even an owner reads someone else's lessons. */
 export const memoryRoutes = [

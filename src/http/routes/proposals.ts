@@ -1,31 +1,14 @@
 import { z } from "zod";
-import { Rule } from "../../authority/rule.ts";
-import { Change, Grant, inForce, revokeGrant, toGrant } from "../../company/grants.ts";
+import { Grant, inForce, revokeGrant, toGrant } from "../../company/grants.ts";
 import { Problem } from "../../config/problem.ts";
 import { ProposalStatus, type Proposal as Row } from "../../db/generated/client.ts";
 import { PageQuery, pageArgs, toPage } from "../../db/page.ts";
-import { Card } from "../../outbox/card.ts";
 import { changeOf, Decision, decideProposal } from "../../proposals/decide.ts";
 import { personOf } from "../access.ts";
+import { Proposal } from "../records.ts";
 import { ById, listRoute, route } from "../route.ts";
 
-const Proposal = z.object({
-  id: z.string(),
-  person: z.string(),
-  agent: z.string(),
-  chain: z.array(z.string()),
-  tool: z.string().nullable(),
-  rule: Rule,
-  change: Change.nullable().describe("What accepting does. Null where no grant can help."),
-  reason: z.string(),
-  card: Card.describe("What the owners were shown."),
-  status: z.enum(ProposalStatus),
-  decider: z.string().nullable(),
-  createdAt: z.iso.datetime(),
-  expiresAt: z.iso.datetime(),
-});
-
-const toProposal = (row: Row): z.output<typeof Proposal> =>
+const toProposal = (row: Row): Proposal =>
   Proposal.parse({
     ...row,
     person: row.personId,

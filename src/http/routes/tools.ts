@@ -1,14 +1,7 @@
 import { z } from "zod";
 import type { Tool } from "../../runs/tool.ts";
+import { ToolRecord } from "../records.ts";
 import { type HttpServices, route } from "../route.ts";
-
-const ToolRecord = z.object({
-  name: z.string(),
-  description: z.string(),
-  effect: z.enum(["read", "write", "irreversible"]),
-  builtIn: z.boolean(),
-  scope: z.string().optional().describe("Where the tool exists at all, if not everywhere."),
-});
 
 export async function currentTools({ store, toolbox }: HttpServices): Promise<readonly Tool[]> {
   const revision = await store.db.setting.findUnique({ where: { key: "connections" } });

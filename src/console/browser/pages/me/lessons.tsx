@@ -1,9 +1,9 @@
 import { Undo2, X } from "lucide-preact";
 import type { VNode } from "preact";
+import type { Memory } from "../../../../http/records.ts";
 import type { Version } from "../../../../memory/versions.ts";
 import { request, write } from "../../data/api.ts";
 import { useQuery } from "../../data/query.ts";
-import type { Memory } from "../../data/records.ts";
 import { Button } from "../../ui/button.tsx";
 import { Time } from "../../ui/marks.tsx";
 import { Panel } from "../../ui/page.tsx";

@@ -1,11 +1,11 @@
 import { Plus } from "lucide-preact";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import type { Own } from "../../../../http/records.ts";
 import type { Card } from "../../../../outbox/card.ts";
 import { write } from "../../data/api.ts";
 import { useDraft } from "../../data/draft.ts";
 import { useQuery } from "../../data/query.ts";
-import type { Own } from "../../data/records.ts";
 import { Button } from "../../ui/button.tsx";
 import { CardBody } from "../../ui/card.tsx";
 import { SelectField, TextField } from "../../ui/fields.tsx";

@@ -1,10 +1,10 @@
 import { BookOpen, Check, Plus } from "lucide-preact";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import type { Note } from "../../../../http/records.ts";
 import { write } from "../../data/api.ts";
 import { useDraft } from "../../data/draft.ts";
 import { usePaged } from "../../data/query.ts";
-import type { Note } from "../../data/records.ts";
 import { optionsOf, useAgents, useNames } from "../../data/team.ts";
 import { Button } from "../../ui/button.tsx";
 import { SelectField, TextField } from "../../ui/fields.tsx";

@@ -1,9 +1,9 @@
 import { Lightbulb } from "lucide-preact";
 import type { VNode } from "preact";
+import type { Proposal } from "../../../../http/records.ts";
 import type { Decision } from "../../../../proposals/decide.ts";
 import { write } from "../../data/api.ts";
 import { LIVE_MS, usePaged } from "../../data/query.ts";
-import type { Proposal } from "../../data/records.ts";
 import { useNames } from "../../data/team.ts";
 import { Button } from "../../ui/button.tsx";
 import { CardBody } from "../../ui/card.tsx";

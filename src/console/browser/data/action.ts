@@ -6,7 +6,7 @@ const TOAST_MS = { good: 4000, bad: 8000 };
 
 export const toasts = cell<{ text: string; tone: keyof typeof TOAST_MS }[]>([]);
 
-export function toast(text: string, tone: keyof typeof TOAST_MS = "good"): void {
+function toast(text: string, tone: keyof typeof TOAST_MS = "good"): void {
   const added = { text, tone };
   toasts.set([...toasts.get().slice(-2), added]);
   setTimeout(() => toasts.set(toasts.get().filter((shown) => shown !== added)), TOAST_MS[tone]);

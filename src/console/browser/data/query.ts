@@ -1,4 +1,4 @@
-import { useEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { messageOf, request, withQuery, writes } from "./api.ts";
 
 export interface Query<T> {
@@ -26,16 +26,25 @@ function remember(key: string, data: unknown): void {
   if (oldest && remembered.size > MAX_REMEMBERED) remembered.delete(oldest);
 }
 
+const underWay = new Map<string, Promise<unknown>>();
+
+/** Parts of a page that need the same thing at the same moment make one request. */
+function shared<T>(key: string, load: () => Promise<T>): Promise<T> {
+  const loading = (underWay.get(key) as Promise<T> | undefined) ?? load().finally(() => underWay.delete(key));
+  underWay.set(key, loading);
+  return loading;
+}
+
 /** Loads when `key` or `version` changes, after every write, and every `everyMs` while the page is in view. */
 export function useLoad<T>(key: string | undefined, load: () => Promise<T>, everyMs?: number, version = 0): Query<T> {
   const [result, setResult] = useState<Query<T> & { key?: string }>({});
   const written = writes.use();
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (key === undefined) return undefined;
     let wanted = true;
     let timer: number | undefined;
     const read = async (): Promise<void> => {
-      const outcome = await load().then(
+      const outcome = await shared(`${written} ${version} ${key}`, load).then(
         (data) => ({ data }),
         (error: unknown) => ({ error: messageOf(error) }),
       );

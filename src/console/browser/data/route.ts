@@ -20,7 +20,7 @@ export function go(path: string): void {
 }
 
 /** Changes the address without adding to the history. */
-export function replace(path: string): void {
+function replace(path: string): void {
   history.replaceState(null, "", `#${path}`);
   readRoute();
 }

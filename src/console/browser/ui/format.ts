@@ -1,9 +1,10 @@
 const LOCALE = "en";
 
-export const whole = (count: number): string => count.toLocaleString(LOCALE);
+const wholly = new Intl.NumberFormat(LOCALE);
+const compactly = new Intl.NumberFormat(LOCALE, { notation: "compact", maximumFractionDigits: 1 });
 
-export const compact = (count: number): string =>
-  count.toLocaleString(LOCALE, { notation: "compact", maximumFractionDigits: 1 });
+export const whole = (count: number): string => wholly.format(count);
+export const compact = (count: number): string => compactly.format(count);
 
 export const counted = (count: number, noun: string): string => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
 

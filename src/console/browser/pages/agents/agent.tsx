@@ -1,9 +1,10 @@
 import { MessageSquare, Trash2 } from "lucide-preact";
 import type { VNode } from "preact";
 import type { Profile, ProfilePatch } from "../../../../agents/profile.ts";
+import type { ToolRecord } from "../../../../http/records.ts";
 import { write } from "../../data/api.ts";
 import { useDraft } from "../../data/draft.ts";
-import { useQuery } from "../../data/query.ts";
+import { type Query, useQuery } from "../../data/query.ts";
 import { go } from "../../data/route.ts";
 import { useTools } from "../../data/team.ts";
 import { Button } from "../../ui/button.tsx";
@@ -28,6 +29,7 @@ const PROVIDERS = [
 
 export function AgentPage({ id }: { id: string }): VNode {
   const query = useQuery<Profile>(`/agents/${id}`, REFRESH_MS);
+  const tools = useTools();
   const agent = query.data;
   const remove = (): Promise<void> => write("DELETE", `/agents/${id}`).then(() => go("/agents"));
   return (
@@ -50,13 +52,12 @@ export function AgentPage({ id }: { id: string }): VNode {
         )
       }
     >
-      <Loaded query={query}>{(loaded) => <Editor agent={loaded} />}</Loaded>
+      <Loaded query={query}>{(loaded) => <Editor agent={loaded} tools={tools} />}</Loaded>
     </Page>
   );
 }
 
-function Editor({ agent }: { agent: Profile }): VNode {
-  const tools = useTools();
+function Editor({ agent, tools }: { agent: Profile; tools: Query<ToolRecord[]> }): VNode {
   // `callers` holds only the rows that were touched, as a patch does, so a row that someone else edits meanwhile stays.
   const draft = useDraft<Omit<Profile, "callers"> & Pick<ProfilePatch, "callers">>(`agent ${agent.id}`, {
     ...agent,

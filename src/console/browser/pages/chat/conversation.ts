@@ -1,4 +1,4 @@
-import { useEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import type { ChatEvent, ChatMessage, History } from "../../../../channels/terminal/wire.ts";
 import { apiUrl, messageOf, request, withQuery } from "../../data/api.ts";
 import { PAGE_SIZE } from "../../data/query.ts";
@@ -52,7 +52,7 @@ const readHistory = (cursor?: string): Promise<History> =>
 export function useConversation(): Conversation & { loadEarlier: () => Promise<void> } {
   const [conversation, set] = useState<Conversation>({ writing: [] });
 
-  useEffect(() => {
+  useLayoutEffect(() => {
     let events: EventSource | undefined;
     let cursor: string | undefined;
     let timer: number | undefined;

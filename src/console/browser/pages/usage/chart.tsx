@@ -13,8 +13,8 @@ const KINDS = [
 const LINES = 4;
 const STEPS: Record<string, number> = { ArrowLeft: -1, ArrowRight: 1 };
 
-const dateOf = (day = ""): string =>
-  new Date(day).toLocaleDateString("en", { month: "short", day: "numeric", timeZone: "UTC" });
+const dates = new Intl.DateTimeFormat("en", { month: "short", day: "numeric", timeZone: "UTC" });
+const dateOf = (day = ""): string => dates.format(new Date(day));
 
 /** The least round number whose multiples, one for each line, reach the highest bar. */
 function lineStep(highest: number): number {

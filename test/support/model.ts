@@ -1,4 +1,5 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
+import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { chatWire } from "./model-chat.ts";
 import { claudeWire } from "./model-claude.ts";
@@ -35,6 +36,8 @@ export interface Plan {
   text?: string;
   /** The text in these pieces. */
   chunks?: string[];
+  /** Wait this long before each event, and say when the last has been written. */
+  pace?: { ms: number; onWritten?: () => void };
   calls?: { name: string; args?: unknown; rawArgs?: string; id?: string }[];
   thinking?: string;
   stop?: Answer["stop"];
@@ -146,9 +149,17 @@ function toAnswer(plan: Plan, id: number, model: string, inputTokens: number): A
   return { id, model, thinking: plan.thinking, chunks, calls, stop: plan.stop ?? "complete", usage };
 }
 
-async function stream(res: ServerResponse, events: ReturnType<Wire["write"]>, { cut, hang }: Plan): Promise<void> {
+async function stream(
+  res: ServerResponse,
+  events: ReturnType<Wire["write"]>,
+  { cut, hang, pace }: Plan,
+): Promise<void> {
   res.writeHead(200, { "content-type": "text/event-stream" });
-  for (const event of events.content) res.write(event);
+  for (const event of events.content) {
+    if (pace) await sleep(pace.ms);
+    res.write(event);
+  }
+  pace?.onWritten?.();
   if (hang === true) return;
   await hang;
   if (cut === "cleanly") res.end();

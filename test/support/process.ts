@@ -21,5 +21,12 @@ export function spawnDeputy(env: Record<string, string | undefined>, ...args: st
     await exited;
   }
   afterTest(end);
-  return { logs, exited, end, pause: () => child.kill("SIGSTOP"), resume: () => child.kill("SIGCONT") };
+  return {
+    pid: Number(child.pid),
+    logs,
+    exited,
+    end,
+    pause: () => child.kill("SIGSTOP"),
+    resume: () => child.kill("SIGCONT"),
+  };
 }

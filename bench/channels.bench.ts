@@ -1,0 +1,139 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { test } from "vitest";
+import { afterTest } from "../test/support/database.ts";
+import { startSlack } from "../test/support/slack.ts";
+import type { Steps } from "./harness/dialogue.ts";
+import { type Install, startInstall } from "./harness/install.ts";
+import { exchange, median, newSessions, range, series } from "./harness/measure.ts";
+import { figure, printTable } from "./harness/table.ts";
+import { connectGit } from "./harness/tools.ts";
+import { mcpUser, ownChatUser, slackUser, telegramUser, type User } from "./harness/users.ts";
+
+/** One go, which gives its time. */
+type Case = (install: Install, user: User) => Promise<number>;
+
+const turnOf =
+  (steps?: Steps): Case =>
+  async (install, { say }) =>
+    (await exchange(install, say, steps)).replyMs;
+
+const reads = turnOf(({ number, answer }) =>
+  number < 5 ? { calls: [{ name: "git_show", args: { number } }] } : answer,
+);
+
+const writes = (count: number): Case =>
+  turnOf(({ number, answer }) => {
+    const calls = range(count).map((n) => ({ name: "files_write", args: { path: `${n}.txt`, content: "A line." } }));
+    return number === 0 ? { calls } : answer;
+  });
+
+const hop: Case = (install, user) =>
+  turnOf(({ number, answer }) => {
+    const args = { agent: "expert", request: install.dialogue.compose().text };
+    return number === 0 ? { calls: [{ name: "ask_agent", args }] } : answer;
+  })(install, user);
+
+/** Each run spawns as many children as its level says, and answers once they all have. */
+function branch(install: Install, [width, ...below]: number[]): Steps | undefined {
+  if (!width) return undefined;
+  const children = range(width).map(() => install.dialogue.compose(branch(install, below)));
+  return ({ number, request, answer }) => {
+    if (number === 0) return { calls: children.map(({ text }) => ({ name: "spawn", args: { request: text } })) };
+    return children.every(({ id }) => request.text.includes(`answer-${id}`)) ? answer : { text: "Under way." };
+  };
+}
+
+const tree =
+  (widths: number[]): Case =>
+  (install, user) =>
+    turnOf(branch(install, widths))(install, user);
+
+/** From the model's last word, which it reaches in pieces of 20 characters, a millisecond or so apart. */
+const stream =
+  (chars: number): Case =>
+  async (install, { say }) => {
+    const pieces = range(chars / 20).map((n) => (n % 20 === 0 ? "and so it ends.  \n\n" : "a few **more** words "));
+    let wroteAt = 0;
+    const onWritten = () => (wroteAt = performance.now());
+    await exchange(install, say, ({ answer }) => ({ chunks: [...pieces, answer.text], pace: { ms: 1, onWritten } }));
+    return performance.now() - wroteAt;
+  };
+
+/** The model goes on only once its first words have been seen. */
+const firstText: Case = async (install, { say, card }) => {
+  if (!card) return Number.NaN;
+  let seen = Promise.resolve(0);
+  const sentAt = performance.now();
+  await exchange(install, say, ({ id, number, answer }) => {
+    if (number > 0) return answer;
+    seen = install.dialogue.when(`first-${id}`);
+    return { text: `Here is first-${id} of it.\n\nNext `, calls: [{ name: "files_list" }], hang: seen };
+  });
+  return (await seen) - sentAt;
+};
+
+const tap: Case = async (install, user) => {
+  if (!user.card) return Number.NaN;
+  const branchName = `branch-${install.dialogue.compose().id}.`;
+  const merging = turnOf(({ number, answer }) =>
+    number === 0 ? { calls: [{ name: "git_merge", args: { branchName } }] } : answer,
+  )(install, user);
+  const approve = await user.card(branchName);
+  // Nobody taps before the run has parked.
+  await sleep(30);
+  const tappedAt = performance.now();
+  const [calledAt] = await Promise.all([install.dialogue.when("first-0"), approve(), merging]);
+  return calledAt - tappedAt;
+};
+
+const CASES: [name: string, count: number, Case][] = [
+  ["A plain turn", 30, turnOf()],
+  ["Message to first visible text", 5, firstText],
+  ["5 calls to an MCP server, one a step", 7, reads],
+  ["5 writes in one reply", 7, writes(5)],
+  ["50 writes in one reply", 1, writes(50)],
+  ["A tap to its call (CPU: the whole turn)", 7, tap],
+  ["A delegation, there and back", 7, hop],
+  ["A tree of 10 runs", 3, tree([3, 2])],
+  ["A tree of 101 runs", 1, tree([4, 4, 5])],
+  ["4,000 characters streamed, last word to reply", 3, stream(4000)],
+  ["40,000 characters streamed, last word to reply", 1, stream(40_000)],
+];
+
+test("channels", async () => {
+  const slack = await startSlack();
+  afterTest(() => slack.close());
+  const install = await startInstall(slack.env);
+  const merge = () => (install.dialogue.delivered("first-0"), "merged");
+  await connectGit(install, { show: { run: () => "A commit.", readOnly: true }, merge });
+  const callers = { "peer:bench": { tools: "*" }, griffin: { tools: "*" } };
+  await install.api("PATCH", "/api/agents/griffin", { callers: { "peer:bench": callers["peer:bench"] } });
+  await install.api("POST", "/api/agents", {
+    id: "expert",
+    label: "Expert",
+    callers: { ...callers, owner: { tools: "*" } },
+  });
+
+  const users = {
+    Telegram: () => telegramUser(install),
+    Slack: () => slackUser(install, slack),
+    Terminal: () => ownChatUser(install, "terminal"),
+    Console: () => ownChatUser(install, "console"),
+    MCP: () => mcpUser(install),
+  };
+  for (const one of [reads, writes(5), hop]) await series(install, 10, () => one(install, telegramUser(install)));
+
+  const rows = CASES.map(([name]) => [name]);
+  for (const join of Object.values(users)) {
+    const user = await join();
+    await series(install, 10, () => turnOf()(install, user));
+    for (const [index, [, count, one]] of CASES.entries()) {
+      await newSessions(install);
+      const { results, cpuMs } = await series(install, count, () => one(install, user));
+      rows[index]?.push(Number.isNaN(results[0]) ? "–" : `${figure(median(results))} / ${figure(cpuMs)}`);
+    }
+    // A card goes to every chat that its approver has.
+    await install.sql(`DELETE FROM identities WHERE "personId" = 'boss'`);
+  }
+  printTable("Each channel: median time / CPU, in ms", ["Case", ...Object.keys(users)], rows);
+});

@@ -1,0 +1,81 @@
+// `deputy start` on its defaults, embedded Postgres included, between a stand-in Telegram and a scripted model.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { prepareCluster, USER } from "../../src/db/postgres/cluster.ts";
+import { afterTest, sql, tempFolder } from "../../test/support/database.ts";
+import { startModel } from "../../test/support/model.ts";
+import { spawnDeputy } from "../../test/support/process.ts";
+import { startTelegram } from "../../test/support/telegram.ts";
+import { until } from "../../test/support/until.ts";
+import { createDialogue } from "./dialogue.ts";
+import { cpuMsOf, mibOf } from "./processes.ts";
+
+export const API_TOKEN = "bench-api-token-0123456789";
+/** The Telegram id of the owner, `boss`. Member `m<n>` has the id n, from 1. */
+export const OWNER = 1_000_000;
+const START_WITHIN_MS = 60_000;
+
+export type Install = Awaited<ReturnType<typeof startInstall>>;
+
+/** Hears of each item as a stand-in records it. Polling would blur the times and take CPU from Deputy. */
+export function watch<T>(list: T[], listener: (item: T) => void): void {
+  list.push = (...items) => {
+    for (const item of items) listener(item);
+    return Array.prototype.push.apply(list, items);
+  };
+}
+
+export async function startInstall(extra: Record<string, string | undefined> = {}, role = "all") {
+  const dialogue = createDialogue();
+  const [telegram, model] = await Promise.all([startTelegram(), startModel(dialogue.script)]);
+  afterTest(() => Promise.all([telegram.close(), model.close()]));
+  watch(telegram.messages, ({ text }) => dialogue.delivered(text));
+  watch(telegram.drafts, ({ text }) => dialogue.previewed(text));
+
+  const home = tempFolder();
+  const settings = { DEPUTY_HOME: home, DEPUTY_PORT: "0", DEPUTY_API_TOKEN: API_TOKEN };
+  const env = { ...settings, ...telegram.env, ...model.env, ...extra };
+  const pids: number[] = [];
+  let url = "";
+
+  /** One more process on the same data. */
+  async function launch(as = role, more = {}) {
+    const deputy = spawnDeputy({ ...env, ...more }, "--role", as);
+    // A clean stop waits for Postgres, whose folder is removed next.
+    afterTest(() => deputy.end("SIGTERM"));
+    pids.push(deputy.pid);
+    const started = await until(() => deputy.logs.find(({ event }) => event === "started"), START_WITHIN_MS);
+    if (typeof started.url === "string") url = started.url;
+    return deputy;
+  }
+  const deputy = await launch();
+
+  const { data, password } = await prepareCluster(home);
+  function postgres() {
+    const [pid, , , port] = readFileSync(join(data, "postmaster.pid"), "utf8").split("\n");
+    return { pid: Number(pid), url: `postgresql://${USER}:${password}@127.0.0.1:${port}/postgres` };
+  }
+
+  // oxlint-disable-next-line typescript/no-explicit-any -- cases look into whatever came back
+  async function api(method: string, path: string, body?: object): Promise<any> {
+    const headers = { authorization: `Bearer ${API_TOKEN}`, "content-type": "application/json" };
+    const response = await fetch(url + path, { method, headers, body: body && JSON.stringify(body) });
+    const text = await response.text();
+    if (!response.ok) throw new Error(`${method} ${path} answered ${response.status}: ${text}`);
+    return response.headers.get("content-type")?.includes("/json") ? JSON.parse(text) : text;
+  }
+  await api("POST", "/api/people", { id: "boss", name: "Boss", role: "owner", telegramId: OWNER });
+
+  return {
+    dialogue,
+    telegram,
+    model,
+    deputy,
+    launch,
+    api,
+    url: () => url,
+    sql: (text: string) => sql(postgres().url, text),
+    cpuMs: () => cpuMsOf([...pids, postgres().pid]),
+    mib: () => mibOf([...pids, postgres().pid]),
+  };
+}

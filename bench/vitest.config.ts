@@ -1,0 +1,16 @@
+import { fileURLToPath } from "node:url";
+import { defineConfig } from "vitest/config";
+import { reporter } from "./harness/reporter.ts";
+
+// Vitest only runs the files and their clean-ups. Each file prints tables, and fails only if Deputy does not answer.
+export default defineConfig({
+  test: {
+    dir: fileURLToPath(new URL(".", import.meta.url)),
+    include: ["*.bench.ts"],
+    fileParallelism: false,
+    disableConsoleIntercept: true,
+    reporters: [reporter],
+    testTimeout: 300_000,
+    hookTimeout: 60_000,
+  },
+});

@@ -27,6 +27,11 @@ program
   .action(async () => (await import("./commands/chat.ts")).chat());
 
 program
+  .command("console")
+  .description("print a one-use link that signs the first owner in to the web console")
+  .action(async () => (await import("./commands/console.ts")).openConsole());
+
+program
   .command("doctor")
   .description("check the set-up, and say how to fix each fault")
   .action(async () => (await import("./commands/doctor.ts")).doctor());

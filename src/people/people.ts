@@ -1,5 +1,6 @@
 import { createOwnAgent } from "../agents/personal.ts";
 import { recordEvent } from "../audit/events.ts";
+import { newId } from "../config/ids.ts";
 import { Problem } from "../config/problem.ts";
 import type { Db, Tx } from "../db/store.ts";
 import { PERSON_PARTS, type Person, type PersonPatch, toPerson } from "./person.ts";
@@ -18,6 +19,16 @@ export async function firstOwnerId(db: Db): Promise<string | undefined> {
     select: { id: true },
   });
   return owner?.id;
+}
+
+/** Whoever has the terminal or the API token of an empty install is its owner. The owner's invitation later adds their messenger. */
+export async function firstOwnerOrNew(tx: Tx, builtIns: string[]): Promise<string> {
+  await lockPeople(tx);
+  const existing = await firstOwnerId(tx.db);
+  if (existing) return existing;
+  const id = (await tx.db.person.count({ where: { id: "admin" } })) ? `admin-${newId().slice(0, 6)}` : "admin";
+  await savePerson(tx, { id, name: "Admin", role: "owner" }, builtIns);
+  return id;
 }
 
 /** Takes changes to people one at a time, so that there is one first owner and never none. */

@@ -1,11 +1,10 @@
 import { z } from "zod";
-import { newId } from "../../config/ids.ts";
 import { PageQuery } from "../../db/page.ts";
 import type { Actor } from "../../http/access.ts";
 import { everyPerson } from "../../http/access.ts";
 import { MIB } from "../../http/input.ts";
 import { type HttpServices, route } from "../../http/route.ts";
-import { firstOwnerId, lockPeople, savePerson } from "../../people/people.ts";
+import { firstOwnerOrNew } from "../../people/people.ts";
 import type { OwnChat } from "./channel.ts";
 import { follow } from "./follow.ts";
 import { headOf, readFile, readHistory } from "./history.ts";
@@ -24,20 +23,9 @@ async function chatOf(call: {
   actor: Actor;
   params: { channel: OwnChannel };
 }): Promise<OwnChat> {
-  const personId = call.actor.id ?? (await createFirstOwner(call.services));
-  return openChat(call.services.store.db, call.params.channel, personId);
-}
-
-/** Whoever holds the API token of an empty install is its owner. The owner's invitation later adds their messenger. */
-function createFirstOwner({ store, builtIns }: HttpServices): Promise<string> {
-  return store.transact(async (tx) => {
-    await lockPeople(tx);
-    const existing = await firstOwnerId(tx.db);
-    if (existing) return existing;
-    const id = (await tx.db.person.count({ where: { id: "admin" } })) ? `admin-${newId().slice(0, 6)}` : "admin";
-    await savePerson(tx, { id, name: "Admin", role: "owner" }, builtIns);
-    return id;
-  });
+  const { store, builtIns } = call.services;
+  const personId = call.actor.id ?? (await store.transact((tx) => firstOwnerOrNew(tx, builtIns)));
+  return openChat(store.db, call.params.channel, personId);
 }
 
 export const chatRoutes = [

@@ -16,11 +16,11 @@ step("src/db/generated", ["prisma/schema.prisma"], () =>
 );
 
 if (!process.argv.includes("--client-only")) {
-  step("dist", ["src", "tsconfig.json", "package.json", "scripts/build-console.mjs"], () => {
+  step("dist", ["src", "tsconfig.json", "package.json", "scripts/bundle.mjs"], () => {
     rmSync("dist", { recursive: true, force: true });
     // Types are the business of `npm run check`.
     run("typescript", "tsc", ["--noCheck"]);
-    node("The console's build", ["scripts/build-console.mjs"]);
+    node("Bundling", ["scripts/bundle.mjs"]);
     if (existsSync("dist/cli/main.js")) chmodSync("dist/cli/main.js", 0o755);
   });
 }

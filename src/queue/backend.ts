@@ -1,8 +1,4 @@
-import { createRequire } from "node:module";
 import type { Queue, Worker, WorkerOptions } from "bullmq";
-
-/** BullMQ is CommonJS. Importing it would make Node scan all its files for their exports, which doubles the time to load. */
-export const bullmq: typeof import("bullmq") = createRequire(import.meta.url)("bullmq");
 
 export const QUEUE = "wakeups";
 

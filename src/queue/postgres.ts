@@ -1,11 +1,9 @@
 import { setTimeout } from "node:timers/promises";
-import type { PgPool } from "bullmq";
+import { createPostgresBackend, DEFAULT_SCHEMA, type PgPool, Queue, runMigrations, Worker } from "bullmq";
 import pg from "pg";
 import { connectionConfig, withConnection } from "../db/connection.ts";
 import { statementNamer } from "../db/statements.ts";
-import { ANSWER_WITHIN_MS, type Backend, bullmq, QUEUE, QUEUE_OPTIONS, RETRY_MS } from "./backend.ts";
-
-const { createPostgresBackend, DEFAULT_SCHEMA, Queue, runMigrations, Worker } = bullmq;
+import { ANSWER_WITHIN_MS, type Backend, QUEUE, QUEUE_OPTIONS, RETRY_MS } from "./backend.ts";
 
 const SESSION = {
   search_path: DEFAULT_SCHEMA,

@@ -1,8 +1,9 @@
+import { Queue, Worker } from "bullmq";
 import { Redis } from "ioredis";
 import { Problem } from "../config/problem.ts";
 import { withConnection } from "../db/connection.ts";
 import { LEDGER } from "../db/migrate.ts";
-import { ANSWER_WITHIN_MS, type Backend, bullmq, QUEUE, QUEUE_OPTIONS, RETRY_MS } from "./backend.ts";
+import { ANSWER_WITHIN_MS, type Backend, QUEUE, QUEUE_OPTIONS, RETRY_MS } from "./backend.ts";
 
 /** The queue on Redis, under keys that only the processes of this database use. */
 export async function openRedisBackend(
@@ -23,13 +24,13 @@ export async function openRedisBackend(
   await connect(producer, url);
   producer.on("error", onError);
 
-  const queue = new bullmq.Queue(QUEUE, { ...QUEUE_OPTIONS, prefix, connection: producer }).on("error", onError);
+  const queue = new Queue(QUEUE, { ...QUEUE_OPTIONS, prefix, connection: producer }).on("error", onError);
   await queue.waitUntilReady();
   const connection = { url, retryStrategy, maxRetriesPerRequest: null };
   return {
     queue,
     startWorker: (handle, options) =>
-      new bullmq.Worker(QUEUE, handle, { ...options, prefix, connection }).on("error", onError),
+      new Worker(QUEUE, handle, { ...options, prefix, connection }).on("error", onError),
     disconnect: async () => producer.disconnect(),
   };
 }

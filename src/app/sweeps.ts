@@ -24,7 +24,7 @@ interface Sweep {
   run(services: OpenServices, signal?: AbortSignal): Promise<unknown>;
 }
 
-const SWEEPS: Sweep[] = [
+export const SWEEPS: Sweep[] = [
   {
     name: "runs",
     everyMs: 500,
@@ -61,9 +61,4 @@ export async function keepSweeping(services: OpenServices, signal: AbortSignal):
     }
   }
   await Promise.all(SWEEPS.map(repeat));
-}
-
-/** Every sweep once, for whoever has just moved the clock. */
-export async function sweepNow(services: OpenServices): Promise<void> {
-  for (const sweep of SWEEPS) await sweep.run(services);
 }

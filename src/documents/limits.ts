@@ -1,17 +1,15 @@
+import { withCommas } from "../config/text.ts";
+
 export const MIB = 2 ** 20;
 export const MAX_DOCUMENT_BYTES = 20 * MIB;
 /** The XML of a DOCX or XLSX. Pictures are never unzipped and do not count. */
 export const MAX_UNZIPPED_BYTES = 200 * MIB;
 export const MAX_TEXT_CHARS = 500_000;
 
-export function formatCount(count: number): string {
-  return count.toLocaleString("en-US");
-}
-
 /** The start of a long text, ending on a whole line where one is near, and a note that says so. */
 export function cutText(text: string, maxChars = MAX_TEXT_CHARS): string {
   if (text.length <= maxChars) return text;
   const lineEnd = text.lastIndexOf("\n", maxChars);
   const end = lineEnd > maxChars * 0.9 ? lineEnd : maxChars;
-  return `${text.slice(0, end)}\n[Cut here: the first ${formatCount(end)} of ${formatCount(text.length)} characters are shown.]`;
+  return `${text.slice(0, end)}\n[Cut here: the first ${withCommas(end)} of ${withCommas(text.length)} characters are shown.]`;
 }

@@ -1,6 +1,7 @@
 import { fileURLToPath } from "node:url";
 import { getDocument, type PDFPageProxy } from "pdfjs-dist/legacy/build/pdf.mjs";
-import { cutText, formatCount, MAX_TEXT_CHARS } from "./limits.ts";
+import { withCommas } from "../config/text.ts";
+import { cutText, MAX_TEXT_CHARS } from "./limits.ts";
 import { PASSWORD_PROTECTED, unreadable } from "./unreadable.ts";
 
 const MAX_PAGES = 2000;
@@ -37,7 +38,7 @@ export async function readPdf(data: Uint8Array): Promise<string> {
   }
   const shown = pages.map((page, index) => `[Page ${index + 1}]\n${page || "[No text: blank, or a picture.]"}`);
   if (pages.length < pdf.numPages) {
-    shown.push(`[Cut here: the first ${formatCount(pages.length)} of ${formatCount(pdf.numPages)} pages are shown.]`);
+    shown.push(`[Cut here: the first ${withCommas(pages.length)} of ${withCommas(pdf.numPages)} pages are shown.]`);
   }
   return shown.join("\n\n");
 }

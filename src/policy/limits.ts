@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Rule } from "../authority/rule.ts";
 import { Problem } from "../config/problem.ts";
+import { withCommas } from "../config/text.ts";
 
 export const DEFAULT_LIMITS = {
   steps: 40,
@@ -38,8 +39,7 @@ const UNITS: Record<keyof Limits, string> = {
   dailyTokens: "tokens a day (counted from midnight UTC)",
 };
 
-export const describeLimit = (name: keyof Limits, value: number): string =>
-  `${String(value).replace(/\B(?=(\d{3})+$)/g, ",")} ${UNITS[name]}`;
+export const describeLimit = (name: keyof Limits, value: number): string => `${withCommas(value)} ${UNITS[name]}`;
 
 export function limitRule(name: keyof Limits, limits: Limits): Rule {
   return { kind: "limit", name, text: `The limit of ${describeLimit(name, limits[name])} has been reached.` };

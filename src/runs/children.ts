@@ -100,8 +100,10 @@ export async function sweepChildren(store: Store): Promise<void> {
   for (const { id, treeId, parentId, callId, deadline } of late) {
     await store.transact(async (tx) => {
       await lockTree(tx, treeId);
-      if (deadline && deadline <= now)
-        return void (await cancelRuns(tx, { id }, `It timed out after ${CHILD_HOURS} hours.`));
+      if (deadline && deadline <= now) {
+        await cancelRuns(tx, { id }, `It timed out after ${CHILD_HOURS} hours.`);
+        return;
+      }
       const { count } = await tx.db.run.updateMany({
         where: { id, detachAt: { not: null } },
         data: { detachAt: null },

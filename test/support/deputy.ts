@@ -3,7 +3,7 @@ import { onTestFinished } from "vitest";
 import { saveAgent } from "../../src/agents/agents.ts";
 import { Profile } from "../../src/agents/profile.ts";
 import { type Role, startDeputy } from "../../src/app/deputy.ts";
-import { sweepNow } from "../../src/app/sweeps.ts";
+import { SWEEPS } from "../../src/app/sweeps.ts";
 import { Environment } from "../../src/config/environment.ts";
 import { createLog } from "../../src/config/log.ts";
 import { savePerson } from "../../src/people/people.ts";
@@ -111,7 +111,7 @@ export async function startStage({ script = obedient, env: extra, people = true 
     /** Moves Deputy's clock, and lets whatever fell due happen. */
     async advance(ms: number) {
       aheadMs += ms;
-      await sweepNow(deputy.services);
+      for (const sweep of SWEEPS) await sweep.run(deputy.services);
     },
 
     /** Waits until every update is taken, no run is queued or running, and the outbox is empty. */

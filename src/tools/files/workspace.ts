@@ -1,7 +1,8 @@
 import { idIn } from "../../authority/chain.ts";
 import { Problem } from "../../config/problem.ts";
+import { withCommas } from "../../config/text.ts";
 import type { Db, Tx } from "../../db/store.ts";
-import { formatCount, MAX_DOCUMENT_BYTES, MIB } from "../../documents/limits.ts";
+import { MAX_DOCUMENT_BYTES, MIB } from "../../documents/limits.ts";
 import { isPrivate, type Run } from "../../runs/run.ts";
 import { pathFor } from "./path.ts";
 
@@ -92,7 +93,7 @@ function checkRoom(others: Listed[], path: string, { data }: Content): void {
     throw new Problem("too-large", `"${path}" is over the limit of ${MAX_FILE_BYTES / MIB} MB for a file.`);
   const full = (limit: string): Problem =>
     new Problem("too-large", `There is no room for "${path}": a workspace holds ${limit}. Delete some files first.`);
-  if (others.length >= MAX_FILES) throw full(`${formatCount(MAX_FILES)} files`);
+  if (others.length >= MAX_FILES) throw full(`${withCommas(MAX_FILES)} files`);
   if (others.reduce((bytes, file) => bytes + file.sizeBytes, data.length) > MAX_WORKSPACE_BYTES)
     throw full(`${MAX_WORKSPACE_BYTES / MIB} MB`);
 }

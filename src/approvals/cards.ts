@@ -4,7 +4,8 @@ import { type Button, type Card, code, field, type Line, notice } from "../outbo
 import type { Run } from "../runs/run.ts";
 
 /** Characters that would make arguments look other than they are: direction overrides, invisible spaces and tags. */
-const DECEPTIVE = /[\u200B\u200E\u200F\u202A-\u202E\u2060-\u2069\u2028\u2029\uFEFF\u{E0000}-\u{E007F}]/gu;
+const DECEPTIVE =
+  /[\u0085\u00AD\u061C\u200B\u200E\u200F\u202A-\u202E\u2060-\u2069\u2028\u2029\uFEFF\u{E0000}-\u{E007F}]/gu;
 
 const escaped = (character: string): string =>
   character
@@ -14,6 +15,9 @@ const escaped = (character: string): string =>
 
 /** For text that someone is to approve: nothing in it is hidden from them. */
 export const revealed = (text: string): string => text.replace(DECEPTIVE, escaped);
+
+/** For a name or a reason that a member chose, which must not pass for further lines of the card. */
+const oneLine = (text: string): string => revealed(text).replace(/\s+/g, " ");
 
 export const approvalKey = (callId: string): string => `approval:${callId}`;
 
@@ -25,7 +29,7 @@ export const proposeButton = (about: string, verb = "propose"): Button => ({
 /** Who asked, and through which agents. */
 export function askerLines(chain: Caller[], agentId: string, label = "Asked by"): Line[] {
   const [root = "", ...through] = chain.map(describeCaller);
-  return [field(label, root), field("Through", [...through, agentId].join(" → "))];
+  return [field(label, oneLine(root)), field("Through", [...through, agentId].join(" → "))];
 }
 
 interface Held {
@@ -52,7 +56,7 @@ export function approvalCard(
       field("Tool", name),
       ...about,
       code(revealed(JSON.stringify(args, null, 2))),
-      field("Rule", rule.text),
+      field("Rule", oneLine(rule.text)),
       ...(lostBefore
         ? [
             field(
@@ -85,6 +89,9 @@ export const unknownOutcomeCard = (tool: string): Card =>
   notice(
     `${tool}: outcome unknown. The call was sent but its answer was lost, so it may or may not have taken effect. It will not be repeated.`,
   );
+
+export const unstoppedCard = (tool: string, status: "done" | "failed"): Card =>
+  notice(`${tool} had already begun and could not be stopped. It ${status === "done" ? "went through" : "failed"}.`);
 
 /** A model's own slips are for the model to put right, and unattended work reports in its answer. */
 export function refusalCard(callId: string, rule: Rule, run: Run): Card | undefined {

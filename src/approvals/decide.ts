@@ -48,6 +48,8 @@ export async function decideApproval(tx: Tx, id: string, person: Decider, decisi
     ? { kind: "approved" as const, callId: id }
     : { kind: "outcome" as const, callId: id, tool, text, isError: true };
   await tellRun(tx, runId, news, { awaited: true });
+  // Whoever began to give a reason and then tapped instead means their next message for their agent.
+  await tx.db.awaitedReply.deleteMany({ where: { personId: person.id, action: `deny-why:${id}` } });
   await showOnCard(tx, { id, card }, text);
   await recordEvent(tx, runEvent(run, "approval_decided", { call: id, tool, status, by: person.id }));
 }

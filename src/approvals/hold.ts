@@ -23,10 +23,10 @@ interface Call {
 /** Stores the call and sends its card. Returns false, doing nothing, if the session already has a card for the same call. */
 export async function holdCall(tx: Tx, run: Run, chain: Caller[], call: Call): Promise<boolean> {
   const { id, name, fingerprint, rule } = call;
-  if (await tx.db.approval.count({ where: { sessionId: run.sessionId, fingerprint, status: "pending" } })) return false;
+  if (await isHeld(tx, run.sessionId, fingerprint)) return false;
 
   const approver = call.approverId ? await tx.db.person.findUnique({ where: { id: call.approverId } }) : null;
-  const lostBefore = (await tx.db.call.count({ where: { fingerprint, status: "unknown" } })) > 0;
+  const lostBefore = (await tx.db.call.count({ where: { fingerprint, status: { in: ["started", "unknown"] } } })) > 0;
   const card = approvalCard({ id, name, rule, args: call.args, about: call.about, lostBefore }, chain, run.agentId);
   await tx.db.approval.createMany({ data: { ...rowFor(tx, run, call), approverId: approver?.id, card } });
   await awaitNews(tx, run.id);
@@ -48,6 +48,16 @@ export async function holdCall(tx: Tx, run: Run, chain: Caller[], call: Call): P
       ];
   await post(tx, ...notices.map((each) => cardTo(here, each)), ...copies);
   return true;
+}
+
+/** An approved call counts until it is made: its run may be queued behind this very turn. */
+async function isHeld(tx: Tx, sessionId: string, fingerprint: string): Promise<boolean> {
+  const held = await tx.db.$executeRaw`
+    SELECT FROM approvals a JOIN runs ON runs.id = a."runId"
+    WHERE a."sessionId" = ${sessionId} AND fingerprint = ${fingerprint} AND (a.status = 'pending'
+      OR runs.status = 'queued' AND inbox @> jsonb_build_array(
+        jsonb_build_object('news', jsonb_build_object('kind', 'approved', 'callId', a.id))))`;
+  return held > 0;
 }
 
 /** A call that would have been held, had anyone been there to wait. */

@@ -1,12 +1,12 @@
 import { recordEvent } from "../audit/events.ts";
-import type { Approval, Prisma } from "../db/generated/client.ts";
+import type { Approval, Call, Prisma } from "../db/generated/client.ts";
 import type { Store, Tx } from "../db/store.ts";
 import { Card, concluded } from "../outbox/card.ts";
 import { addressOf, cardTo, post, privateChats, redraw } from "../outbox/post.ts";
 import { tellRun } from "../runs/inbox.ts";
-import { lockTree, RUN_FIELDS, runEvent } from "../runs/run.ts";
+import { lockTree, RUN_FIELDS, type Run, runEvent } from "../runs/run.ts";
 import type { Outcome } from "../runs/tool.ts";
-import { approvalKey, unknownOutcomeCard } from "./cards.ts";
+import { approvalKey, unknownOutcomeCard, unstoppedCard } from "./cards.ts";
 
 /** Longer than any outside call may take. */
 const ABANDONED_CALL_MS = 5 * 60_000;
@@ -92,13 +92,28 @@ export async function sweepLostCalls(store: Store): Promise<void> {
     where: { status: "started", createdAt: { lt: before }, run: { endedAt: { not: null } } },
     include: { run: { select: RUN_FIELDS } },
   });
-  for (const { id, tool, run } of lost) {
-    await store.transact(async (tx) => {
-      const { count } = await tx.db.call.updateMany({ where: { id, status: "started" }, data: { status: "unknown" } });
-      if (count === 0) return;
-      await showOutcome(tx, id, { kind: "unknown", text: "" });
-      await post(tx, cardTo(addressOf(run.session), unknownOutcomeCard(tool)));
-      await recordEvent(tx, runEvent(run, "tool_ended", { call: id, tool, outcome: "unknown" }));
+  for (const call of lost) await closeStrandedCall(store, call.run, call, { kind: "unknown", text: "" });
+}
+
+/** A run's end cannot undo an outside call that had begun, so its requester and approver still learn how it came out. */
+export function closeStrandedCall(
+  store: Store,
+  run: Run,
+  { id, tool }: Pick<Call, "id" | "tool">,
+  outcome: Outcome,
+): Promise<void> {
+  const status = outcome.kind === "result" ? "done" : outcome.kind === "error" ? "failed" : "unknown";
+  return store.transact(async (tx) => {
+    await lockTree(tx, run.treeId);
+    // A run that was only taken over settles the call itself.
+    const { count } = await tx.db.call.updateMany({
+      where: { id, status: "started", run: { endedAt: { not: null } } },
+      data: { status },
     });
-  }
+    if (count === 0) return;
+    await showOutcome(tx, id, outcome);
+    const card = status === "unknown" ? unknownOutcomeCard(tool) : unstoppedCard(tool, status);
+    await post(tx, cardTo(addressOf(run.session), card));
+    await recordEvent(tx, runEvent(run, "tool_ended", { call: id, tool, outcome: outcome.kind }));
+  });
 }

@@ -6,6 +6,7 @@ import { Problem } from "../config/problem.ts";
 import type { Db } from "../db/store.ts";
 import { notice } from "../outbox/card.ts";
 import { cardTo, post } from "../outbox/post.ts";
+import { noRowCard } from "../proposals/cards.ts";
 import { queueMessage } from "../runs/start.ts";
 import { findAction } from "./actions/list.ts";
 import { inPrivate } from "./command.ts";
@@ -33,7 +34,7 @@ export async function onMessage(services: Services, known: Recognised, inbound: 
       // A flood is told so once a minute, not once a message.
       const minute = `flood:${person.id}:${tx.now.toISOString().slice(0, 16)}`;
       if (known.backlog >= MAX_BACKLOG && !(await takeReceipt(tx, minute))) return;
-      await post(tx, cardTo(at, notice(refusal)));
+      await post(tx, cardTo(at, missing ? noRowCard(person.id, agent.id, missing) : notice(refusal)));
       await recordEvent(tx, {
         type: "message_refused",
         person: person.id,

@@ -93,6 +93,7 @@ export function createConnections({ store, cipher, log, reserved }: Parts): Conn
         description: remote.description,
         inputSchema: offeredSchema(remote.schema),
         outside: true,
+        address: addressOf(definition) + (remote.route?.baseUrl ?? ""),
         get args() {
           args ??= argumentsOf(remote.schema);
           return args;

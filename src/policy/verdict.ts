@@ -56,8 +56,12 @@ export function weigh({ chain }: Authority, binding: ToolPolicy[], tool: ToolOut
     };
   }
 
+  // A member can write a policy on their own agent, and its reason must not hide the tool's effect from the approver.
   const rule: Rule = asking
-    ? policyRule(asking, `needs an approval for this call of ${tool.name}`)
+    ? policyRule(
+        asking,
+        `needs an approval for this call of ${tool.name}${irreversible ? ", which is irreversible" : ""}`,
+      )
     : { kind: "irreversible", text: `${tool.name} is irreversible, so it needs an owner's approval.` };
   if (isUnattended(chain)) {
     const text = `${rule.text} Jobs and the ops room run unattended and cannot wait for one.`;

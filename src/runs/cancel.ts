@@ -3,13 +3,25 @@ import { cancelQuestions } from "../approvals/questions.ts";
 import { recordEvent } from "../audit/events.ts";
 import type { Prisma } from "../db/generated/client.ts";
 import type { Tx } from "../db/store.ts";
+import { type Card, notice } from "../outbox/card.ts";
+import { addressOf, cardTo, post } from "../outbox/post.ts";
 import type { Ending } from "./engine.ts";
 import { tellRun } from "./inbox.ts";
 import { LIVE, lockTree, RUN_FIELDS, type Run, runEvent } from "./run.ts";
 import { cutResult } from "./transcript.ts";
 
-/** Cancels the live runs that match, with their children, cards and questions. Returns how many matched. */
-export async function cancelRuns(tx: Tx, where: Prisma.RunWhereInput, reason: string): Promise<number> {
+export const failureCard = (reason: string): Card => notice(`I could not finish: ${reason}`);
+
+/**
+ * Cancels the live runs that match, with their children, cards and questions. Returns how many matched.
+ * Pass `tell` unless the requester did it themselves, so that their message does not go without a word.
+ */
+export async function cancelRuns(
+  tx: Tx,
+  where: Prisma.RunWhereInput,
+  reason: string,
+  { tell = false } = {},
+): Promise<number> {
   const live = { AND: [where, { status: { in: LIVE } }] };
   const trees = await tx.db.run.findMany({ where: live, select: { treeId: true }, orderBy: { treeId: "asc" } });
   if (trees.length === 0) return 0;
@@ -25,6 +37,8 @@ export async function cancelRuns(tx: Tx, where: Prisma.RunWhereInput, reason: st
   await recordEvent(tx, ...runs.map((run) => runEvent(run, "run_ended", { status: "cancelled" })));
   for (const run of runs) await reportToParent(tx, run, { status: "cancelled", text: reason });
   await withdraw(tx, runIds, reason);
+  const told = tell ? runs.filter(({ kind }) => kind === "chat") : [];
+  await post(tx, ...told.map(({ session }) => cardTo(addressOf(session), failureCard(reason))));
   tx.announce({ topic: "cancelled", runIds });
   return runs.length;
 }

@@ -41,7 +41,7 @@ export async function compact(turn: Turn, standing: Standing, count: number): Pr
     await tx.db.session.updateMany({ where: { id: run.sessionId }, data: { summary, historyFrom: from } });
     await save(tx, turn, { events: [runEvent(run, "session_compacted", { entries: count })] });
   });
-  turn.transcript = { summary, from, entries: transcript.entries.slice(count) };
+  turn.transcript = { ...transcript, summary, from, entries: transcript.entries.slice(count) };
 }
 
 /** Falls back to ever less, down to no model at all, so that a session cannot be too long to shorten. */

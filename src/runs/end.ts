@@ -1,8 +1,9 @@
 import { proposeButton } from "../approvals/cards.ts";
+import { cleanText } from "../config/text.ts";
 import type { Reply } from "../models/model.ts";
 import { notice } from "../outbox/card.ts";
 import { addressOf, cardTo, type Letter } from "../outbox/post.ts";
-import { reportToParent, withdraw } from "./cancel.ts";
+import { failureCard, reportToParent, withdraw } from "./cancel.ts";
 import type { Ending, Turn } from "./engine.ts";
 import { lockTree } from "./run.ts";
 import { commit, type Step, save } from "./save.ts";
@@ -34,12 +35,24 @@ export async function rest(turn: Turn, step: Step, result?: string): Promise<voi
 }
 
 /** `limit` names the one that ended it, if its requester could be exempted from that. */
-export function fail(turn: Turn, reason: string, limit?: string): Promise<void> {
+export async function fail(turn: Turn, cause: string, limit?: string): Promise<void> {
   const { run } = turn;
-  const card = notice(`I could not finish: ${reason}`);
+  // The cause may quote a provider, and a failure that cannot be saved would block the session for good.
+  const reason = [cleanText(cause), ...(await doneAnyway(turn))].join("\n");
+  const card = failureCard(reason);
   if (limit) card.buttons = [[proposeButton(`${run.id}:${limit}`, "propose-limit")]];
   const letters = run.kind === "chat" ? [{ ...cardTo(addressOf(run.session), card), runId: run.id }] : [];
-  return leave(turn, { letters, leave: { as: "failure", result: reason } });
+  await leave(turn, { letters, leave: { as: "failure", result: reason } });
+}
+
+/** Whoever hears only that a run failed would ask again for what it has already done. */
+async function doneAnyway({ engine, run, calls }: Turn): Promise<string[]> {
+  const approved = await engine.store.db.approval.findMany({
+    where: { runId: run.id, status: "approved" },
+    select: { id: true, tool: true },
+  });
+  const tools = approved.filter(({ id }) => calls.get(id)?.status === "done").map(({ tool }) => tool);
+  return tools.length > 0 ? [`Before that, this was approved and went through: ${tools.join(", ")}.`] : [];
 }
 
 function leave(turn: Turn, step: Step): Promise<void> {

@@ -38,14 +38,16 @@ export async function openGate(turn: Turn, standing: Standing): Promise<Gate> {
   const tools = await turn.engine.toolbox.list(standing.connectionsRevision);
   const judged = new Map(turn.calls);
   function judge(id: string, name: string, json: string, read = readArguments(name, json)): Judged {
-    const fingerprint = createHash("sha256").update(`${name} ${read.canonical}`).digest("base64url");
+    const search = name === TOOL_SEARCH ? offerFor(standing, tools).search : undefined;
+    const tool = search ?? tools.find((candidate) => candidate.name === name);
+    const fingerprint = createHash("sha256")
+      .update(`${name} ${tool?.address ?? ""} ${read.canonical}`)
+      .digest("base64url");
     const call = { id, name: clip(name, 64), fingerprint };
     const refuse = (rule: Rule): Judged => ({ ...call, kind: "refuse", rule });
 
     if (hasExpired(turn.claims, turn.engine.store.now()))
       return refuse({ kind: "token", text: "This run's token has expired." });
-    const search = name === TOOL_SEARCH ? offerFor(standing, tools).search : undefined;
-    const tool = search ?? tools.find((candidate) => candidate.name === name);
     if (!tool) return refuse({ kind: "unknown-tool", text: `There is no tool named ${call.name}.` });
 
     const verdict = search ? judgeSearch(search, read.input) : decide(standing, standing.policies, tool, read.input);
@@ -94,8 +96,8 @@ function readArguments(name: string, json: string): { input?: unknown; canonical
   if (json.length > MAX_ARGUMENT_CHARS) return broken(`are longer than ${MAX_ARGUMENT_CHARS} characters`);
   try {
     const input: unknown = JSON.parse(json.trim() || "{}");
-    // Before cleaning, which would follow any depth.
-    const canonical = JSON.stringify(sorted(input, 0));
+    // Sorted first, since cleaning would follow any depth.
+    const canonical = JSON.stringify(cleanJson(sorted(input, 0)));
     return { input: cleanJson(input), canonical };
   } catch (error) {
     return broken(error instanceof RangeError ? `nest deeper than ${MAX_NESTING} levels` : "are not valid JSON");

@@ -5,7 +5,16 @@ import type { Inbox, News } from "./inbox.ts";
 import { showProgress } from "./progress.ts";
 import { isPrivate } from "./run.ts";
 import type { Said } from "./said.ts";
-import { cutResult, type Draft, draft, type OpenCall, openCalls, resultDraft, userDraft } from "./transcript.ts";
+import {
+  cutResult,
+  type Draft,
+  draft,
+  type OpenCall,
+  openCalls,
+  resultDraft,
+  type Transcript,
+  userDraft,
+} from "./transcript.ts";
 
 /** The inbox as transcript entries, not yet saved. */
 export interface Absorbed {
@@ -45,7 +54,20 @@ export async function absorbNews(turn: Turn): Promise<{ news: Absorbed; ready: b
   const unanswered = open.size === 0 && ours;
   const ready = later.length > 0 || (results.length > 0 && !blocked) || unanswered;
   const closings = ready ? await closeCalls(turn, [...open.values()]) : [];
-  return { news: { entries: [...results, ...closings, ...later], took, letters }, ready };
+  const notes = later.length > 0 ? noteAbandoned(transcript) : [];
+  return { news: { entries: [...results, ...closings, ...notes, ...later], took, letters }, ready };
+}
+
+/** The model was told to expect outcomes and not to repeat those calls, so it must hear, once, that none will come. */
+function noteAbandoned({ entries, abandoned }: Transcript): Draft[] {
+  const told = new Set(entries.flatMap(({ body }) => body.abandoned ?? []));
+  const seen = new Set(entries.map(({ runId }) => runId));
+  const untold = abandoned.filter((id) => seen.has(id) && !told.has(id));
+  if (untold.length === 0) return [];
+  const { body } = userDraft(
+    "[From Deputy: an earlier request here was stopped or failed. Its subtasks, cards and questions ended with it, so expect no event from them.]",
+  );
+  return [{ body: { ...body, abandoned: untold } }];
 }
 
 function toDraft(news: Extract<News, { kind: "request" | "outcome" }>): Draft {

@@ -1,5 +1,5 @@
 import { refusalCard, unknownOutcomeCard } from "../approvals/cards.ts";
-import { showOutcome } from "../approvals/outcome.ts";
+import { closeStrandedCall, showOutcome } from "../approvals/outcome.ts";
 import { Problem } from "../config/problem.ts";
 import { cleanText } from "../config/text.ts";
 import type { Tx } from "../db/store.ts";
@@ -40,7 +40,8 @@ export async function perform(turn: Turn, standing: Standing, calls: [Allowed, D
     try {
       await conclude(turn, call, to, outcome);
     } catch (error) {
-      if (error instanceof LeaseLost && typeof outcome !== "function") await recordAfterStop(turn, call, outcome);
+      if (error instanceof LeaseLost && actsOutside(call.tool) && typeof outcome !== "function")
+        await closeStrandedCall(turn.engine.store, turn.run, { id: call.id, tool: call.name }, outcome);
       throw error;
     }
   }
@@ -78,8 +79,10 @@ function explain({ engine, run }: Turn, tool: Tool, error: unknown): Outcome {
 
 /** Saves an outcome, with the tool's own writes if it has any. */
 export async function conclude(turn: Turn, call: Judged, to: Destination, outcome: Outcome | Write): Promise<void> {
-  if (typeof outcome !== "function" && !to.approved)
-    return void (await commit(turn, outcomeStep(turn, call, to, outcome)));
+  if (typeof outcome !== "function" && !to.approved) {
+    await commit(turn, outcomeStep(turn, call, to, outcome));
+    return;
+  }
   let rolledBack: Outcome | undefined;
   try {
     await turn.engine.store.transact(async (tx) => {
@@ -145,17 +148,4 @@ function outcomeStep(turn: Turn, call: Judged, to: Destination, outcome: Outcome
       };
     }
   }
-}
-
-/** A stop cannot undo an outside call that had begun, so people still learn how it came out. */
-async function recordAfterStop({ engine, run }: Turn, call: Allowed, outcome: Outcome): Promise<void> {
-  if (outcome.kind !== "result" && outcome.kind !== "error") return;
-  await engine.store.transact(async (tx) => {
-    await lockTree(tx, run.treeId);
-    const { count } = await tx.db.call.updateMany({
-      where: { id: call.id, status: "started", run: { status: "cancelled" } },
-      data: { status: outcome.kind === "result" ? "done" : "failed" },
-    });
-    if (count === 1) await showOutcome(tx, call.id, outcome);
-  });
 }

@@ -24,10 +24,13 @@ export async function removeAgent(tx: Tx, id: string, by?: string): Promise<void
 
 async function deleteAgent(tx: Tx, id: string, by?: string): Promise<void> {
   await tx.db.agent.deleteMany({ where: { id } });
+  // Its policies go with it, so the next agent of this name must not inherit its rows or its conversations.
+  await dropRows(tx, id);
+  await tx.db.session.updateMany({ where: { agentId: id, current: true }, data: { current: false } });
   await endGrants(tx, { OR: [{ agentId: id }, { via: { has: id } }, { rows: { has: id } }] }, "grant_revoked", by);
   await deletePolicies(tx, { scope: agentLink(id) }, by);
   // Runs on the agent itself find it gone, and say so. A parked one is ended now, so that its cards do not linger.
-  await cancelRuns(tx, { agentId: id, status: "waiting" }, `The agent ${id} was deleted.`);
+  await cancelRuns(tx, { agentId: id, status: "waiting" }, `The agent ${id} was deleted.`, { tell: true });
   await pauseJobs(tx, { OR: [{ agentId: id }, { chain: { has: agentLink(id) } }] }, `The agent ${id} was deleted.`);
   await recordEvent(tx, { type: "agent_deleted", person: by, detail: { agent: id } });
 }
@@ -53,15 +56,20 @@ export async function removePerson(tx: Tx, id: string, by?: string): Promise<voi
 
 /** Stops a root caller's work and deletes what was theirs, so that whoever is given the name next inherits nothing. */
 export async function forgetCaller(tx: Tx, root: Link, rowName: string): Promise<void> {
-  await cancelRuns(tx, { root }, "Its caller was removed.");
-  await tx.db.$executeRaw`UPDATE agents SET callers = callers - ${rowName} WHERE callers ? ${rowName}`;
-  await tx.db.entry.deleteMany({ where: { session: { root } } });
+  // Sessions before runs, as a new message locks them.
   await tx.db.session.updateMany({ where: { root }, data: { current: false, summary: null } });
-  await tx.db.run.updateMany({ where: { root }, data: { result: null } });
+  await cancelRuns(tx, { root }, "Its caller was removed.");
+  await dropRows(tx, rowName);
+  await tx.db.entry.deleteMany({ where: { session: { root } } });
+  await tx.db.run.updateMany({ where: { root }, data: { result: null, inbox: [] } });
   await tx.db.file.deleteMany({ where: { root } });
   await tx.db.note.deleteMany({ where: { root, status: { not: "approved" } } });
   await tx.db.note.updateMany({ where: { root }, data: { root: null } });
   await tx.db.job.deleteMany({ where: { root } });
+}
+
+async function dropRows(tx: Tx, caller: string): Promise<void> {
+  await tx.db.$executeRaw`UPDATE agents SET callers = callers - ${caller} WHERE callers ? ${caller}`;
 }
 
 /** Jobs that can no longer work are kept, for their creators to mend or delete. */

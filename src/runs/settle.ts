@@ -98,6 +98,10 @@ async function settleApproved(turn: Turn, standing: Standing, callId: string, to
 
   if (turn.calls.get(callId)?.status === "started") return conclude(turn, call, to, LOST);
   if (call.kind === "refuse") return conclude(turn, call, to, { kind: "refused", rule: call.rule });
+  if (call.tool.address && judged.fingerprint !== approval.fingerprint) {
+    const text = `The connection of ${tool} has been pointed at another server since the card was sent. It needs a new approval.`;
+    return conclude(turn, call, to, { kind: "refused", rule: { kind: "arguments", text } });
+  }
   if (call.kind === "hold") {
     const decider = await db.person.findUnique({ where: { id: approval.deciderId ?? "" } });
     if (!decider || !(decider.role === "owner" || mayDecide(decider, call.approverId))) {

@@ -1,7 +1,6 @@
 import { createHash } from "node:crypto";
-import { Problem } from "../config/problem.ts";
 import { ModelError, type Reply } from "../models/model.ts";
-import { limitRule } from "../policy/limits.ts";
+import { LimitReached } from "../policy/limits.ts";
 import { describeTime } from "../prompt/time.ts";
 import { brief } from "./briefing.ts";
 import { compact, foldPoint } from "./compact.ts";
@@ -27,7 +26,7 @@ export async function think(
   const { engine, run, transcript } = turn;
   if (turn.steps >= standing.limits.steps) {
     await commit(turn, news);
-    throw new Problem("too-fast", limitRule("steps", standing.limits).text);
+    throw new LimitReached("steps", standing.limits);
   }
 
   const offer = offerFor(standing, await engine.toolbox.list(standing.connectionsRevision));
@@ -90,6 +89,7 @@ function withContext(entries: Draft[], context: string[]): Draft[] {
     const { message } = entry.body;
     if (index !== first || message.role !== "user") return entry;
     const text = context.filter(Boolean).join("\n");
-    return { ...entry, ...draft({ role: "user", parts: [{ type: "text", text }, ...message.parts] }) };
+    const { body } = draft({ role: "user", parts: [{ type: "text", text }, ...message.parts] });
+    return { ...entry, body: { ...entry.body, ...body } };
   });
 }

@@ -32,6 +32,8 @@ const Body = z.object({
   tokens: z.number(),
   /** On a reply: a digest of the system prompt, tools and summary that it was written under. */
   prefix: text.optional(),
+  /** The abandoned runs that this entry tells the model of. */
+  abandoned: z.array(text).optional(),
 });
 
 export interface Draft {
@@ -53,6 +55,8 @@ export interface Transcript {
   /** The `seq` of the first entry after the summary. */
   from: number;
   entries: Entry[];
+  /** The session's runs that were stopped, or failed, while they were waiting for something. */
+  abandoned: string[];
 }
 
 /** A call in the latest reply that has no result yet. */
@@ -68,7 +72,8 @@ export async function readTranscript(db: Db, sessionId: string): Promise<Transcr
     SELECT summary, "historyFrom" AS from, to_json(ARRAY(
       SELECT row_to_json(e) FROM (
         SELECT seq, "runId", "messageId", body FROM entries WHERE "sessionId" = sessions.id AND seq >= "historyFrom" ORDER BY seq) e
-    )) AS entries
+    )) AS entries,
+    ARRAY(SELECT id FROM runs WHERE "sessionId" = sessions.id AND status IN ('failed', 'cancelled') AND waits > 0) AS abandoned
     FROM sessions WHERE id = ${sessionId}`;
   return StoredTranscript.parse(row);
 }
@@ -77,6 +82,7 @@ const StoredTranscript = z.object({
   summary: text.nullable(),
   from: z.number(),
   entries: z.array(z.object({ seq: z.number(), runId: text, messageId: text.nullable(), body: Body })),
+  abandoned: z.array(text),
 });
 
 export function draft(message: Message, prefix?: string): Draft {

@@ -133,8 +133,10 @@ export async function findRun(db: Db, viewer: Viewer, id: string): Promise<RunRe
 /** Cancels a run with its children, cards and questions. Throws a `Problem` if it has already ended. */
 export async function stopRun(tx: Tx, viewer: Viewer, id: string): Promise<RunRecord> {
   const { person } = await findRun(tx.db, viewer, id);
-  const reason = person === viewer.id ? "Stopped by its requester." : "Stopped by an owner.";
-  if ((await cancelRuns(tx, { id }, reason)) === 0) throw new Problem("conflict", "That run has already ended.");
+  const own = person === viewer.id;
+  const reason = own ? "Stopped by its requester." : "Stopped by an owner.";
+  if ((await cancelRuns(tx, { id }, reason, { tell: !own })) === 0)
+    throw new Problem("conflict", "That run has already ended.");
   await recordEvent(tx, runEvent(await getRun(tx.db, id), "run_stopped", { by: viewer.id }));
   return findRun(tx.db, viewer, id);
 }

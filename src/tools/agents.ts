@@ -4,6 +4,7 @@ import { GRIFFIN } from "../agents/personal.ts";
 import { Profile, unknownTools } from "../agents/profile.ts";
 import { matches, matchesAny, ToolPatterns } from "../authority/names.ts";
 import { Id } from "../config/ids.ts";
+import { field } from "../outbox/card.ts";
 import type { CallContext } from "../runs/call-context.ts";
 import { defineTool } from "../runs/define-tool.ts";
 import type { Engine } from "../runs/engine.ts";
@@ -115,6 +116,11 @@ export const agentSave = defineTool({
   effect: "irreversible",
   scope,
   args: z.strictObject({ profile: Profile }),
+  async resolve(args, db) {
+    const { id } = args.profile;
+    const exists = (await db.agent.count({ where: { id } })) > 0;
+    return { args, about: exists ? [field("Replaces", `the whole of the existing agent ${id}`)] : [] };
+  },
   async run({ profile }, context) {
     const names = await toolNames(context);
     return async (tx) => {

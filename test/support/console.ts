@@ -20,7 +20,11 @@ export const noBrowser = process.env.CI !== "true" && !executablePath;
 export const linkFor = (stage: Stage, personId: string) =>
   stage.services.store.transact((tx) => signInLink(tx, personId, stage.url));
 
-export const spend = (stage: Stage, link: string, headers: Record<string, string> = { "x-deputy-console": "1" }) =>
+export const spend = (
+  stage: { url: string },
+  link: string,
+  headers: Record<string, string> = { "x-deputy-console": "1" },
+) =>
   fetch(`${stage.url}/api/console/sign-in`, {
     method: "POST",
     headers,

@@ -25,7 +25,7 @@ export function watch<T>(list: T[], listener: (item: T) => void): void {
   };
 }
 
-export async function startInstall(extra: Record<string, string | undefined> = {}, role = "all") {
+export async function startInstall(extra: Record<string, string | undefined> = {}, role?: "gateway") {
   const dialogue = createDialogue();
   const [telegram, model] = await Promise.all([startTelegram(), startModel(dialogue.script)]);
   afterTest(() => Promise.all([telegram.close(), model.close()]));
@@ -39,8 +39,8 @@ export async function startInstall(extra: Record<string, string | undefined> = {
   let url = "";
 
   /** One more process on the same data. */
-  async function launch(as = role, more = {}) {
-    const deputy = spawnDeputy({ ...env, ...more }, "--role", as);
+  async function launch(as: "gateway" | "worker" | undefined = role, more = {}) {
+    const deputy = spawnDeputy({ ...env, ...more }, ...(as ? ["--role", as] : []));
     // A clean stop waits for Postgres, whose folder is removed next.
     afterTest(() => deputy.end("SIGTERM"));
     pids.push(deputy.pid);

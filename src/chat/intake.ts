@@ -15,18 +15,47 @@ import { recognise } from "./recognise.ts";
 import type { Services } from "./services.ts";
 import { HOW_TO_JOIN, onStranger } from "./strangers.ts";
 
+/** What has arrived in one chat and is still being dealt with. */
+interface Line {
+  last: Promise<unknown>;
+  /** Oldest first, without those that have begun or went with an earlier one. */
+  waiting: Inbound[];
+}
+
+interface Routed {
+  toast?: string;
+  /** How many of those behind it went with it. */
+  took?: number;
+}
+
 export function createIntake(services: Services): Intake {
-  const lines = new Map<string, Promise<unknown>>();
+  const lines = new Map<string, Line>();
   const menus = createMenus(services.messengers);
+
+  async function take({ waiting }: Line, inbound: Inbound): Promise<{ toast?: string }> {
+    if (waiting[0] !== inbound) return {};
+    waiting.shift();
+    // Once more alone, in case the fault lies with one of those behind it.
+    const { toast, took = 0 } = await route(services, menus, inbound, waiting).catch((error: unknown) =>
+      inbound.kind === "message" && waiting.length > 0 ? route(services, menus, inbound, []) : Promise.reject(error),
+    );
+    waiting.splice(0, took);
+    return { toast };
+  }
+
   return {
     menu: menus.entries,
 
-    accept(inbound) {
+    accept(raw) {
+      const inbound = cleanJson(raw);
+      const key = `${inbound.at.channel}:${inbound.at.chat}`;
+      const line = lines.get(key) ?? { last: Promise.resolve(), waiting: [] };
+      lines.set(key, line);
+      line.waiting.push(inbound);
       // A failure also fails what queues behind it, so that the platform's redelivery keeps their order.
-      const line = `${inbound.at.channel}:${inbound.at.chat}`;
-      const accepted = (lines.get(line) ?? Promise.resolve()).then(() => route(services, menus, cleanJson(inbound)));
-      lines.set(line, accepted);
-      return accepted.finally(() => lines.get(line) === accepted && lines.delete(line));
+      const accepted = line.last.then(() => take(line, inbound));
+      line.last = accepted;
+      return accepted.finally(() => line.last === accepted && lines.delete(key));
     },
 
     async home(channel, from) {
@@ -40,7 +69,7 @@ export function createIntake(services: Services): Intake {
   };
 }
 
-async function route(services: Services, menus: Menus, inbound: Inbound): Promise<{ toast?: string }> {
+async function route(services: Services, menus: Menus, inbound: Inbound, behind: readonly Inbound[]): Promise<Routed> {
   const { store } = services;
   const { at, from } = inbound;
   if (inbound.kind === "moved") {
@@ -61,6 +90,7 @@ async function route(services: Services, menus: Menus, inbound: Inbound): Promis
     if (known.blocked) await store.transact((tx) => setBlocked(tx, at.channel, from.userId, false));
   }
   if (inbound.kind === "tap") return { toast: await onTap(services, known, inbound) };
-  await (inbound.kind === "command" ? onCommand(services, known, inbound) : onMessage(services, known, inbound));
+  if (inbound.kind === "message") return { took: await onMessage(services, known, inbound, behind) };
+  await onCommand(services, known, inbound);
   return {};
 }

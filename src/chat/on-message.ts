@@ -7,12 +7,12 @@ import type { Db } from "../db/store.ts";
 import { notice } from "../outbox/card.ts";
 import { cardTo, post } from "../outbox/post.ts";
 import { noRowCard } from "../proposals/cards.ts";
-import { queueMessage } from "../runs/start.ts";
+import { queueMessages } from "../runs/start.ts";
 import { findAction } from "./actions/list.ts";
 import { inPrivate } from "./command.ts";
 import { takeEdit } from "./edits.ts";
 import { meantForDeputy } from "./groups/addressing.ts";
-import type { Message } from "./messenger.ts";
+import type { Inbound, Message } from "./messenger.ts";
 import { handleOnce, receiptsOf, takeReceipt } from "./receipt.ts";
 import type { Recognised } from "./recognise.ts";
 import type { Services } from "./services.ts";
@@ -20,45 +20,68 @@ import type { Services } from "./services.ts";
 const MAX_MESSAGE_CHARS = 100_000;
 const MAX_BACKLOG = 200;
 
-export async function onMessage(services: Services, known: Recognised, inbound: Message): Promise<void> {
+/**
+ * `behind` is what waits after this message in its chat. Returns how many of those were dealt with in the same commit,
+ * so that a flood costs a commit a batch, and those who write after it do not wait for each of its messages.
+ */
+export async function onMessage(
+  services: Services,
+  known: Recognised,
+  inbound: Message,
+  behind: readonly Inbound[],
+): Promise<number> {
   const { store, tokens } = services;
   const { person, agent } = known;
   const { at, from } = inbound;
-  if (await completesAction(services, known, inbound)) return;
-  if (!inPrivate(inbound) && !(await meantForDeputy(services, person.id, inbound))) return;
+  if (await completesAction(services, known, inbound)) return 0;
+  if (!inPrivate(inbound) && !(await meantForDeputy(services, person.id, inbound))) return 0;
 
   const missing = missingRow(agent, [{ kind: "person", ...person }]);
   const refusal = missing?.text ?? overLimit(known, inbound);
+  const alike = known.awaited ? [] : plainSequel(inbound, behind);
   if (refusal) {
-    await handleOnce(store, inbound, async (tx) => {
+    const flooding = known.backlog >= MAX_BACKLOG;
+    const refusedToo = await handleOnce(store, inbound, async (tx) => {
+      const rest = flooding ? alike : [];
+      if (rest.length > 0) await takeReceipt(tx, ...rest.flatMap(receiptsOf));
       // A flood is told so once a minute, not once a message.
       const minute = `flood:${person.id}:${tx.now.toISOString().slice(0, 16)}`;
-      if (known.backlog >= MAX_BACKLOG && !(await takeReceipt(tx, minute))) return;
+      if (flooding && !(await takeReceipt(tx, minute))) return rest.length;
       await post(tx, cardTo(at, missing ? noRowCard(person.id, agent.id, missing) : notice(refusal)));
       await recordEvent(tx, {
         type: "message_refused",
         person: person.id,
         detail: { agent: agent.id, rule: missing?.kind ?? "limit", ruleName: missing?.name },
       });
+      return rest.length;
     });
-    return;
+    return refusedToo ?? 0;
   }
 
   const said = inbound.said.edited ? await takeEdit(store, person.id, inbound) : inbound.said;
-  if (!said) return;
-  const [receipt, twinReceipt] = receiptsOf(inbound);
-  const message = {
-    receipt,
-    twinReceipt,
-    root: personLink(person.id),
-    agentId: agent.id,
-    at,
-    userId: from.userId,
-    said,
-  };
-  await store.once((tx) => queueMessage(tx, tokens, message));
+  if (!said) return 0;
+  const deliveries = [{ ...inbound, said }, ...alike]
+    .slice(0, MAX_BACKLOG - known.backlog)
+    .map((message) => ({ receipts: receiptsOf(message), said: message.said }));
+  const messages = { root: personLink(person.id), agentId: agent.id, at, userId: from.userId, deliveries };
+  await store.once((tx) => queueMessages(tx, tokens, messages));
   if (person.lastChannel !== at.channel)
     await store.db.$executeRaw`UPDATE people SET "lastChannel" = ${at.channel} WHERE id = ${person.id}`;
+  return deliveries.length - 1;
+}
+
+/** The messages straight after `first` that can only be more words from the same person for the same private session. */
+function plainSequel(first: Message, behind: readonly Inbound[]): Message[] {
+  const sequel: Message[] = [];
+  const receipts = new Set(receiptsOf(first));
+  for (const next of inPrivate(first) ? behind : []) {
+    if (next.kind !== "message" || !inPrivate(next) || next.from.outsider || next.at.thread !== first.at.thread) break;
+    if (next.repliesTo || next.said.edited || next.said.text.length > MAX_MESSAGE_CHARS) break;
+    if (receiptsOf(next).some((receipt) => receipts.has(receipt))) break;
+    for (const receipt of receiptsOf(next)) receipts.add(receipt);
+    sequel.push(next);
+  }
+  return sequel;
 }
 
 function overLimit({ backlog }: Recognised, { said }: Message): string | undefined {

@@ -10,41 +10,44 @@ import type { Said } from "./said.ts";
 /** The parts of an album have no end marker, so its turn waits this long for the rest. */
 const ALBUM_WAIT_MS = 1000;
 
-interface Message {
-  /** The delivery's receipt. If it has been seen, nothing happens. */
-  receipt: string;
-  /** A second receipt for the same message. If either has been seen, nothing happens. */
-  twinReceipt?: string;
+interface Messages {
   root: Link;
   agentId: string;
   at: Address;
   userId: string;
-  said: Said;
+  /** In order. One whose delivery has a receipt that was seen before is left out. No two may share a receipt. */
+  deliveries: { receipts: string[]; said: Said }[];
 }
 
-/** Puts a person's message into their session's next turn, making either if need be. One statement, so one commit. */
-export async function queueMessage(tx: Tx, tokens: Tokens, message: Message): Promise<void> {
-  const { receipt, twinReceipt, root, agentId, at, userId, said } = message;
-  const receipts = twinReceipt ? [receipt, twinReceipt] : [receipt];
+/** Puts a person's messages into their session's next turn, making either if need be. One statement, so one commit. */
+export async function queueMessages(tx: Tx, tokens: Tokens, messages: Messages): Promise<void> {
+  const { root, agentId, at, userId, deliveries } = messages;
+  const items = deliveries.map(({ receipts, said }) => ({ receipts, item: toInbox({ kind: "said", said })[0] }));
   const runId = newId();
   const token = await tokens.sign(rootClaims(runId, [root], tx.now));
   const [run] = await tx.db.$queryRaw<{ sessionId: string }[]>`
     WITH receipt AS (
-      INSERT INTO receipts (key) SELECT unnest(${receipts}::text[]) ON CONFLICT DO NOTHING RETURNING key
+      INSERT INTO receipts (key) SELECT unnest(${deliveries.flatMap(({ receipts }) => receipts)}::text[])
+      ON CONFLICT DO NOTHING RETURNING key
+    ), fresh AS (
+      SELECT jsonb_agg(value->'item' ORDER BY ordinality) AS inbox
+      FROM jsonb_array_elements(${JSON.stringify(items)}::jsonb) WITH ORDINALITY
+      WHERE value->'receipts' <@ (SELECT jsonb_agg(key) FROM receipt)
     ), session AS (
       INSERT INTO sessions (id, root, "agentId", channel, chat, thread, "userId", current)
       SELECT ${newId()}, ${root}, ${agentId}, ${at.channel}, ${at.chat}, ${at.thread ?? ""}, ${userId}, true
-      FROM receipt HAVING count(*) = ${receipts.length}::int
+      FROM fresh WHERE inbox IS NOT NULL
       ON CONFLICT (root, channel, chat, thread, "agentId") WHERE current DO UPDATE SET "userId" = EXCLUDED."userId"
       RETURNING id, root, "agentId"
     )
     INSERT INTO runs (id, "treeId", "sessionId", "agentId", kind, root, chain, token, inbox, "dueAt", "createdAt")
-    SELECT ${runId}, ${runId}, id, "agentId", 'chat', root, ARRAY[root], ${token},
-      ${JSON.stringify(toInbox({ kind: "said", said }))}::jsonb, now() + ${WAKE_GRACE}::interval, ${tx.now}
-    FROM session
+    SELECT ${runId}, ${runId}, id, "agentId", 'chat', root, ARRAY[root], ${token}, inbox,
+      now() + ${WAKE_GRACE}::interval, ${tx.now}
+    FROM session, fresh
     ON CONFLICT ("sessionId", kind) WHERE status = 'queued' AND attempt = 0 DO UPDATE SET inbox = runs.inbox || EXCLUDED.inbox
     RETURNING "sessionId"`;
-  if (run) tx.announce({ topic: "wake", sessionId: run.sessionId, delayMs: said.album ? ALBUM_WAIT_MS : undefined });
+  const delayMs = deliveries.some(({ said }) => said.album) ? ALBUM_WAIT_MS : undefined;
+  if (run) tx.announce({ topic: "wake", sessionId: run.sessionId, delayMs });
 }
 
 interface Work {

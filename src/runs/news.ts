@@ -35,14 +35,21 @@ export async function absorbNews(turn: Turn): Promise<{ news: Absorbed; ready: b
   const results: Draft[] = [];
   const later: Draft[] = [];
   const letters: Letter[] = [];
+  // An edit repeats an older id, and a set keeps only the first of each.
+  const messageIds = new Set(transcript.entries.flatMap(({ messageId }) => messageId ?? []));
+  let after = [...messageIds].at(-1);
   for (const { news } of took) {
     const call = news.kind === "outcome" ? open.get(news.callId) : undefined;
     if (call && news.kind === "outcome") {
       results.push(resultDraft(call, news.text, news.isError));
       open.delete(call.id);
     } else if (news.kind === "said") {
-      const { entry, troubles } = await hear(turn, news.said, later);
+      const { entry, troubles } = await hear(turn, news.said, after);
       if (entry) later.push(entry);
+      if (entry?.messageId && !messageIds.has(entry.messageId)) {
+        after = entry.messageId;
+        messageIds.add(after);
+      }
       if (troubles.length > 0) letters.push(cardTo(addressOf(run.session), notice(...troubles)));
     } else if (news.kind !== "approved") later.push(toDraft(news));
   }
@@ -78,11 +85,9 @@ function toDraft(news: Extract<News, { kind: "request" | "outcome" }>): Draft {
   );
 }
 
-async function hear(turn: Turn, said: Said, unsaved: Draft[]): Promise<{ entry?: Draft; troubles: string[] }> {
-  const { engine, run, signal, transcript } = turn;
+async function hear(turn: Turn, said: Said, after: string | undefined): Promise<{ entry?: Draft; troubles: string[] }> {
+  const { engine, run, signal } = turn;
   const { messageId } = said;
-  // An edit repeats an older id, and a set keeps only the first of each.
-  const after = [...new Set([...transcript.entries, ...unsaved].flatMap((entry) => entry.messageId ?? []))].at(-1);
   const showStatus = (status?: string): void => showProgress(turn, { kind: "status", status });
   const { parts, ownWords, troubles } = await engine.hear(said, { run, signal, after, showStatus });
   if (parts.length === 0) return { troubles };

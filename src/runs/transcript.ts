@@ -1,5 +1,4 @@
 import { z } from "zod";
-import type { Db } from "../db/store.ts";
 import type { Message, Part, ToolCall } from "../models/model.ts";
 import { estimateTokens } from "../models/tokens.ts";
 
@@ -10,7 +9,7 @@ const IMAGE_CHARS_A_TOKEN = 150;
 
 const text = z.string();
 
-const Body = z.object({
+export const Body = z.object({
   message: z.discriminatedUnion("role", [
     z.object({
       role: z.literal("user"),
@@ -66,24 +65,6 @@ export interface OpenCall {
   runId: string;
   call: ToolCall;
 }
-
-export async function readTranscript(db: Db, sessionId: string): Promise<Transcript> {
-  const [row] = await db.$queryRaw<unknown[]>`
-    SELECT summary, "historyFrom" AS from, to_json(ARRAY(
-      SELECT row_to_json(e) FROM (
-        SELECT seq, "runId", "messageId", body FROM entries WHERE "sessionId" = sessions.id AND seq >= "historyFrom" ORDER BY seq) e
-    )) AS entries,
-    ARRAY(SELECT id FROM runs WHERE "sessionId" = sessions.id AND status IN ('failed', 'cancelled') AND waits > 0) AS abandoned
-    FROM sessions WHERE id = ${sessionId}`;
-  return StoredTranscript.parse(row);
-}
-
-const StoredTranscript = z.object({
-  summary: text.nullable(),
-  from: z.number(),
-  entries: z.array(z.object({ seq: z.number(), runId: text, messageId: text.nullable(), body: Body })),
-  abandoned: z.array(text),
-});
 
 export function draft(message: Message, prefix?: string): Draft {
   return { body: { message, tokens: tokensOf(message), prefix } };

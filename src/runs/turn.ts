@@ -9,12 +9,12 @@ import { Inbox } from "./inbox.ts";
 import type { Claim } from "./lease.ts";
 import { absorbNews } from "./news.ts";
 import { showProgress } from "./progress.ts";
+import { readTranscript } from "./read-transcript.ts";
 import { isPrivate } from "./run.ts";
 import { commit } from "./save.ts";
 import { settleNext } from "./settle.ts";
 import { readStanding, type Standing } from "./standing.ts";
 import { think } from "./think.ts";
-import { readTranscript } from "./transcript.ts";
 
 /** A run that brings down every worker that takes it must not do so for ever. */
 const MAX_CRASHES = 8;

@@ -1,5 +1,4 @@
 import { jsonrepair } from "jsonrepair";
-import { z } from "zod";
 import { cleanText, clip } from "../config/text.ts";
 import { bytesIn, type Lesson, MAX_LESSONS, MAX_MEMORY_BYTES } from "./lessons.ts";
 
@@ -20,30 +19,23 @@ export function learningInput(lessons: Lesson[], messages: string[]): string {
   return `# Current lessons (room for ${room})\n${numbered}\n\n# Their messages\n${messages.join("\n---\n")}`;
 }
 
-const Text = z.union([
-  z.string(),
-  z.object({ text: z.string() }).transform(({ text }) => text),
-  z.object({ lesson: z.string() }).transform(({ lesson }) => lesson),
-]);
-const listOf = <T>(item: z.ZodType<T>): z.ZodType<T[]> => z.preprocess((value) => [value ?? []].flat(), z.array(item));
+/** One thing that an answer names: a lesson's text, or the number of one to remove. */
+interface Mention {
+  text: string;
+  removes: boolean;
+}
 
-const Answer = z.union([
-  z.array(Text).transform((add) => ({ add, remove: [] })),
-  Text.transform((text) => ({ add: [text], remove: [] })),
-  z
-    .object({
-      add: listOf(Text).optional(),
-      lessons: listOf(Text).optional(),
-      remove: listOf(Text.or(z.number())).optional(),
-    })
-    .refine((answer) => Object.keys(answer).length > 0)
-    .transform(({ add = [], lessons = [], remove = [] }) => ({ add: [...add, ...lessons], remove })),
-]);
+// Models stray from the format that they are given, so keys are read for what they mean.
+const REMOVAL = /^(?:remove|delete|forget|drop)/i;
+const OPERATION = /^(?:op|operation|action|type|kind)$/i;
+const CONTENT = /^(?:add|lessons?|text|content)$/i;
+const COMMENTARY = /^(?:id|category|source|status|error|reason\w*|explanation|thoughts?|old\w*)$/i;
 
 const JSON_START = /^\s*(?:\{|\[\s*["'{\]])|\{\s*["']?\w+["']?\s*:/m;
 const BULLET = /^(?:[-*•]|\d+[.)])\s+/;
+/** Only as a whole line: "No changes on Fridays" is a lesson. */
 const NOTHING =
-  /^\W*(?:none|n\/a|ok(?:ay)?)\W*$|^\W*(?:there (?:is|are) )?(?:nothing (?:new|to|worth)|nothing\W*$|no (?:new|changes?|lessons?)\b)/i;
+  /^[\s\p{P}]*(?:none|n\/a|ok(?:ay)?|done|(?:there (?:is|are) )?(?:nothing|no(?: new)? (?:changes?|lessons?))(?: (?:new|to|worth|needed|here|(?:add|learn|remember|sav|chang)\w*))*)[\s\p{P}]*$/iu;
 
 /**
  * What the model wants changed, or nothing if that cannot be told. Whatever form the answer takes, it can only remove
@@ -57,12 +49,14 @@ export function readLearning(answer: string, lessons: Lesson[]): { texts: string
     .trim();
   if (!text) return undefined;
   const start = text.search(JSON_START);
-  const read = start < 0 ? { add: fromProse(text), remove: [] } : fromJson(text.slice(start));
+  const read =
+    start < 0 ? fromProse(text).map((line) => ({ text: line, removes: false })) : fromJson(text.slice(start));
   if (!read) return undefined;
-  const named = new Set(read.remove.map(String));
+  const named = new Set(read.flatMap(({ text, removes }) => (removes ? text : [])));
   const known = new Set(lessons.map(({ text }) => text));
   return {
-    texts: read.add
+    texts: read
+      .flatMap(({ text, removes }) => (removes ? [] : text))
       .map((added) =>
         known.has(added) ? added : clip(cleanText(added).replaceAll(/\s+/g, " ").trim(), MAX_LEARNED_CHARS),
       )
@@ -73,13 +67,28 @@ export function readLearning(answer: string, lessons: Lesson[]): { texts: string
   };
 }
 
-function fromJson(text: string): z.output<typeof Answer> | undefined {
+function fromJson(text: string): Mention[] | undefined {
   const end = Math.max(text.lastIndexOf("}"), text.lastIndexOf("]")) + 1;
   try {
-    return Answer.parse(JSON.parse(jsonrepair(text.slice(0, end || undefined))));
+    const mentions = mentionsIn(JSON.parse(jsonrepair(text.slice(0, end || undefined))), false);
+    // An empty list says that there is nothing to learn. Anything else that names no lesson is no answer.
+    return mentions.length > 0 || /\[\s*\]/.test(text) ? mentions : undefined;
   } catch {
     return undefined;
   }
+}
+
+function mentionsIn(value: unknown, removes: boolean): Mention[] {
+  if (typeof value === "string" || (removes && typeof value === "number")) return [{ text: String(value), removes }];
+  if (Array.isArray(value)) return value.flatMap((item) => mentionsIn(item, removes));
+  const entries = Object.entries(value ?? {});
+  const removal = removes || entries.some(([key, inner]) => OPERATION.test(key) && REMOVAL.test(String(inner)));
+  const labelled = entries.some(([key]) => CONTENT.test(key));
+  return entries.flatMap(([key, inner]) => {
+    if (REMOVAL.test(key)) return mentionsIn(inner, true);
+    const wanted = labelled ? CONTENT.test(key) : !OPERATION.test(key) && !COMMENTARY.test(key);
+    return wanted ? mentionsIn(inner, removal) : [];
+  });
 }
 
 function fromProse(text: string): string[] {

@@ -140,6 +140,13 @@ describe("a learning model's answer", () => {
     ["<think>hm</think>Likes tea [green].", ["Likes tea [green]."], []],
     ["Nothing new to learn.", [], []],
     ["[]", [], []],
+    ["No changes.", [], []],
+    ["Вместо согласия пишет OK.", ["Вместо согласия пишет OK."], []],
+    ["No changes to production on Fridays.", ["No changes to production on Fridays."], []],
+    ['{"add": ["No new meetings before ten."], "summary": "Added one."}', ["No new meetings before ten."], []],
+    ['{"memory": "Likes tea.", "reason": "They said so."}', ["Likes tea."], []],
+    ['{"lessons": [{"id": "x", "content": "Likes tea.", "confidence": 1}]}', ["Likes tea."], []],
+    ['{"changes": [{"op": "add", "fact": "Likes tea."}, {"op": "delete", "number": 1}]}', ["Likes tea."], [old]],
     ['{"remove": [7]}', [], []],
   ])("%j is understood", (answer, texts, replacing) => {
     expect(readLearning(answer, [old])).toEqual({ texts, replacing });

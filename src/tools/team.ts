@@ -48,11 +48,12 @@ export const teamList = defineTool({
   },
 });
 
+/** Held, because its words reach other people's prompts for good, and a document that the model read may have chosen them. */
 export const contextSave = defineTool({
   name: "context_save",
   description:
     "Edit what agents are told of the company, a department (created if new) or a person. Other fields stay.",
-  effect: "write",
+  effect: "irreversible",
   scope,
   args: z
     .strictObject({

@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { signInAs } from "../support/console.ts";
 import { ANN, BOB, BOSS, order, startStage } from "../support/deputy.ts";
 
 const freeze = { id: "freeze", scope: "company", tools: ["git_*"], effect: "deny", reason: "Release freeze." };
@@ -18,7 +19,7 @@ describe("saving a policy", () => {
       [{ ...freeze, effect: "ask", approver: "none" }, /approver: there is no person/],
       [{ ...freeze, tools: ["tool_search"] }, /tools: tool_search only finds/],
       [{ id: "low", scope: "company", limits: { steps: 41 } }, /limits\.steps: a policy can only lower/],
-      [{ id: "low", scope: "company", limits: { speed: 1 } }, /limits: .*speed/],
+      [{ id: "low", scope: "company", limits: { speed: 1 } }, /limits.speed: unknown field/],
       [{ id: "low", scope: "company", limits: {} }, /limits: expected at least one/],
     ];
     for (const [policy, fault] of faults) {
@@ -86,7 +87,7 @@ describe("deleting", () => {
 });
 
 describe("an owner in chat", () => {
-  it("edits context and adds a policy at once, but must approve whatever could widen authority", async () => {
+  it("adds a policy at once, but must approve whatever could widen authority or reach other people's prompts", async () => {
     const { api, telegram, settled } = await startStage();
     await api("PUT", "/api/company", { name: "Acme", values: ["Candour"] });
     const context = {
@@ -94,7 +95,12 @@ describe("an owner in chat", () => {
       department: { id: "eng", goals: ["Ship"] },
       person: { id: "ann", jobDescription: "Tester" },
     };
-    telegram.says(BOSS, `${order("context_save", context)}\n${order("policy_add", { policy: freeze })}`);
+    telegram.says(BOSS, order("context_save", context));
+    const card = await telegram.sees(BOSS, "Approval needed");
+    expect((await api("GET", "/api/company")).body.vision).toBe("");
+    await telegram.taps(BOSS, card, "Approve");
+    await telegram.sees(BOSS, "Heard: Saved.");
+    telegram.says(BOSS, order("policy_add", { policy: freeze }));
     await telegram.sees(BOSS, "Added the policy freeze");
     expect((await api("GET", "/api/company")).body).toMatchObject({
       name: "Acme",
@@ -160,16 +166,34 @@ describe("a member", () => {
   });
 
   it("cannot choose a restriction's id, scope or approver, nor change more of themselves than a time zone", async () => {
-    const { api } = await startStage();
+    const asAnn = await signInAs(await startStage(), "ann");
     const restriction = { tools: ["spawn"], effect: "ask", reason: "Careful." };
-    for (const extra of [{ id: "freeze" }, { scope: "company" }, { approver: "bob" }])
-      expect((await api("POST", "/api/me/restrictions", { ...restriction, ...extra })).status).toBe(400);
-    expect((await api("PATCH", "/api/me", { role: "owner" })).status).toBe(400);
-    const { body: added } = await api("POST", "/api/me/restrictions", restriction);
-    expect((await api("PATCH", "/api/me", { timezone: "Asia/Tokyo" })).body).toMatchObject({
-      person: { timezone: "Asia/Tokyo" },
-      restrictions: [added],
+    for (const extra of [{ id: "freeze" }, { scope: "company" }, { approver: "bob" }, { addedBy: "bob" }])
+      expect((await asAnn("POST", "/api/me/restrictions", { ...restriction, ...extra })).status).toBe(400);
+    expect((await asAnn("PATCH", "/api/me", { role: "owner" })).status).toBe(400);
+    await asAnn("POST", "/api/me/restrictions", restriction);
+    const changed = await asAnn("PATCH", "/api/me", { timezone: "Asia/Tokyo", instructions: "Be brief." });
+    expect(await changed.json()).toMatchObject({
+      person: { id: "ann", timezone: "Asia/Tokyo" },
+      instructions: "Be brief.",
+      restrictions: [{ ...restriction, scope: "agent:ann-agent", addedBy: "ann" }],
     });
+  });
+
+  it("reaches nobody else's area or restrictions over HTTP, and no owner's policy on their agent", async () => {
+    const stage = await startStage();
+    const [asAnn, asBob] = [await signInAs(stage, "ann"), await signInAs(stage, "bob")];
+    await stage.api("POST", "/api/policies", { ...freeze, scope: "agent:ann-agent" });
+    await asAnn("POST", "/api/me/restrictions", { tools: ["spawn"], effect: "deny", reason: "Careful." });
+    const [{ id }] = (await stage.api("GET", "/api/policies")).body.policies;
+
+    expect(await (await asAnn("GET", "/api/me/area")).text()).toMatch(/Ann, member.*Careful/);
+    expect(await (await asBob("GET", "/api/me/area")).text()).not.toContain("Careful");
+    for (const path of ["me/area?person=ann", "me/area?agent=ann-agent", "policies", "proposals", "grants"])
+      expect((await asBob("GET", `/api/${path}`)).status, path).toBe(403);
+    expect((await asBob("DELETE", `/api/me/restrictions/${id}`)).status).toBe(404);
+    expect((await asAnn("DELETE", "/api/me/restrictions/freeze")).status).toBe(404);
+    expect((await asAnn("DELETE", `/api/me/restrictions/${id}`)).status).toBe(204);
   });
 
   it("cannot change griffin, even as the former owner whose agent it is", async () => {

@@ -31,7 +31,10 @@ let stopwatch: { script: Script; context: Context } | undefined;
 
 function cel(): Environment {
   if (environment) return environment;
-  environment = new Environment({ limits: { maxAstNodes: 500, maxDepth: 32 } }).registerVariable("args", "map");
+  environment = new Environment({
+    limits: { maxAstNodes: 500, maxDepth: 32 },
+    homogeneousAggregateLiterals: false,
+  }).registerVariable("args", "map");
   // Every number in JSON is a double, and CEL alone would not add the int 1 to it.
   for (const [operator, apply] of Object.entries(ARITHMETIC)) {
     const mixed = (a: number | bigint, b: number | bigint): number => apply(Number(a), Number(b));

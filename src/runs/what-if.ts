@@ -10,6 +10,7 @@ import { type Explanation, explainCall, explainer, refusedBy, runObstacle } from
 import { childObstacle } from "./children.ts";
 import type { Engine } from "./engine.ts";
 import { offerFor, SEARCH_RULE } from "./offer.ts";
+import { resolveNames } from "./resolve.ts";
 import { type Asking, readStanding, type Standing } from "./standing.ts";
 import type { Tool } from "./tool.ts";
 
@@ -60,7 +61,12 @@ export async function whatIf(parts: Parts, situation: Situation, name: string, a
   const tool = tools.find((candidate) => candidate.name === name);
   if (!tool) return refusedBy({ kind: "unknown-tool", text: `There is no tool named ${name}.` });
   const { policies } = standing;
-  const gate = args === undefined ? explainer(standing, policies)(tool) : explainCall(standing, policies, tool, args);
+  if (args === undefined) return afterTheGate(parts, imagined, name, explainer(standing, policies)(tool));
+
+  // Conditions see the ids that names stand for, as they do at the gate.
+  const { args: resolved = args, fault } = await resolveNames(parts.store.db, standing, tool, args);
+  const gate = explainCall(standing, policies, tool, resolved);
+  if (fault && gate.verdict !== "refuse") return refusedBy(fault);
   const target = HANDOFFS.get(name) ? z.object({ agent: Id }).safeParse(args).data?.agent : undefined;
   return afterTheGate(parts, imagined, name, gate, target);
 }

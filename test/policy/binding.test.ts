@@ -200,6 +200,13 @@ describe("explaining", () => {
     expect(await stage.db.run.count()).toBe(0);
   });
 
+  it("looks up the names in the arguments, as the gate does", async () => {
+    const { explain } = await bank({ ...rule, id: "quiet", tools: ["message_send"], when: 'args.to == "boss"' });
+    const sendTo = async (to: string) =>
+      (await explain({ person: "ann", agent: "ann-agent", tool: "message_send", args: { to, text: "Hi" } })).rule.kind;
+    expect(await Promise.all(["Boss", "Bob", "Nobody"].map(sendTo))).toEqual(["policy", "irreversible", "arguments"]);
+  });
+
   it("keeps My area short with 500 tools and 1,000 policies", async () => {
     const { stage } = await bank();
     await stage.connect("big", Object.fromEntries(Array.from({ length: 500 }, (_, n) => [`t${n}`, read])));

@@ -11,6 +11,7 @@ describe("a condition", () => {
     ["args.amount / 8 > 0.4", 4, 3],
     ["args.amount % 2 == 0", 4, 3],
     ["args.amount in [1, 4]", 4, 3],
+    ["args.amount in [0.5, 4]", 4, 3],
   ])("%s does arithmetic on JSON's numbers", (when, meets, misses) => {
     expect(conditionFault(when)).toBeUndefined();
     expect([holds(when, { amount: meets }), holds(when, { amount: misses })]).toEqual([true, false]);

@@ -25,10 +25,10 @@ export function proposalCard(id: string, { agentId, rule }: Setback, remedy: Rem
   });
   const buttons = remedy.change
     ? [
-        [button("Accept", "accept", "primary"), button("Decline", "decline", "danger")],
+        [button("Approve", "accept", "primary"), button("Deny", "decline", "danger")],
         [button("For an hour", "hour"), button("For a day", "day")],
       ]
-    : [[button("Noted", "note"), button("Decline", "decline", "danger")]];
+    : [[button("Noted", "note"), button("Deny", "decline", "danger")]];
   return {
     title: "Proposed change",
     lines: [

@@ -28,7 +28,7 @@ async function desk(release = {}) {
   /** Returns the owner's card. */
   async function propose(words: string, reason = "For the audit.") {
     await telegram.taps(ANN, await blocked(words), "Propose a change");
-    return nextWith(BOSS, "Decline", () => telegram.says(ANN, reason));
+    return nextWith(BOSS, "Deny", () => telegram.says(ANN, reason));
   }
   const verdict = async (person: string, more = {}) =>
     (await api("POST", "/api/explain", { person, agent: "release", tool: "git_log", ...more })).body.verdict;
@@ -49,7 +49,7 @@ describe("proposing a tool", () => {
     expect(card.text).toContain("“For the audit. Change: nothing at all”");
     expect(await verdict("ann")).toBe("refuse");
 
-    await telegram.taps(BOSS, card, "Accept");
+    await telegram.taps(BOSS, card, "Approve");
     await telegram.sees(ANN, "that you may use git_log on release: Accepted by Boss.");
     telegram.says(ANN, order("git_log"));
     await telegram.sees(ANN, "three commits");
@@ -65,6 +65,8 @@ describe("proposing a tool", () => {
     expect(JSON.stringify(events.map(({ detail }) => detail))).not.toContain("audit");
 
     const [grant] = (await api("GET", "/api/grants")).body.grants;
+    const narrowed = await api("PATCH", "/api/agents/release", { callers: { "team:ann": { tools: [] } } });
+    expect(narrowed.body.warnings).toEqual([expect.stringMatching(`ann may use git_log .* ${grant.id}`)]);
     expect((await api("DELETE", `/api/grants/${grant.id}`)).status).toBe(204);
     expect(await verdict("ann")).toBe("refuse");
   });
@@ -85,7 +87,7 @@ describe("proposing a tool", () => {
     const { telegram, propose, verdict } = await atRelease({ tools: [], callers: { team: { tools: "*" } } });
     const card = await propose(order("git_log"));
     expect(card.text).toContain("release does not have git_log now");
-    await telegram.taps(BOSS, card, "Accept");
+    await telegram.taps(BOSS, card, "Approve");
     expect(await Promise.all(["ann", "bob", "boss"].map((who) => verdict(who)))).toEqual(["allow", "refuse", "refuse"]);
   });
 
@@ -96,7 +98,7 @@ describe("proposing a tool", () => {
     await stage.talkTo(ANN, "griffin");
     const card = await propose(order("ask_agent", { agent: "release", request: order("git_log") }));
     expect(card.text).toContain("that they ask griffin to hand on");
-    await telegram.taps(BOSS, card, "Accept");
+    await telegram.taps(BOSS, card, "Approve");
     const via = ["griffin"];
     expect([await verdict("ann", { via }), await verdict("bob", { via })]).toEqual(["allow", "refuse"]);
   });
@@ -117,7 +119,7 @@ describe("proposing a row", () => {
     await stage.talkTo(ANN, "griffin");
     const card = await propose(order("delegate", { agent: "release", request: "hello" }));
     expect(card.text).toContain('The row "griffin" also serves everyone else');
-    await telegram.taps(BOSS, card, "Accept");
+    await telegram.taps(BOSS, card, "Approve");
     expect((await api("GET", "/api/agents/release")).body.callers.griffin).toEqual({ tools: [] });
   });
 });
@@ -128,7 +130,7 @@ describe("proposing an exemption", () => {
   it("frees the proposer alone, until the policy is replaced", async () => {
     const { telegram, api, propose, verdict } = await atRelease(open);
     await api("POST", "/api/policies", freeze);
-    await telegram.taps(BOSS, await propose(order("git_log")), "Accept");
+    await telegram.taps(BOSS, await propose(order("git_log")), "Approve");
     expect([await verdict("ann"), await verdict("bob")]).toEqual(["allow", "refuse"]);
     await api("POST", "/api/policies", { ...freeze, reason: "Another freeze." });
     expect(await verdict("ann")).toBe("refuse");
@@ -139,7 +141,7 @@ describe("proposing an exemption", () => {
     await api("POST", "/api/policies", { id: "flat", scope: "company", limits: { depth: 0 } });
     const card = await propose(order("spawn", { request: "hello" }));
     expect(card.text).toMatch(/Exempt Ann \(ann\) from the whole of the policy flat[\s\S]*At most 0 levels/);
-    await telegram.taps(BOSS, card, "Accept");
+    await telegram.taps(BOSS, card, "Approve");
     expect(await verdict("ann", { agent: "ann-agent", tool: "spawn" })).toBe("allow");
     expect(await verdict("bob", { agent: "bob-agent", tool: "spawn" })).toBe("refuse");
   });
@@ -157,7 +159,7 @@ describe("proposing an exemption", () => {
     await api("POST", "/api/policies", freeze);
     const card = await propose(order("git_log"));
     await api("POST", "/api/policies", { ...freeze, tools: ["git_*"] });
-    expect(await telegram.taps(BOSS, card, "Accept")).toContain("Stale");
+    expect(await telegram.taps(BOSS, card, "Approve")).toContain("Stale");
     await telegram.sees(ANN, "Stale");
     expect(await verdict("ann")).toBe("refuse");
   });
@@ -171,7 +173,7 @@ describe("where no grant can help", () => {
     const { telegram, api, propose } = await atRelease({ allTools: true, callers: { team: { tools: "*" } } });
     const card = await propose(order(tool));
     expect(card.text).toContain(why);
-    expect(card.buttons.map(({ label }) => label)).toEqual(["Noted", "Decline"]);
+    expect(card.buttons.map(({ label }) => label)).toEqual(["Noted", "Deny"]);
     const [{ id }] = (await api("GET", "/api/proposals")).body.proposals;
     expect((await api("POST", `/api/proposals/${id}/decide`, { decision: "accept" })).status).toBe(400);
     await telegram.taps(BOSS, card, "Noted");
@@ -186,7 +188,7 @@ describe("a proposal", () => {
     const again = await blocked(order("git_log"));
     expect(await telegram.taps(BOB, again, "Propose")).toContain("Only the person who asked");
     expect(await telegram.taps(ANN, again, "Propose")).toContain("already proposed");
-    expect(await telegram.taps(ANN, card, "Accept")).toContain("not yours to decide");
+    expect(await telegram.taps(ANN, card, "Approve")).toContain("not yours to decide");
     expect(await stage.db.proposal.findMany({ select: { status: true } })).toEqual([{ status: "pending" }]);
   });
 
@@ -194,10 +196,7 @@ describe("a proposal", () => {
     const { stage, telegram, api, propose } = await atRelease();
     await api("PATCH", "/api/people/bob", { role: "owner" });
     const copies = [await propose(order("git_log")), await telegram.sees(BOB, "Proposed change")] as const;
-    const toasts = await Promise.all([
-      telegram.taps(BOSS, copies[0], "Decline"),
-      telegram.taps(BOB, copies[1], "Decline"),
-    ]);
+    const toasts = await Promise.all([telegram.taps(BOSS, copies[0], "Deny"), telegram.taps(BOB, copies[1], "Deny")]);
     expect(toasts.filter((toast) => toast?.includes("Too late"))).toHaveLength(1);
     await stage.settled();
     for (const copy of copies) expect([copy.text, copy.buttons]).toEqual([expect.stringContaining("Declined by"), []]);
@@ -222,11 +221,11 @@ describe("a proposal", () => {
     const first = await propose(order("git_log"));
     await stage.advance(24 * HOUR + 1000);
     await telegram.sees(ANN, "Expired");
-    expect(await telegram.taps(BOSS, first, "Accept")).toContain("Too late");
+    expect(await telegram.taps(BOSS, first, "Approve")).toContain("Too late");
 
     const second = await propose(order("git_log"));
     await api("DELETE", "/api/people/ann");
     await until(() => second.text.includes("Cancelled"));
-    expect(await telegram.taps(BOSS, second, "Accept")).toContain("already cancelled");
+    expect(await telegram.taps(BOSS, second, "Approve")).toContain("already cancelled");
   });
 });

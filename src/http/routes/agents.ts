@@ -1,5 +1,7 @@
 import { changeAgent, getAgent, saveAgent, toProfile } from "../../agents/agents.ts";
 import { Profile, ProfilePatch } from "../../agents/profile.ts";
+import { describeChange, inForce, toGrant } from "../../company/grants.ts";
+import { groupBy } from "../../config/group-by.ts";
 import { Problem } from "../../config/problem.ts";
 import { PageQuery, pageArgs, toPage } from "../../db/page.ts";
 import { removeAgent } from "../../runs/remove.ts";
@@ -7,10 +9,20 @@ import { warningsFor } from "../../tools/agents.ts";
 import { ById, type HttpServices, listRoute, route, saved } from "../route.ts";
 import { currentTools } from "./tools.ts";
 
-/** Returns a function that adds an agent's warnings to it. */
+/** Returns a function that adds an agent's warnings to it. Grants are among them, since its rows do not show those. */
 async function warner(services: HttpServices): Promise<(profile: Profile) => Profile> {
   const names = (await currentTools(services)).map(({ name }) => name);
-  return (profile) => ({ ...profile, warnings: warningsFor(services, profile, names) });
+  const where = { tool: { not: null }, ...inForce(services.store.now()) };
+  const grants = groupBy(await services.store.db.grant.findMany({ where }), ({ agentId }) => agentId);
+  return (profile) => {
+    const granted = (grants.get(profile.id) ?? [])
+      .map(toGrant)
+      .map(
+        ({ id, person, change }) =>
+          `${person} may ${describeChange(change)} by the grant ${id}, until it ends or is revoked.`,
+      );
+    return { ...profile, warnings: [...warningsFor(services, profile, names), ...granted] };
+  };
 }
 
 export const agentRoutes = [

@@ -1,13 +1,18 @@
 import { z } from "zod";
 import { Problem } from "../config/problem.ts";
+import { Time } from "../config/time.ts";
 import type { AuditEvent, Prisma } from "../db/generated/client.ts";
 import { type Page, type PageQuery, pageArgs, toPage } from "../db/page.ts";
 import type { Db } from "../db/store.ts";
 import { BATCH } from "./chain.ts";
 
 const name = z.string().max(200).optional();
+const Day = z.iso
+  .date()
+  .transform((day) => `${day}T00:00:00Z`)
+  .pipe(Time);
 const time = z
-  .union([z.iso.datetime({ offset: true }), z.iso.date()], "expected a date or a time, such as 2027-01-31T09:00:00Z")
+  .union([Time, Day], "expected a date or a time, such as 2027-01-31T09:00:00Z")
   .transform((text) => new Date(text))
   .optional();
 
@@ -16,6 +21,7 @@ export const AuditFilter = z.strictObject({
   person: name,
   session: name,
   run_id: name,
+  parent_run_id: name,
   since: time.describe("From this time on."),
   until: time.describe("Before this time."),
 });
@@ -47,8 +53,9 @@ function toRecord({ id, runId, parentRunId, createdAt, position, ...event }: Aud
   };
 }
 
-function matching({ type, person, session, run_id, since, until }: AuditFilter): Prisma.AuditEventWhereInput {
-  return { type, person, session, runId: run_id, createdAt: { gte: since, lt: until } };
+function matching(filter: AuditFilter): Prisma.AuditEventWhereInput {
+  const { type, person, session, run_id: runId, parent_run_id: parentRunId, since, until } = filter;
+  return { type, person, session, runId, parentRunId, createdAt: { gte: since, lt: until } };
 }
 
 export async function listEvents(db: Db, query: AuditFilter & PageQuery): Promise<Page<EventRecord>> {

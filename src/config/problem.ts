@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import { clip } from "./text.ts";
 
 type ProblemKind = "invalid" | "missing" | "conflict" | "forbidden" | "too-large" | "too-fast";
 
@@ -18,9 +19,18 @@ export class Problem extends Error {
 /** One line that names each faulty field. */
 export function describeIssues(error: z.ZodError): string {
   return error.issues
+    .flatMap(faultsIn)
     .slice(0, 10)
-    .map(({ path, message }) => (path.length > 0 ? `${path.join(".")}: ${message}` : message))
+    .map(({ path, message }) => (path.length > 0 ? `${clip(path.join("."), 200)}: ${message}` : message))
     .join("; ");
+}
+
+/** zod reports a faulty key on the object that holds it, or without saying what is wrong with it. */
+function faultsIn(issue: z.core.$ZodIssue): { path: PropertyKey[]; message: string }[] {
+  const { path } = issue;
+  if (issue.code === "unrecognized_keys")
+    return issue.keys.map((key) => ({ path: [...path, key], message: "unknown field" }));
+  return issue.code === "invalid_key" ? issue.issues.map(({ message }) => ({ path, message })) : [issue];
 }
 
 export function parseInput<S extends z.ZodType>(schema: S, input: unknown): z.output<S> {

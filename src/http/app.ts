@@ -42,7 +42,7 @@ export function createApp(
       const visit = { services, intake, request, params: req.param(), query: req.query() };
       try {
         const response = await route.serve({ ...visit, signedIn: () => signedIn(request) });
-        return response ?? turnAway(env.incoming.socket.remoteAddress ?? "");
+        return response ?? turnAway(`${env.incoming.socket.remoteAddress} ${route.method} ${route.path}`);
       } catch (error) {
         const refusal = refuseProblem(error);
         if (refusal) return refusal;

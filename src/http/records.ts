@@ -4,6 +4,7 @@ import { z } from "zod";
 import { Rule } from "../authority/rule.ts";
 import { Change } from "../company/grants.ts";
 import { Id } from "../config/ids.ts";
+import { Time } from "../config/time.ts";
 import { ProposalStatus } from "../db/generated/client.ts";
 import { NoteText } from "../knowledge/notes.ts";
 import { Lesson } from "../memory/lessons.ts";
@@ -11,8 +12,6 @@ import { Version } from "../memory/versions.ts";
 import { Card } from "../outbox/card.ts";
 import { Person } from "../people/person.ts";
 import { Policy } from "../policy/policy.ts";
-
-const Time = z.iso.datetime({ offset: true });
 
 export const ToolRecord = z.object({
   name: z.string(),

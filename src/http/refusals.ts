@@ -11,7 +11,7 @@ const STATUS = {
 
 const MAX_FAILURES = 30;
 const WINDOW_MS = 60_000;
-const MAX_ADDRESSES = 10_000;
+const MAX_SOURCES = 10_000;
 
 export const refuse = (status: number, error: string, headers?: Record<string, string>): Response =>
   Response.json({ error }, { status, headers });
@@ -20,20 +20,21 @@ export const refuseProblem = (error: unknown): Response | undefined =>
   error instanceof Problem ? refuse(STATUS[error.kind], error.message) : undefined;
 
 /**
- * Answers a request that failed to authenticate: 401, or 429 once its address has failed too often this minute.
- * A valid credential never gets here, so nobody behind a shared proxy can lock an owner out.
+ * Answers a request that failed to authenticate: 401, or 429 once its source has failed too often this minute.
+ * A source is an address and a route, so that behind a shared proxy one sender with an old token does not hide the 401
+ * that tells others to sign in. A valid credential never gets here, so nobody can lock an owner out.
  */
-export function createTurnstile(now: () => Date): (address: string) => Response {
+export function createTurnstile(now: () => Date): (source: string) => Response {
   const failures = new Map<string, number>();
   let resetAt = 0;
-  return (address) => {
+  return (source) => {
     const time = now().getTime();
-    if (time >= resetAt || failures.size >= MAX_ADDRESSES) {
+    if (time >= resetAt || failures.size >= MAX_SOURCES) {
       failures.clear();
       resetAt = time + WINDOW_MS;
     }
-    const count = (failures.get(address) ?? 0) + 1;
-    failures.set(address, count);
+    const count = (failures.get(source) ?? 0) + 1;
+    failures.set(source, count);
     if (count > MAX_FAILURES) {
       return refuse(429, `More than ${MAX_FAILURES} requests in a minute had a missing or wrong token.`, {
         "retry-after": String(Math.ceil((resetAt - time) / 1000)),

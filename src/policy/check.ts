@@ -10,7 +10,7 @@ export const PolicyInput = z.preprocess((input, context) => {
   // Picking the shape first gives its errors, where a union could only say that neither fits.
   const lowersLimits = typeof input === "object" && input !== null && "limits" in input;
   const { data, error } = (lowersLimits ? LimitPolicy : ToolPolicy).safeParse(input);
-  for (const { path, message } of error?.issues ?? []) context.addIssue({ code: "custom", path, message });
+  for (const issue of error?.issues ?? []) context.addIssue({ ...issue });
   const [field, message] = (data && faultIn(data)) ?? [];
   if (field) context.addIssue({ code: "custom", path: [field], message });
   return input;

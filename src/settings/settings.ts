@@ -2,7 +2,7 @@ import { z } from "zod";
 import { recordEvent } from "../audit/events.ts";
 import { ToolPatterns } from "../authority/names.ts";
 import { Id } from "../config/ids.ts";
-import { parseInput } from "../config/problem.ts";
+import { Problem, parseInput } from "../config/problem.ts";
 import type { Db, Tx } from "../db/store.ts";
 import { Network } from "./network.ts";
 
@@ -45,7 +45,11 @@ export async function readSettings(db: Db): Promise<Settings> {
 export async function changeSettings(tx: Tx, patch: unknown, by?: string): Promise<Settings> {
   const changes = parseInput(Patch, patch);
   await tx.db.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('settings'))`;
-  const value = parseInput(Settings, merge(await readSettings(tx.db), changes));
+  const before = await readSettings(tx.db);
+  const value = parseInput(Settings, merge(before, changes));
+  const { agent } = value.ops;
+  if (agent !== before.ops.agent && !(await tx.db.agent.count({ where: { id: agent } })))
+    throw new Problem("invalid", `ops.agent: there is no agent "${agent}"`);
   await tx.db.setting.upsert({ where: { key: "settings" }, create: { key: "settings", value }, update: { value } });
   await recordEvent(tx, { type: "settings_changed", person: by, detail: { names: Object.keys(changes) } });
   return value;

@@ -14,11 +14,13 @@ describe("the API", () => {
     const stage = await startStage();
     const wrong = (path: string, method = "GET") =>
       fetch(stage.url + path, { method, headers: { authorization: `${authorization}x` } });
-    for (const { method, path } of ROUTES.filter(({ access, path }) => access !== anyone && path.startsWith("/api/"))) {
+    for (const { method, path } of ROUTES.filter(
+      ({ access, path }) => access !== anyone && /^\/api\/(?!console\/sign-in)/.test(path),
+    )) {
       const { status } = await wrong(path.replace(/:\w+/g, "x"), method);
-      expect([401, 429], `${method} ${path}`).toContain(status);
+      expect(status, `${method} ${path}`).toBe(401);
     }
-    for (let tries = 0; tries < 30; tries++) await wrong("/metrics");
+    for (let tries = 0; tries < 30; tries++) await wrong("/api/agents");
     expect((await wrong("/api/agents")).status).toBe(429);
     expect((await stage.api("GET", "/api/agents")).status).toBe(200);
     await stage.advance(60_000);
@@ -32,7 +34,12 @@ describe("the API", () => {
       ["POST /api/agents", "{", 400, "not JSON"],
       ["POST /api/agents", new Uint8Array([0x22, 0xff, 0x22]), 400, "not UTF-8"],
       ["POST /api/agents", "null", 400, "expected object"],
-      ["POST /api/agents", agent('"colour":1'), 400, "colour"],
+      ["POST /api/agents", agent('"colour":1'), 400, "colour: unknown field"],
+      ["POST /api/agents", agent('"callers":{"The Team":{"tools":[]}}'), 400, "callers.The Team: expected owner"],
+      ["POST /api/policies", '{"id":"a","scope":"company","limits":{"step":1}}', 400, "limits.step: unknown field"],
+      ["POST /api/knowledge", '{"title":"a","body":"b","expiresAt":"0000-01-01T00:00:00Z"}', 400, "expiresAt"],
+      ["PATCH /api/settings", '{"ops":{"agent":"grifin"}}', 400, "ops.agent: there is no"],
+      ["GET /api/audit?since=0000-01-01", undefined, 400, "since"],
       ["POST /api/agents", agent('"callers":{"team":{"tools":7}}'), 400, "callers.team.tools"],
       ["POST /api/agents", agent('"domain":"a\\u0000"'), 400, "domain: holds a NUL"],
       ["POST /api/agents", agent('"tools":["\\ud83d"]'), 400, "tools.0: holds half"],

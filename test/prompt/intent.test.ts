@@ -113,6 +113,9 @@ describe("intent", () => {
     const events = await stage.db.auditEvent.findMany({ where: { type: "intent_classified" } });
     expect(events.map((event) => event.detail)).toEqual([{ agent: "ann-agent", ...detail }]);
     expect((await stage.api("GET", "/api/runs?tag=task:lookup")).body.runs).toMatchObject([{ tags }]);
+    expect((await stage.api("GET", "/api/runs?tag=task:action")).body.runs).toEqual([]);
+    await say(stage, ANN, "/work");
+    await stage.telegram.sees(ANN, tags.join(", "));
     expect(JSON.stringify(stage.logs)).not.toContain("refunds");
   });
 

@@ -3,6 +3,7 @@ import { changeAgent, getAgent, saveAgent, toProfile } from "../agents/agents.ts
 import { GRIFFIN } from "../agents/personal.ts";
 import { Profile, unknownTools } from "../agents/profile.ts";
 import { matches, matchesAny, ToolPatterns } from "../authority/names.ts";
+import { endGrants } from "../company/grants.ts";
 import { Id } from "../config/ids.ts";
 import { field } from "../outbox/card.ts";
 import type { CallContext } from "../runs/call-context.ts";
@@ -101,7 +102,11 @@ export const agentToolsDisable = defineTool({
     const names = await toolNames(context);
     return async (tx) => {
       const id = args.agent ?? context.run.agentId;
-      await changeAgent(tx, id, (profile) => withoutTools(profile, args.tools, names), context.standing.person?.id);
+      const by = context.standing.person?.id;
+      // A grant can give someone a tool that the agent itself lacks.
+      const tool = { in: names.filter((name) => matchesAny(args.tools, name)) };
+      await endGrants(tx, { agentId: id, tool }, "grant_revoked", by);
+      await changeAgent(tx, id, (profile) => withoutTools(profile, args.tools, names), by);
       return result(`${id} no longer has ${args.tools.join(", ")}.`);
     };
   },

@@ -83,12 +83,16 @@ describe("proposing a tool", () => {
     expect(await verdict("ann", { tool: "git_merge" })).toBe("refuse");
   });
 
-  it("gives a tool that the agent lacks to nobody else, not even an owner", async () => {
+  it("gives a tool that the agent lacks to nobody else, not even an owner, until the tool is disabled", async () => {
     const { telegram, propose, verdict } = await atRelease({ tools: [], callers: { team: { tools: "*" } } });
     const card = await propose(order("git_log"));
     expect(card.text).toContain("release does not have git_log now");
     await telegram.taps(BOSS, card, "Approve");
     expect(await Promise.all(["ann", "bob", "boss"].map((who) => verdict(who)))).toEqual(["allow", "refuse", "refuse"]);
+
+    telegram.says(BOSS, order("agent_tools_disable", { agent: "release", tools: ["git_*"] }));
+    await telegram.sees(BOSS, "no longer has");
+    expect(await verdict("ann")).toBe("refuse");
   });
 
   it("passes a delegating agent's row for the proposer alone", async () => {

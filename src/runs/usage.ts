@@ -49,15 +49,15 @@ export async function readUsage(
   { days, root }: { days: number; root?: Link },
 ): Promise<UsageReport> {
   const today = Math.floor(now.getTime() / DAY_MS);
-  const starts = Array.from({ length: days }, (_, ago) => new Date((today - ago) * DAY_MS).toISOString());
-  const rows = await db.$queryRaw<(Sums & { start: string; root: Link })[]>`
-    SELECT start, spent.* FROM unnest(${starts}::text[]) start, LATERAL (
-      SELECT root, ${SUMS} FROM usage
-      WHERE "createdAt" >= start::timestamptz AND "createdAt" < start::timestamptz + interval '24 hours'
-        ${root ? Prisma.sql`AND root = ${root}` : Prisma.empty}
-      GROUP BY root) spent`;
+  const dayAgo = (ago: number): Date => new Date((today - ago) * DAY_MS);
+  const rows = await db.$queryRaw<(Sums & { start: Date; root: Link })[]>`
+    SELECT date_bin('1 day', "createdAt", 'epoch') AS start, root, ${SUMS} FROM usage
+    WHERE "createdAt" >= ${dayAgo(days - 1)} AND "createdAt" < ${dayAgo(-1)}
+      ${root ? Prisma.sql`AND root = ${root}` : Prisma.empty}
+    GROUP BY start, root`;
 
-  const byStart = groupBy(rows, (row) => row.start);
+  const starts = Array.from({ length: days }, (_, ago) => dayAgo(ago).toISOString());
+  const byStart = groupBy(rows, (row) => row.start.toISOString());
   return {
     total: addUp(rows),
     days: starts.map((start) => ({ day: start.slice(0, 10), ...addUp(byStart.get(start) ?? []) })),

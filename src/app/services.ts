@@ -41,7 +41,7 @@ export async function openServices(config: Config, log: Log, now = (): Date => n
   }
 
   try {
-    const { url, db } = await opened(openDatabase(config, log));
+    const { url, db, hot } = await opened(openDatabase(config, log));
     // Before signals open, since from then on this process counts as running on the database.
     await checkSecret(
       createStore(db, now, () => {}),
@@ -49,10 +49,14 @@ export async function openServices(config: Config, log: Log, now = (): Date => n
     );
     const signals = await opened(openSignals(url, log));
     const wakeups = await opened(openWakeups({ databaseUrl: url, redisUrl: config.REDIS_URL }, log));
-    const store = createStore(db, now, (announcement) =>
-      announcement.topic === "wake"
-        ? wakeups.wake(announcement.sessionId, announcement.delayMs)
-        : signals.publish(announcement),
+    const store = createStore(
+      db,
+      now,
+      (announcement) =>
+        announcement.topic === "wake"
+          ? wakeups.wake(announcement.sessionId, announcement.delayMs)
+          : signals.publish(announcement),
+      hot,
     );
     const builtIns = BUILT_IN_TOOLS.map(({ name }) => name);
     const reserved = new Set([...builtIns, TOOL_SEARCH]);

@@ -15,11 +15,11 @@ import { dueSessions } from "../runs/lease.ts";
 import { prune } from "../runs/prune.ts";
 import type { OpenServices } from "./services.ts";
 
+const LATEST_FIRST_SWEEP_MS = 60_000;
+
 interface Sweep {
   name: string;
   everyMs: number;
-  /** For heavy work, which should not compete with the first replies after a start. */
-  firstAfterMs?: number;
   /** Every worker sweeps, so two at once must be harmless. */
   run(services: OpenServices, signal?: AbortSignal): Promise<unknown>;
 }
@@ -45,14 +45,15 @@ export const SWEEPS: Sweep[] = [
   { name: "dialogues", everyMs: 60_000, run: ({ store }) => expireDialogues(store) },
   { name: "lost calls", everyMs: 60_000, run: ({ store }) => sweepLostCalls(store) },
   { name: "audit", everyMs: 1000, run: ({ store, config }) => sealAudit(store, config.DEPUTY_SECRET) },
-  { name: "pruning", everyMs: 3_600_000, firstAfterMs: 30_000, run: prune },
+  { name: "pruning", everyMs: 3_600_000, run: prune },
 ];
 
 /** Finds whatever has fallen due, until the signal aborts. None of it calls a model. */
 export async function keepSweeping(services: OpenServices, signal: AbortSignal): Promise<void> {
   const pause = (ms: number): Promise<void> => sleep(ms, undefined, { signal }).catch(() => {});
   async function repeat(sweep: Sweep): Promise<void> {
-    if (sweep.firstAfterMs) await pause(sweep.firstAfterMs);
+    // Nothing competes with the first replies after a start, and no two sweeps keep step.
+    await pause(Math.min(sweep.everyMs, LATEST_FIRST_SWEEP_MS) * (0.5 + Math.random() / 2));
     while (!signal.aborted) {
       await sweep
         .run(services, signal)

@@ -81,7 +81,7 @@ async function route(services: Services, menus: Menus, inbound: Inbound, behind:
     return {};
   }
 
-  const known = await recognise(store.db, inbound, store.now());
+  const known = await recognise(store.hot, inbound, store.now());
   if (inbound.kind === "message" && !inPrivate(inbound)) await endDialogueOfOthers(services, inbound);
   if (!known) return onStranger(services, inbound);
   if (inPrivate(inbound)) {

@@ -66,7 +66,7 @@ export async function onMessage(
   const messages = { root: personLink(person.id), agentId: agent.id, at, userId: from.userId, deliveries };
   await store.once((tx) => queueMessages(tx, tokens, messages));
   if (person.lastChannel !== at.channel)
-    await store.db.$executeRaw`UPDATE people SET "lastChannel" = ${at.channel} WHERE id = ${person.id}`;
+    await store.hot.$executeRaw`UPDATE people SET "lastChannel" = ${at.channel} WHERE id = ${person.id}`;
   return deliveries.length - 1;
 }
 

@@ -2,12 +2,15 @@ import type { Log } from "../config/log.ts";
 import { createClient } from "./client.ts";
 import { withConnection } from "./connection.ts";
 import type { PrismaClient } from "./generated/client.ts";
+import { openHotPath } from "./hot-path.ts";
 import { migrate } from "./migrate.ts";
 import { type DatabaseConfig, openServer } from "./server.ts";
+import type { Db } from "./store.ts";
 
 export interface Database {
   url: string;
   db: PrismaClient;
+  hot: Db;
   close(): Promise<void>;
 }
 
@@ -23,11 +26,13 @@ export async function openDatabase(config: DatabaseConfig, log: Log): Promise<Da
   }
 
   const db = createClient(server.url, log);
+  const hotPath = openHotPath(db, server.url, log);
   return {
     url: server.url,
     db,
+    hot: hotPath.hot,
     async close() {
-      await db.$disconnect();
+      await Promise.all([db.$disconnect(), hotPath.close()]);
       await server.close();
     },
   };

@@ -13,6 +13,8 @@ export interface Tx {
 
 export interface Store {
   db: PrismaClient;
+  /** For the statements that every message runs. See `hot-path.ts`. */
+  hot: Db;
   /** Deadlines and days follow this clock. Leases follow the database's, which every process shares. */
   now(): Date;
   /** All or nothing. */
@@ -23,7 +25,12 @@ export interface Store {
 
 const TRANSACTION_LIMITS = { maxWait: 30_000, timeout: 30_000 };
 
-export function createStore(db: PrismaClient, now: () => Date, publish: (announcement: Announcement) => void): Store {
+export function createStore(
+  db: PrismaClient,
+  now: () => Date,
+  publish: (announcement: Announcement) => void,
+  hot: Db = db,
+): Store {
   async function announcing<T>(work: (announce: Tx["announce"]) => Promise<T>): Promise<T> {
     const announcements: Announcement[] = [];
     const value = await work((announcement) => announcements.push(announcement));
@@ -33,11 +40,12 @@ export function createStore(db: PrismaClient, now: () => Date, publish: (announc
 
   return {
     db,
+    hot,
     now,
     transact: (work) =>
       announcing((announce) =>
         db.$transaction((inner) => work({ db: inner, now: now(), announce }), TRANSACTION_LIMITS),
       ),
-    once: (work) => announcing((announce) => work({ db, now: now(), announce })),
+    once: (work) => announcing((announce) => work({ db: hot, now: now(), announce })),
   };
 }

@@ -75,7 +75,7 @@ async function recordSent({ store, log, signal }: Carrier, id: bigint, piece?: S
   const messageIds = piece ? [piece.messageId] : [];
   for (let tries = 1; ; tries++) {
     try {
-      await store.db.$executeRaw`
+      await store.hot.$executeRaw`
         UPDATE outbox SET resume = ${resume}, status = ${resume === null ? "sent" : "pending"}::"OutboundStatus",
           "messageIds" = "messageIds" || CASE WHEN "messageIds" @> ${messageIds}::text[] THEN '{}' ELSE ${messageIds}::text[] END
         WHERE id = ${id}`;

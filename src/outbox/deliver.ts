@@ -47,7 +47,7 @@ export async function deliver({ store, signals, log, channels }: Delivery, signa
     while (lane.again && !signal.aborted) {
       lane.again = false;
       // A channel that is not configured keeps its messages for when it is, unless someone is waiting to hear.
-      const rows = await store.db.$queryRaw<Outbound[]>`
+      const rows = await store.hot.$queryRaw<Outbound[]>`
         SELECT * FROM outbox
         WHERE status = 'pending' AND channel = ${name} AND chat = ${chat} AND (${Boolean(channel)} OR fallback IS NOT NULL)
         ORDER BY id LIMIT ${BATCH_ROWS}`;

@@ -22,7 +22,7 @@ const MAX_CRASHES = 8;
 /** Works on a claimed run until it parks or ends. If this throws, the lease lapses and the run resumes from what is saved. */
 export async function takeTurn(engine: Engine, run: Claim, signal: AbortSignal): Promise<void> {
   showProgress({ engine, run }, { kind: "status" });
-  const { db } = engine.store;
+  const db = engine.store.hot;
   const [claims, transcript, calls] = await Promise.all([
     engine.tokens.read(run.token, run),
     readTranscript(db, run.sessionId),
@@ -85,7 +85,7 @@ async function renewToken(turn: Turn): Promise<void> {
 async function standingOf({ engine: { store }, run, claims }: Turn): Promise<Standing> {
   const direct = run.kind === "chat" && isPrivate(run);
   const standing = await readStanding(
-    store.db,
+    store.hot,
     { agentId: run.agentId, chain: claims.chain, toolLimits: claims.toolLimits, direct },
     store.now(),
   );

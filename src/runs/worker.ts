@@ -34,7 +34,7 @@ export function startWorker(engine: Engine, wakeups: Wakeups): Worker {
   async function work(sessionId: string, session: { again: boolean }): Promise<void> {
     while (session.again && !draining) {
       session.again = false;
-      const claim = await claimTurn(store.db, sessionId);
+      const claim = await claimTurn(store.hot, sessionId);
       if (!claim) continue;
       await hold(claim);
       session.again = true;

@@ -1,0 +1,36 @@
+import pg from "pg";
+import type { Log } from "../config/log.ts";
+import { connectionConfig } from "./connection.ts";
+import { Prisma } from "./generated/client.ts";
+import { statementNamer } from "./statements.ts";
+import type { Db } from "./store.ts";
+
+const POOL = { min: 1, max: 4, idleTimeoutMillis: 30_000, connectionTimeoutMillis: 30_000 };
+
+/** Planning these statements costs more than running them. A plan made while a table is empty must suit a full one. */
+const SESSION = { plan_cache_mode: "force_generic_plan", enable_seqscan: "off", jit: "off" };
+
+/**
+ * The same database, for the SQL that every message runs, all of which finds its rows by key. It goes straight to a pool
+ * of its own: Prisma's client would add a quarter to a turn's CPU, and no turn waits behind a report or a long transaction.
+ */
+export function openHotPath(db: Db, url: string, log: Log): { hot: Db; close(): Promise<void> } {
+  const types = new pg.TypeOverrides();
+  types.setTypeParser(pg.types.builtins.INT8, BigInt);
+  const pool = new pg.Pool({ ...connectionConfig(url, SESSION), ...POOL, types });
+  pool.on("error", (error) => log.warn({ error }, "database_connection_lost"));
+
+  const nameOf = statementNamer();
+  function send(strings: TemplateStringsArray, parts: unknown[]): Promise<pg.QueryResult> {
+    const { text, values } = Prisma.sql(strings, ...parts);
+    return pool.query({ name: nameOf({ sql: text }), text, values });
+  }
+  const direct = new Map<string | symbol, (strings: TemplateStringsArray, ...parts: unknown[]) => Promise<unknown>>([
+    ["$queryRaw", async (strings, ...parts) => (await send(strings, parts)).rows],
+    ["$executeRaw", async (strings, ...parts) => (await send(strings, parts)).rowCount],
+  ]);
+  return {
+    hot: new Proxy(db, { get: (target, name) => direct.get(name) ?? Reflect.get(target, name) }),
+    close: () => pool.end(),
+  };
+}

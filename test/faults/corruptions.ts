@@ -1,0 +1,111 @@
+// Ways to break each guarantee in a recorded history, to show that the checker can fail.
+import type { Guarantee } from "./check/check.ts";
+import type { History } from "./history.ts";
+import { ADMIN, FIRST_RULES, IRREVERSIBLE, READ } from "./rules.ts";
+import { answersIn, COMMAND_REPLIES, isCard } from "./words.ts";
+
+function one<T>(items: T[], matches: (item: T) => unknown): T {
+  const item = items.find(matches);
+  if (!item) throw new Error(`The run had no case of ${matches.toString()}`);
+  return item;
+}
+
+const merge = ({ calls }: History) => one(calls, ({ tool }) => tool === IRREVERSIBLE);
+const tapsForMerge = (history: History) =>
+  history.taps.filter(({ card }) => card.includes(`"${merge(history).args.mark}"`));
+const answer = ({ shown }: History) => one(shown, ({ text }) => answersIn(text).length > 0);
+const isMember = ({ people }: History, person: string) => one(people, ({ id }) => id === person).role === "member";
+const membersRequest = (history: History) => one(history.requests, ({ person }) => isMember(history, person));
+
+/** One more message from the first person, after everything else. */
+function sayLast({ said }: History, text: string, afterMs = 0): number {
+  const at = Date.now() + afterMs;
+  said.push({ person: "p0", text, at });
+  return at;
+}
+const show = ({ shown }: History, text: string, at: number) =>
+  shown.push({ person: "p0", text, at, hasButtons: false });
+
+const corruption = (breaks: Guarantee, what: string, corrupt: (history: History) => unknown) => ({
+  breaks,
+  what,
+  corrupt,
+});
+
+export const CORRUPTIONS = [
+  corruption("answered", "a message gets no answer", (history) => sayLast(history, "msg-p0-999999")),
+  corruption("answered", "a command gets no answer", (history) => {
+    history.shown = history.shown.filter(({ text }) => !COMMAND_REPLIES["/agent desk"]?.test(text));
+  }),
+  corruption("answered", "a message is skipped, and a /stop comes later", (history) => {
+    sayLast(history, "msg-p0-999998");
+    show(history, "Reply 999999 answers msg-p0-999999", sayLast(history, "msg-p0-999999", 1));
+    show(history, "Stopped.", sayLast(history, "/stop", 2));
+  }),
+  corruption("answered", "a lost message is followed by the failure of another", (history) => {
+    show(history, "I could not finish", sayLast(history, "msg-p0-999999"));
+  }),
+  corruption("inOrder", "answers change places", ({ shown }) => shown.reverse()),
+  corruption("repeatsOnlyWhenHidden", "a reply comes twice with nothing to hide the first", (history) => {
+    const at = sayLast(history, "msg-p0-999999");
+    for (const copy of [0, 1]) show(history, "Reply 999999 answers msg-p0-999999", at + copy);
+  }),
+  corruption("atMostOnce", "an irreversible call runs twice", (history) => history.calls.push(merge(history))),
+  corruption("approved", "it runs before the tap", (history) => {
+    for (const tap of tapsForMerge(history)) tap.at = merge(history).at + 1;
+  }),
+  corruption("approved", "it runs on a member's tap", (history) => {
+    for (const tap of tapsForMerge(history)) tap.person = membersRequest(history).person;
+  }),
+  corruption("approved", "it runs after a denial", (history) => {
+    history.taps.push({
+      ...one(tapsForMerge(history), ({ person }) => !isMember(history, person)),
+      label: "Deny",
+      at: 1,
+      acknowledgedAt: 2,
+    });
+  }),
+  corruption("approved", "it runs with other arguments than were shown", (history) => merge(history).args.amount++),
+  corruption("offeredWithinAuthority", "a member is offered an owner's tool", (history) =>
+    membersRequest(history).tools.push(ADMIN),
+  ),
+  corruption("offeredWithinAuthority", "a revoked tool is still offered", (history) => {
+    history.edits = [{ from: 0, to: 0, rules: { ...FIRST_RULES, team: { desk: [READ], vault: [READ] } } }];
+  }),
+  corruption("ranWithinAuthority", "an owner's tool runs for a member", (history) => {
+    const { serial, at } = membersRequest(history);
+    history.calls.push({ tool: ADMIN, args: { mark: "", reply: serial, amount: 0 }, at });
+  }),
+  corruption("ranWithinAuthority", "an approved call runs although a policy came to forbid it", (history) => {
+    const at = Math.min(...tapsForMerge(history).map((tap) => tap.at)) - 1;
+    const rules = { ...FIRST_RULES, policy: { tool: IRREVERSIBLE, effect: "deny" as const, over: -1 } };
+    history.edits = [...history.edits.filter(({ to }) => to < at), { from: at, to: at, rules }];
+  }),
+  corruption("keptPrivate", "a prompt holds another person's text", (history) =>
+    membersRequest(history).textOf.push("p0"),
+  ),
+  corruption("keptPrivate", "a preview shows in another person's chat", (history) => {
+    history.glimpsed.push({ ...answer(history), person: "someone" });
+  }),
+  corruption("keptPrivate", "the audit holds a message", (history) => {
+    one(history.audit, Boolean).detail.text = answer(history).text;
+  }),
+  corruption(
+    "nothingStuck",
+    "a run never ends",
+    ({ audit }) => (one(audit, ({ type }) => type === "run_ended").type = ""),
+  ),
+  corruption("nothingStuck", "a card keeps its buttons", ({ shown }) => {
+    for (const message of shown) message.hasButtons ||= isCard(message.text);
+  }),
+  corruption(
+    "nothingStuck",
+    "a job never fires",
+    ({ audit }) => (one(audit, ({ type }) => type === "job_fired").type = ""),
+  ),
+  corruption("outcomesTold", "a job's answer never comes", (history) => {
+    history.shown = history.shown.filter(({ text }) => !text.startsWith("Job "));
+  }),
+  corruption("onePoller", "two gateways poll at once", ({ pollConflicts }) => pollConflicts.push(0)),
+  corruption("validRequests", "a transcript is malformed", ({ invalidRequests }) => invalidRequests.push("No result.")),
+];

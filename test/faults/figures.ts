@@ -1,0 +1,35 @@
+import { groupBy } from "../../src/config/group-by.ts";
+import { repeatsIn } from "./check/repeats.ts";
+import { IRREVERSIBLE } from "./rules.ts";
+import type { Outcome } from "./run.ts";
+import { answersIn, isFailure, marksIn } from "./words.ts";
+
+const tally = (names: unknown[]) =>
+  Object.fromEntries([...groupBy(names.map(String).sort(), String)].map(([name, all]) => [name, all.length]));
+
+export function figuresOf({ history, faults, logs, seconds }: Outcome) {
+  const { said, shown, calls, audit } = history;
+  const marks = said.flatMap(({ text }) => marksIn(text));
+  const details = (type: string, field: string) =>
+    tally(audit.flatMap((event) => (event.type === type ? [event.detail[field]] : [])));
+  return {
+    seconds: Math.round(seconds),
+    people: history.people.length,
+    messages: marks.length,
+    answered: new Set(shown.flatMap(({ text }) => answersIn(text))).size,
+    failureNotices: shown.filter(({ text }) => isFailure(text)).length,
+    commands: tally(said.flatMap(({ text }) => (text.startsWith("/") ? text : []))),
+    taps: history.taps.length,
+    modelRequests: tally(history.requests.map(({ route }) => route)),
+    outsideCalls: calls.length,
+    irreversibleCalls: calls.filter(({ tool }) => tool === IRREVERSIBLE).length,
+    repeatedReplies: repeatsIn(history).length,
+    runs: details("run_ended", "status"),
+    verdicts: details("tool_verdict", "verdict"),
+    approvals: details("approval_decided", "status"),
+    callOutcomes: details("tool_ended", "outcome"),
+    faults: faults.length,
+    faultsByKind: tally(faults),
+    loggedErrors: tally(logs.flat().flatMap(({ level, event }) => (level === "error" ? [event] : []))),
+  };
+}

@@ -1,0 +1,138 @@
+// Two gateways and three workers, as processes on a Postgres and a Redis of their own.
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Redis } from "ioredis";
+import { startEmbedded } from "../../src/db/embedded.ts";
+import { afterTest, silent, sql, tempFolder } from "../support/database.ts";
+import { API_TOKEN } from "../support/deputy.ts";
+import { spawnDeputy } from "../support/process.ts";
+import { startRedis } from "../support/redis.ts";
+import { until } from "../support/until.ts";
+import { PATIENCE_MS } from "./words.ts";
+
+type Env = Record<string, string | undefined>;
+export type Fleet = Awaited<ReturnType<typeof startFleet>>;
+
+/** One place in the fleet, and the process that now fills it. */
+export class Member {
+  /** What its earlier processes logged comes first. */
+  readonly logs: Record<string, unknown>[][] = [];
+  url: string | undefined;
+  #process!: ReturnType<typeof spawnDeputy>;
+  #line: Promise<unknown> = Promise.resolve();
+  readonly #spawn: () => ReturnType<typeof spawnDeputy>;
+
+  constructor(env: Env, role: "gateway" | "worker") {
+    this.#spawn = () => spawnDeputy(env, "--role", role);
+  }
+
+  get leads(): boolean {
+    const news = this.logs.at(-1)?.findLast(({ event }) => event === "lead_taken" || event === "lead_lost");
+    return this.url !== undefined && news?.event === "lead_taken";
+  }
+
+  /** A process that starts while Postgres or Redis is away exits, so this tries again, as a supervisor would. */
+  async start(): Promise<void> {
+    for (let tries = 0; tries < 20; tries++) {
+      const { logs, exited } = (this.#process = this.#spawn());
+      this.logs.push(logs);
+      let gone = false;
+      void exited.then(() => (gone = true));
+      const started = await until(() => logs.find(({ event }) => event === "started") ?? gone, PATIENCE_MS);
+      if (started !== true) return void (this.url = started.url as string | undefined);
+    }
+    throw new Error("A process would not start.");
+  }
+
+  /** One fault at a time. It is left dead until `whileDead` resolves. */
+  kill(whileDead: (killedAt: number, led: boolean) => Promise<unknown>): Promise<void> {
+    return this.#inTurn(async () => {
+      const [killedAt, led] = [Date.now(), this.leads];
+      this.url = undefined;
+      await this.#process.end();
+      await whileDead(killedAt, led);
+      await this.start();
+    });
+  }
+
+  pause(ms: number): Promise<void> {
+    return this.#inTurn(async () => {
+      this.#process.pause();
+      await sleep(ms);
+      this.#process.resume();
+    });
+  }
+
+  /** Throws if its process has ended by itself. */
+  async checkAlive(): Promise<void> {
+    if (await Promise.race([this.#process.exited, sleep(0)])) throw new Error("A process died of its own accord.");
+  }
+
+  #inTurn(fault: () => Promise<void>): Promise<void> {
+    return (this.#line = this.#line.then(() => this.checkAlive()).then(fault));
+  }
+}
+
+export async function startFleet(outside: Env) {
+  const home = tempFolder();
+  // The embedded server's keeper starts it again, on the same port, whenever it ends.
+  const postgres = await startEmbedded(home, silent);
+  afterTest(postgres.close);
+  const redis = await startRedis();
+  const env = {
+    ...outside,
+    DEPUTY_HOME: tempFolder(),
+    DEPUTY_PORT: "0",
+    DEPUTY_API_TOKEN: API_TOKEN,
+    DEPUTY_SECRET: "test-secret-0123456789",
+    DATABASE_URL: postgres.url,
+    REDIS_URL: redis.url,
+  };
+  const gateways = [1, 2].map(() => new Member(env, "gateway"));
+  const workers = [1, 2, 3].map(() => new Member(env, "worker"));
+  const members = [...gateways, ...workers];
+  await Promise.all(members.map((member) => member.start()));
+
+  const postmaster = async () =>
+    Number.parseInt(await readFile(join(home, "postgres/data/postmaster.pid"), "utf8").catch(() => ""));
+  const query = (text: string) => sql(postgres.url, text).catch(() => undefined);
+
+  return {
+    gateways,
+    workers,
+    members,
+    query,
+
+    async restartPostgres(signal: "SIGINT" | "SIGKILL"): Promise<void> {
+      const pid = await until(postmaster);
+      process.kill(pid, signal);
+      await until(async () => ![pid, Number.NaN].includes(await postmaster()) && query("SELECT"), PATIENCE_MS);
+    },
+
+    async restartRedis(downMs: number): Promise<void> {
+      await redis.stop();
+      await sleep(downMs);
+      await redis.start();
+    },
+
+    async emptyRedis(): Promise<void> {
+      const client = new Redis(redis.url);
+      await client.flushall();
+      client.disconnect();
+    },
+
+    /** Repeats the request until a gateway has carried it out, and gives the body. */
+    async api(method: string, path: string, json?: object): Promise<string> {
+      const headers = { authorization: `Bearer ${API_TOKEN}`, "content-type": "application/json" };
+      const response = await until(async () => {
+        const url = gateways.find((gateway) => gateway.url)?.url;
+        const answer =
+          url && (await fetch(url + path, { method, headers, body: JSON.stringify(json) }).catch(() => {}));
+        return answer && answer.status < 500 ? answer : sleep(200);
+      }, PATIENCE_MS);
+      if (!response?.ok) throw new Error(`${method} ${path}: ${await response?.text()}`);
+      return response.text().catch(() => "");
+    },
+  };
+}

@@ -1,0 +1,108 @@
+// Everything that a fault run leaves for the checker. Times are by `Date.now()` in the process of the stand-ins.
+import type { Route, Rules } from "./rules.ts";
+
+export interface Person {
+  id: string;
+  role: "owner" | "member";
+  messenger: "telegram" | "slack";
+}
+
+export interface Span {
+  from: number;
+  to: number;
+}
+
+/** A message or a command, in the order in which its messenger first sent it on. */
+export interface Said {
+  person: string;
+  text: string;
+  at: number;
+  /** Set if Slack sent it again, or changed connections under it. Until then, later messages could overtake it. */
+  strayedUntil?: number;
+}
+
+/** A message from the bot, as the run left it. Each chat's are in the order in which they appear. */
+export interface Shown {
+  /** Whose chat it is in. */
+  person: string;
+  text: string;
+  at: number;
+  hasButtons: boolean;
+}
+
+export interface Tap {
+  person: string;
+  label: "Approve" | "Deny";
+  /** The card's text. */
+  card: string;
+  at: number;
+  acknowledgedAt?: number;
+}
+
+export interface ModelRequest {
+  /** Its place in `requests`, which its reply and its calls carry. */
+  serial: number;
+  at: number;
+  /** When the latest thing that it contains happened. The rules for it cannot have been read before then. */
+  causedAt: number;
+  person: string;
+  route: Route;
+  tools: string[];
+  /** Everyone whose private text it holds. */
+  textOf: string[];
+  /** The marks that no reply in it has named yet. */
+  open: string[];
+  /** It got an error, or a stream that broke off. */
+  failed: boolean;
+}
+
+export interface ToolCall {
+  tool: string;
+  args: { mark: string; reply: number; amount: number };
+  at: number;
+}
+
+export interface AuditEvent {
+  type: string;
+  person: string | null;
+  run_id: string | null;
+  detail: Record<string, unknown>;
+}
+
+export interface History {
+  people: Person[];
+  said: Said[];
+  shown: Shown[];
+  /** What a chat showed only for a while: drafts, previews, and messages before their edits. */
+  glimpsed: Pick<Shown, "person" | "text">[];
+  taps: Tap[];
+  requests: ModelRequest[];
+  /** Why the model turned down each request that a real one would. */
+  invalidRequests: string[];
+  calls: ToolCall[];
+  /** Each took effect at some moment between its request and its response. */
+  edits: (Span & { rules: Rules })[];
+  /** Of the gateway that was delivering, or of Postgres. */
+  crashes: Span[];
+  /** Sends that a messenger carried out without its answer arriving. */
+  hiddenSends: Pick<Shown, "person" | "at">[];
+  /** When Telegram ended a poll because another had begun. */
+  pollConflicts: number[];
+  audit: AuditEvent[];
+}
+
+export const emptyHistory = (people: Person[]): History => ({
+  people,
+  said: [],
+  shown: [],
+  glimpsed: [],
+  taps: [],
+  requests: [],
+  invalidRequests: [],
+  calls: [],
+  edits: [],
+  crashes: [],
+  hiddenSends: [],
+  pollConflicts: [],
+  audit: [],
+});

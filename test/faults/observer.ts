@@ -1,0 +1,81 @@
+// Moves what the messengers saw into the history, and keeps the stand-ins' own lists short.
+import { EventEmitter, once } from "node:events";
+import { afterTest } from "../support/database.ts";
+import type { FakeSlack } from "../support/slack.ts";
+import type { Telegram } from "../support/telegram.ts";
+import type { History } from "./history.ts";
+import type { Message } from "./messengers.ts";
+
+const LOOK_EVERY_MS = 25;
+/** The status with which the stand-in for Slack answers a call that it has carried out all the same. */
+export const APPLIED_STATUS = 504;
+
+export type Observer = ReturnType<typeof observe>;
+
+/** `people` gives the person for each chat's address. */
+export function observe(history: History, telegram: Telegram, slack: FakeSlack, people: Map<string, string>) {
+  const events = new EventEmitter().setMaxListeners(0);
+  const chats = new Map([...people.values()].map((person) => [person, [] as { message: Message; at: number }[]]));
+  const whose = (address: unknown) => people.get(String(address)) ?? `a stranger at ${String(address)}`;
+  const seen = { telegram: 0, slack: 0 };
+
+  function look(): void {
+    const at = Date.now();
+    for (const message of [...telegram.messages.slice(seen.telegram), ...slack.messages.slice(seen.slack)]) {
+      const person = whose(message.chat);
+      if (!chats.has(person)) chats.set(person, []);
+      chats.get(person)?.push({ message, at });
+      events.emit("message", person, message);
+    }
+    Object.assign(seen, { telegram: telegram.messages.length, slack: slack.messages.length });
+
+    for (const { chat, text } of telegram.drafts.splice(0)) history.glimpsed.push({ person: whose(chat), text });
+    for (const call of telegram.calls.splice(0)) {
+      if (call.lost && call.method === "sendMessage")
+        history.hiddenSends.push({ person: whose(call.params.chat_id), at });
+      if (call.status === 409) history.pollConflicts.push(at);
+      if (call.method === "getUpdates" && !call.status) telegram.calls.push(call);
+    }
+    // This also lifts the stand-in's limits for each minute, which the run's pace is far beyond.
+    for (const { method, params, error } of slack.calls.splice(0)) {
+      const hidden = method === "chat.postMessage" && error === String(APPLIED_STATUS);
+      if (hidden) history.hiddenSends.push({ person: whose(params.channel), at });
+    }
+    events.emit("look");
+  }
+  const timer = setInterval(look, LOOK_EVERY_MS);
+  afterTest(() => clearInterval(timer));
+
+  return {
+    onMessage: (listener: (person: string, message: Message) => void) => void events.on("message", listener),
+
+    /** From now on, what the person's chat shows. */
+    watch(person: string): () => string[] {
+      const chat = chats.get(person) ?? [];
+      const from = chat.length;
+      return () => chat.slice(from).map(({ message }) => message.text);
+    },
+
+    /** Resolves to whether the condition came true in time. */
+    async until(condition: () => boolean, withinMs: number): Promise<boolean> {
+      const deadline = Date.now() + withinMs;
+      while (!condition() && Date.now() < deadline) await once(events, "look");
+      return condition();
+    },
+
+    /** Records the chats as they now stand. */
+    finish(): void {
+      look();
+      for (const [person, messages] of chats) {
+        for (const { message, at } of messages) {
+          const texts = message.versions.map((version) => (typeof version === "string" ? version : version.text));
+          if (!message.deleted) {
+            history.shown.push({ person, text: message.text, at, hasButtons: message.buttons.length > 0 });
+            texts.pop();
+          }
+          history.glimpsed.push(...texts.map((text) => ({ person, text })));
+        }
+      }
+    },
+  };
+}

@@ -1,0 +1,43 @@
+// What people, the model and Deputy say, as far as the run relies on it.
+import type { Route } from "./rules.ts";
+
+/** Every message begins with a mark. It stands for private text, and says whose that is. */
+export const markOf = (person: string, serial: number) => `msg-${person}-${serial}`;
+export const marksIn = (text: string): string[] => text.match(/msg-[a-z\d]+-\d+/g) ?? [];
+export const authorOf = (mark: string) => mark.split("-")[1] ?? "";
+
+/** What a message asks of the model. */
+export interface Order {
+  mark: string;
+  /** To answer, to call the tool, or to hand the call on with the tool of this name. */
+  verb: "chat" | "call" | Exclude<Route, "direct">;
+  tool: string;
+  /** How the order came. */
+  route: Route;
+}
+
+export const writeOrder = ({ mark, verb, tool, route }: Order) => `${mark}: ${verb} ${tool} (${route})`;
+export const ordersIn = (text: string) =>
+  [...text.matchAll(/(msg-\S+): (\w+) (\w+) \((\w+)\)/g)].map(
+    ([, mark, verb, tool, route]) => ({ mark, verb, tool, route }) as Order,
+  );
+
+/** The marks that a reply in a chat answers. */
+export const answersIn = (text: string) => marksIn(/^Reply \d+ answers .*/.exec(text)?.[0] ?? "");
+
+export const COMMAND_REPLIES: Record<string, RegExp> = {
+  "/agent desk": /^You are now talking to/,
+  "/new": /^A new conversation with/,
+  "/stop": /^(Stopped|Nothing is running here)\./,
+};
+
+export const isFailure = (text: string) => text.startsWith("I could not finish");
+export const isCard = (text: string) => text.startsWith("Approval needed");
+
+/** The call that an approval card shows. */
+export function callOn(card: string): { tool?: string; args: { mark?: string } } {
+  return { tool: /Tool\W+(\w+)/.exec(card)?.[1], args: JSON.parse(/\{.*\}/s.exec(card)?.[0] ?? "{}") };
+}
+
+/** How long a person waits for an answer. */
+export const PATIENCE_MS = 120_000;

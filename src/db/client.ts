@@ -1,7 +1,7 @@
 import { PrismaPg } from "@prisma/adapter-pg";
 import type pg from "pg";
 import type { Log } from "../config/log.ts";
-import { connectionConfig } from "./connection.ts";
+import { connectionConfig, SILENCE_MS } from "./connection.ts";
 import { PrismaClient } from "./generated/client.ts";
 import { statementNamer } from "./statements.ts";
 
@@ -11,7 +11,9 @@ const POOL = { min: 1, max: 8, idleTimeoutMillis: 5000, connectionTimeoutMillis:
 /** A client that connects when first used, and replaces connections that break. `$disconnect` closes them. */
 export function createClient(url: string, log: Log): PrismaClient {
   const lost = (error: Error): void => log.warn({ error }, "database_connection_lost");
-  const config: pg.PoolConfig = { ...connectionConfig(url), ...POOL };
+  // A process that stalls in a transaction would otherwise keep others from taking over its run, or stopping it.
+  const settings = { idle_in_transaction_session_timeout: SILENCE_MS };
+  const config: pg.PoolConfig = { ...connectionConfig(url, settings), ...POOL };
   const adapter = new PrismaPg(config, {
     onPoolError: lost,
     onConnectionError: lost,

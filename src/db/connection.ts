@@ -2,6 +2,8 @@ import pg from "pg";
 import { Problem } from "../config/problem.ts";
 
 const CONNECT_WITHIN_MS = 10_000;
+/** Postgres hangs up on a process that has been silent for this long, which frees its locks. */
+export const SILENCE_MS = 6000;
 
 /** How every connection is made. `settings` apply to the session, after any that the URL gives. */
 export function connectionConfig(url: string, settings: Record<string, string | number> = {}): pg.ClientConfig {

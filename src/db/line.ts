@@ -1,14 +1,12 @@
 import pg from "pg";
 import { Problem } from "../config/problem.ts";
-import { connect, connectionConfig } from "./connection.ts";
+import { connect, connectionConfig, SILENCE_MS } from "./connection.ts";
 import { LOCKS } from "./locks.ts";
 import { toNotices } from "./notices.ts";
 import type { Signal } from "./signals.ts";
 
 const CHANNEL = "deputy_signals";
 
-/** Postgres hangs up on a process that has been silent for this long, which frees its locks. */
-const SILENCE_MS = 6000;
 /** With the time between pings, less than `SILENCE_MS`: a leader that is cut off stops before another starts. */
 const ANSWER_WITHIN_MS = 4000;
 

@@ -51,3 +51,18 @@ it("names the cause when it cannot connect, and never the password", async () =>
   wrong.port = String(await freePort());
   await expect(open(wrong.href)).rejects.toThrow(/^(?!.*hunter2)Cannot connect.*ECONNREFUSED/);
 });
+
+it("frees the locks of a transaction whose process has stalled, and keeps none of its writes", async () => {
+  const url = await freshDatabase();
+  const { db } = await open(url);
+  const stalled = db.$transaction(
+    async (tx) => {
+      await tx.receipt.createMany({ data: [{ key: "contested" }, { key: "uncommitted" }] });
+      // This waits for the transaction around it.
+      await sql(url, "INSERT INTO receipts (key) VALUES ('contested')");
+    },
+    { timeout: 600_000 },
+  );
+  await expect(stalled).rejects.toThrow();
+  expect(await db.receipt.findMany({ select: { key: true } })).toEqual([{ key: "contested" }]);
+});

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { WebClient } from "@slack/web-api";
 import { type Piece, renderPiece } from "./answer.ts";
 import { optional, refusal, toSendError } from "./api.ts";
@@ -7,6 +8,7 @@ import type { Content } from "./render.ts";
 
 /** Slack ends a stream after about five minutes, however busy it is. */
 const ROLL_OVER_MS = 4 * 60_000;
+const REMOVAL_PAUSES_MS = [250, 1000, 4000, 15_000];
 
 /** Where a preview is shown, and what it may spend. */
 export interface Stage {
@@ -59,8 +61,7 @@ export class LiveMessage {
   }
 
   async remove(): Promise<void> {
-    const { client, channel } = this.#stage;
-    if (this.#posted) await optional(client.chat.delete({ channel, ts: this.#posted.ts }));
+    if (this.#posted) await erase(this.#stage, this.#posted.ts);
   }
 }
 
@@ -173,8 +174,19 @@ export class StreamedDraft implements Draft {
     if (!stream) return;
     const { client, channel } = this.#stage;
     if (stream.open) await optional(client.chat.stopStream({ channel, ts: stream.ts }));
-    await optional(client.chat.delete({ channel, ts: stream.ts }));
+    await erase(this.#stage, stream.ts);
   }
+}
+
+/** A draft that stays would stand beside the answer for good, so a passing failure is tried again in the background. */
+async function erase(stage: Stage, ts: string, [pauseMs, ...later] = REMOVAL_PAUSES_MS): Promise<void> {
+  const failure = await stage.client.chat.delete({ channel: stage.channel, ts }).then(
+    () => undefined,
+    (error: unknown) => toSendError(error).failure,
+  );
+  if (!failure || failure.kind === "rejected" || pauseMs === undefined) return;
+  const waitMs = Math.max(pauseMs, failure.kind === "wait" ? failure.ms : 0);
+  void sleep(waitMs, undefined, { ref: false }).then(() => erase(stage, ts, later));
 }
 
 /** What to add to a stream to make it say `markdown`, if adding is enough. */

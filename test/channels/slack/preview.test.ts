@@ -158,3 +158,12 @@ it("shows the agent status while it works, and cleans up after a run that is sto
   expect(slack.statuses.get(THREAD.thread)).toBe("active");
   expect(texts()).toEqual([]);
 });
+
+it.each([THREAD, DM])("removes a draft from $chat although Slack fails the first time", async (to) => {
+  const { slack, preview, texts, made } = await previewing(to);
+  await preview.show({ text: "Half an answer." });
+  slack.fail({ method: "chat.delete", status: 503 });
+  await preview.clear();
+  await until(() => texts().length === 0);
+  expect(made("chat.delete")).toBe(2);
+});

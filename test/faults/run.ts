@@ -30,7 +30,10 @@ const UNFINISHED = `SELECT FROM runs WHERE "endedAt" IS NULL
 /** Previews are cleared away in the background. */
 const QUIET_MS = 2000;
 
-export async function faultRun({ messages, faults, people, seed }: Size, report: (progress: string) => void): Promise<Outcome> {
+export async function faultRun(
+  { messages, faults, people, seed }: Size,
+  report: (progress: string) => void,
+): Promise<Outcome> {
   const world = await startWorld(people, seed);
   const { fleet, history } = world;
   const began = Date.now();

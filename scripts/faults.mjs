@@ -7,7 +7,7 @@ const { values } = parseArgs({
   options: {
     messages: { type: "string", default: "10000" },
     faults: { type: "string", default: "200" },
-    people: { type: "string", default: "40" },
+    people: { type: "string", default: "60" },
     seed: { type: "string", default: "1" },
   },
 });

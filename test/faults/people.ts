@@ -69,6 +69,7 @@ export async function live(world: World, { id, chat }: Actor, isOver: () => bool
     () => converse([message(), anything(), message()]),
     () => converse([anything()], [message()], [message(), anything()]),
     () => converse([message()], [anything()], [message()]),
+    () => converse([message(), message(), work(), message(), message(), anything(), message(), message()]),
   ];
   async function stop(): Promise<void> {
     await say(work());

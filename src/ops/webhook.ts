@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import { z } from "zod";
 import { clip } from "../config/text.ts";
+import { isStorableTime } from "../db/time.ts";
 
 const MAX_ALERTS = 50_000;
 const TITLE_CHARS = 120;
@@ -52,7 +53,7 @@ export function sightingsIn({ status, groupLabels, alerts }: z.output<typeof Web
     const { summary = "", description = "", ...annotations } = alert.annotations ?? {};
     const about = [clip(summary, 200), clip(pairs(labels).join(", "), 250), description, pairs(annotations).join(", ")];
     // Go writes an unset time as the year 1.
-    const startsAtMs = Date.parse(alert.startsAt ?? "");
+    const startsAt = new Date(alert.startsAt ?? 0);
     return {
       incidentId: digest(groupId + alertname),
       title: oneLine(groupTitle ? `${alertname} (${groupTitle})` : alertname, TITLE_CHARS),
@@ -60,7 +61,7 @@ export function sightingsIn({ status, groupLabels, alerts }: z.output<typeof Web
       firing: (alert.status ?? status) !== "resolved",
       severity: severityOf(labels.severity ?? ""),
       text: oneLine(about.filter(Boolean).join(" | "), TEXT_CHARS),
-      startsAt: startsAtMs > 0 ? new Date(startsAtMs) : null,
+      startsAt: isStorableTime(startsAt) ? startsAt : null,
     };
   });
 }

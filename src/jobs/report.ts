@@ -11,6 +11,9 @@ import { spoken } from "./silence.ts";
 
 const PAUSE_AFTER_FAILURES = 3;
 
+/** One line of anyone's text, as Markdown in which it stays text. */
+export const codeSpan = (line: string): string => `\`${line.replaceAll("`", "'")}\``;
+
 /** Sends a job's final answer to the chat that was chosen when it fired. */
 export async function reportJob(tx: Tx, run: Run, { status, text }: Ending): Promise<void> {
   const where = { id: run.sourceId ?? "", runId: run.id };
@@ -23,7 +26,7 @@ export async function reportJob(tx: Tx, run: Run, { status, text }: Ending): Pro
   if (!answer) return;
 
   const own = isPrivate(run);
-  const about = own ? `: \`${gistOf(job).replaceAll("`", "'")}\`` : ` from ${creatorOf(job)}`;
+  const about = own ? `: ${codeSpan(gistOf(job))}` : ` from ${creatorOf(job)}`;
   const creator = own ? undefined : await creatorChat(tx, job);
   await post(tx, {
     to: addressOf(run.session),

@@ -1,38 +1,42 @@
+import { clip } from "../config/text.ts";
 import type { Db, Tx } from "../db/store.ts";
+import { codeSpan } from "../jobs/report.ts";
+import { spoken } from "../jobs/silence.ts";
 import type { Card } from "../outbox/card.ts";
-import type { Address } from "../outbox/channel.ts";
-import { cardTo, type Letter, post, privateChats } from "../outbox/post.ts";
+import type { Address, Outgoing } from "../outbox/channel.ts";
+import { post, privateChats } from "../outbox/post.ts";
 import type { Ending } from "../runs/engine.ts";
 import type { Run } from "../runs/run.ts";
 import { readSettings } from "../settings/settings.ts";
 
-/** Where findings go. */
+/** Where facts and findings go. */
 export async function opsChats(db: Db): Promise<Address[]> {
   const { chat } = (await readSettings(db)).ops;
   return chat ? [chat] : privateChats(db);
 }
 
-export async function reportTriage(tx: Tx, run: Run, ending: Ending): Promise<void> {
-  const triage = await tx.db.triage.findUnique({ where: { id: run.id } });
-  await postFindings(tx, triage?.facts ?? [], ending);
+/** Deputy's own card. It goes out as a triage starts, so that nothing that becomes of the run can hide an alert. */
+export async function postFacts(tx: Tx, lines: string[]): Promise<void> {
+  const card: Card = { title: "Ops room", lines };
+  const { chat } = (await readSettings(tx.db)).ops;
+  const [owner] = chat ? await privateChats(tx.db) : [];
+  const fallback = owner && {
+    to: owner,
+    card: { ...card, lines: [...lines, "The ops room's chat cannot be reached. /ops chooses another."] },
+  };
+  const chats = await opsChats(tx.db);
+  await post(tx, ...chats.map((to) => ({ to, message: { kind: "card" as const, card }, fallback })));
 }
 
-/** The facts are Deputy's own card, so no model and no alert's text can hide them. */
-export async function postFindings(tx: Tx, facts: string[], { status, text }: Ending): Promise<void> {
-  const findings = status === "done" ? text : "";
-  const trouble = status === "done" ? "The triage had nothing to add." : `The triage failed: ${text}`;
-  const card: Card = { title: "Ops room", lines: findings ? facts : [...facts, trouble] };
-  const { chat } = (await readSettings(tx.db)).ops;
-  const owners = await privateChats(tx.db);
-  const [owner] = owners;
-  const fallback = chat &&
-    owner && {
-      to: owner,
-      card: { ...card, lines: [...card.lines, "The ops room's chat cannot be reached. /ops chooses another."] },
-    };
-  const letters = (chat ? [chat] : owners).flatMap((to): Letter[] => [
-    { ...cardTo(to, card), fallback },
-    ...(findings ? [{ to, message: { kind: "answer" as const, markdown: findings } }] : []),
-  ]);
-  await post(tx, ...letters);
+/** Triages can overlap, so each report names the first incident on its card. */
+export async function reportTriage(tx: Tx, run: Run, { status, text }: Ending): Promise<void> {
+  const triage = await tx.db.triage.findUnique({ where: { id: run.id } });
+  const subject = clip(triage?.facts[0] ?? "", 80);
+  const findings = spoken(text);
+  if (status === "done" && !findings) return;
+  const message: Outgoing =
+    status === "done"
+      ? { kind: "answer", markdown: `**Triage** of ${codeSpan(subject)}\n\n${findings}` }
+      : { kind: "card", card: { title: "Ops room", lines: [subject, `The triage failed: ${text}`] } };
+  await post(tx, ...(await opsChats(tx.db)).map((to) => ({ to, message })));
 }

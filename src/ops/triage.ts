@@ -10,7 +10,7 @@ import { readSettings } from "../settings/settings.ts";
 import { ALERTS_EACH, type Changed, DETAILED, factsOf, NAMED, requestFor } from "./brief.ts";
 import { lockOpsRoom } from "./incidents.ts";
 import { isTimeToTriage, type Waiting, WINDOW_MS } from "./pace.ts";
-import { opsChats, postFindings } from "./report.ts";
+import { opsChats, postFacts } from "./report.ts";
 import { CRITICAL } from "./webhook.ts";
 
 /** Starts one triage of everything that has changed, if it is time. With nothing waiting, it is one look at an index. */
@@ -57,7 +57,8 @@ async function startTriage(tx: Tx, tokens: Tokens): Promise<void> {
     runId: obstacle ? null : id,
     detail: { agent: agentId, incidents: changed.total },
   });
-  if (obstacle) return postFindings(tx, facts, { status: "failed", text: obstacle });
+  await postFacts(tx, obstacle ? [...facts, `There can be no triage. ${obstacle}`] : facts);
+  if (obstacle) return;
 
   // Charts and files go to one chat. Without a `userId`, nothing private is loaded.
   const [session] = await opsChats(tx.db);

@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { sweepIncidents } from "../../src/ops/triage.ts";
-import { ANN, agentOf, BOSS, call, obedient, startStage } from "../support/deputy.ts";
+import { cancelRuns } from "../../src/runs/cancel.ts";
+import { ANN, agentOf, BOSS, call, latch, obedient, startStage } from "../support/deputy.ts";
 import type { Script } from "../support/model.ts";
 
 const MINUTE = 60_000;
@@ -132,13 +133,31 @@ describe("the ops room", () => {
     const { stage, telegram, requests, send, pass } = await opsRoom(() => ({ status: 400 }));
     await send(critical("Down"));
     await pass();
-    await telegram.sees(BOSS, /Down needs a look[\s\S]*The triage failed/);
+    await telegram.sees(BOSS, /new: Down[\s\S]*The triage failed/);
 
     await stage.api("PATCH", "/api/agents/griffin", { callers: { ops: null } });
     await send(critical("Gone"));
     await pass();
     await telegram.sees(BOSS, /Gone needs a look[\s\S]*no row for the caller "ops"/);
     expect(requests).toHaveLength(1);
+  });
+
+  it("tells of an alert before the model answers, so a cancelled triage hides nothing", async () => {
+    const slow = latch();
+    const { stage, telegram, send } = await opsRoom(() => slow.opened.then(() => "Too late."));
+    await send(critical("Down"));
+    await telegram.sees(BOSS, "Down needs a look");
+    expect(await stage.services.store.transact((tx) => cancelRuns(tx, { kind: "ops" }, "Stopped."))).toBe(1);
+    slow.open();
+    await stage.settled();
+    expect(telegram.in(BOSS)).toHaveLength(1);
+  });
+
+  it("sends the facts alone when the triage answers with a silence marker", async () => {
+    const { telegram, send, pass } = await opsRoom(() => "NO_REPLY");
+    await send(alert("Slow"));
+    await pass();
+    expect(telegram.in(BOSS).map(({ text }) => text)).toEqual([expect.stringContaining("Slow needs a look")]);
   });
 
   it("reports to the group that an owner chooses from within it, or to an owner if that fails", async () => {
@@ -181,10 +200,11 @@ describe("the ops room", () => {
     expect(await post(rotated)).toBe(401);
   });
 
-  it("names the field of a bad body, and takes text that Postgres could not store", async () => {
+  it("names the field of a bad body, and takes text and times that Postgres could not store", async () => {
     const { send } = await opsRoom();
     expect(JSON.stringify(await send({ labels: 7 }))).toContain("alerts.0.labels");
     expect(await send(alert("Nul\0\ud83d"))).toEqual({ received: 1, changed: 1 });
+    expect(await send(alert("Far", {}, { startsAt: "9999-12-31T23:59:00-10:00" }))).toMatchObject({ changed: 1 });
   });
 
   it("forgets an incident a month after it resolved, and keeps one that is still repeated", async () => {

@@ -1,6 +1,7 @@
 import pLimit from "p-limit";
 import { z } from "zod";
 import { recordEvent } from "../audit/events.ts";
+import { idIn } from "../authority/chain.ts";
 import { rootClaims, type Tokens } from "../authority/token.ts";
 import { newId } from "../config/ids.ts";
 import { Problem } from "../config/problem.ts";
@@ -85,6 +86,9 @@ async function fire(tx: Tx, tokens: Tokens, job: JobRow, by?: string): Promise<F
     session: to && { ...to, userId: deliverTo ? "" : to.chat },
     run: { sourceId: id },
   });
+  // A peer has no chat, so it finds the answer among its tasks.
+  const peerId = idIn(job.root, "peer");
+  if (peerId) await tx.db.task.createMany({ data: { id: runId, runId, peerId, createdAt: tx.now } });
   await tx.db.job.updateMany({ where: { id }, data: { runId, firedAt: tx.now } });
   await recordEvent(tx, { type: "job_fired", person: creatorOf(job), runId, detail: { job: id, agent: agentId, by } });
   return { kind: "started", runId };

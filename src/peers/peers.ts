@@ -47,9 +47,11 @@ export async function rotateToken(tx: Tx, user: string, by?: string): Promise<st
 }
 
 export async function removePeer(tx: Tx, user: string, by?: string): Promise<void> {
-  const { count } = await tx.db.peer.deleteMany({ where: { id: user } });
-  if (count === 0) throw noSuchPeer(user);
+  // The row goes last: a job that is firing holds its own row, and needs this one to add a task.
+  const found = await tx.db.$executeRaw`SELECT FROM peers WHERE id = ${user} FOR NO KEY UPDATE`;
+  if (found === 0) throw noSuchPeer(user);
   await forgetCaller(tx, peerLink(user), peerLink(user));
+  await tx.db.peer.deleteMany({ where: { id: user } });
   await recordEvent(tx, { type: "peer_removed", person: by, detail: { user } });
 }
 

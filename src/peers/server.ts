@@ -50,7 +50,7 @@ const TOOLS = {
     annotations: { idempotentHint: true },
   },
   tasks: {
-    description: "List your latest tasks, newest first.",
+    description: "List your latest tasks, newest first. Each run of a job that you scheduled is one.",
     inputSchema: z.object({}),
     outputSchema: z.object({ tasks: z.array(TaskState) }),
     annotations: reads,

@@ -10,6 +10,7 @@ const LISTED_TASKS = 50;
 export const TaskState = z.object({
   taskId: z.string(),
   agent: z.string(),
+  job: z.string().optional().describe("The scheduled job that started it, if one did."),
   status: z.enum(["working", "waiting_for_approval", "waiting_for_owner", "question", "done", "failed", "cancelled"]),
   answer: z.string().optional().describe("Final once the status is done."),
   reason: z.string().optional().describe("Why it failed, was cancelled or waits."),
@@ -19,7 +20,7 @@ export const TaskState = z.object({
 export type TaskState = z.output<typeof TaskState>;
 
 const TASK_PARTS = {
-  run: { select: { id: true, root: true, agentId: true, sessionId: true, status: true, result: true } },
+  run: { select: { id: true, root: true, agentId: true, sessionId: true, sourceId: true, status: true, result: true } },
 } as const;
 
 type Task = Prisma.TaskGetPayload<{ include: typeof TASK_PARTS }>;
@@ -54,7 +55,7 @@ export function openQuestion(db: Db, { id, root }: Task["run"]): Promise<Questio
 
 /** `waitsOn` is the id of the card that someone other than the peer has yet to answer. */
 export async function stateOf(db: Db, { id, run }: Task): Promise<{ state: TaskState; waitsOn?: string }> {
-  const task = { taskId: id, agent: run.agentId };
+  const task = { taskId: id, agent: run.agentId, job: run.sourceId ?? undefined };
   const text = run.result ?? undefined;
   if (run.status === "failed" || run.status === "cancelled")
     return { state: { ...task, status: run.status, reason: text } };

@@ -32,7 +32,7 @@ async function addPeer(stage: Stage, user: string, mode?: "legacy" | "auto") {
 async function withDesk(mode?: "legacy" | "auto", env = {}) {
   const stage = await startStage({ env });
   const git = await stage.connect("git", { merge: () => "merged", wipe: () => "wiped" });
-  const tools = ["git_merge", "ask_*", "spawn", "files_*", "visualize"];
+  const tools = ["git_merge", "ask_*", "spawn", "files_*", "visualize", "jobs_create"];
   await stage.agent({ id: "desk", allTools: true, callers: { "peer:ci": { tools }, "peer:other": { tools: [] } } });
   return { stage, git, ci: await addPeer(stage, "ci", mode) };
 }
@@ -76,6 +76,16 @@ describe("a peer", () => {
     expect(git.calls).toEqual([]);
     const chart = { kind: "bar", labels: ["a"], series: [{ name: "n", values: [1] }] };
     expect((await ci.ask(order("visualize", chart))).answer).toContain("no chat");
+  });
+
+  it("finds the answers of its jobs among its tasks", async () => {
+    const { stage, ci } = await withDesk();
+    await stage.api("PATCH", "/api/agents/desk", { callers: { scheduler: { tools: [] } } });
+    const { answer } = await ci.ask(order("jobs_create", { prompt: "nightly", every: "1h" }));
+    await stage.advance(3_600_000);
+    const [{ taskId, job }] = (await ci.use("tasks")).tasks;
+    expect(answer).toContain(`Created job ${job}.`);
+    expect((await ci.use("wait", { taskId })).answer).toMatch(/^Echo: [^]*nightly/);
   });
 
   it("starts nothing without a row, and is told which is missing", async () => {

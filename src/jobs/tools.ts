@@ -11,6 +11,7 @@ import { defineTool } from "../runs/define-tool.ts";
 import { isPrivate } from "../runs/run.ts";
 import { failure, type Outcome, result, type Write } from "../runs/tool.ts";
 import { askAgent, delegate } from "../tools/handoff.ts";
+import { Recipient, resolveRecipient } from "../tools/message.ts";
 import { runAsAuthor } from "./author.ts";
 import { runJobNow } from "./fire.ts";
 import { describeNext, getJob, gistOf, Prompt, ScheduleText, UNFINISHED } from "./job.ts";
@@ -65,6 +66,22 @@ const jobsCreate = defineTool({
   }),
 });
 
+/** It sends a person messages that nobody will check, so the owner approves the prompt and the schedule. */
+const jobsCreateFor = defineTool({
+  name: "jobs_create_for",
+  description:
+    "Like jobs_create, but another person gets the answer: give their name or id in `to`. With `id`, it replaces that job.",
+  effect: "irreversible",
+  scope: "owner-in-private",
+  args: z.strictObject({ to: Recipient, prompt: Prompt, id: Id.optional(), ...when }),
+  resolve: resolveRecipient,
+  run: attended(async (tx, { to, ...args }, context) => {
+    const { agentId: agent, root } = context.run;
+    const { job } = await saveJob(tx, { ...args, agent, deliverTo: to }, runAsAuthor(context), root);
+    return result(`Saved job ${job.id} for ${to}. ${describeNext(job)}`);
+  }),
+});
+
 const jobsUpdate = defineTool({
   name: "jobs_update",
   description: "Change, pause or resume a job.",
@@ -74,8 +91,12 @@ const jobsUpdate = defineTool({
     const { id, paused: _, ...edits } = args;
     const { root } = context.run;
     const before = await getJob(tx.db, id, root);
-    const rule =
-      Object.values(edits).some(Boolean) && barToDelegating(context, before.agentId, edits.prompt ?? before.prompt);
+    const rewrites = Object.values(edits).some(Boolean);
+    if (rewrites && before.deliverTo)
+      return failure(
+        `This job writes to ${before.deliverTo}, so a change needs an approval. An owner can replace it with jobs_create_for.`,
+      );
+    const rule = rewrites && barToDelegating(context, before.agentId, edits.prompt ?? before.prompt);
     if (rule) return { kind: "refused", rule };
     const job = await changeJob(tx, id, args, runAsAuthor(context), root);
     return result(`Updated job ${id}. ${describeNext(job)}`);
@@ -120,11 +141,11 @@ const jobsList = defineTool({
     });
     const lines = jobs.map((job, index) =>
       index < MAX_LISTED
-        ? `${job.id} on ${job.agentId}, ${describeSchedule(job)}. ${describeNext(job)} Prompt: ${gistOf(job, 300)}`
+        ? `${job.id} on ${job.agentId}${job.deliverTo ? ` for ${job.deliverTo}` : ""}, ${describeSchedule(job)}. ${describeNext(job)} Prompt: ${gistOf(job, 300)}`
         : "Older jobs are not shown.",
     );
     return result(lines.join("\n") || "There are no jobs.");
   },
 });
 
-export const JOB_TOOLS = [jobsList, jobsCreate, jobsUpdate, jobsDelete, jobsRun];
+export const JOB_TOOLS = [jobsList, jobsCreate, jobsCreateFor, jobsUpdate, jobsDelete, jobsRun];

@@ -26,11 +26,7 @@ export function warningsFor({ models }: Pick<Engine, "models">, profile: Profile
 }
 
 /** A glob cannot say "all but this one", so one that covers a removed tool gives way to the names it covers today. */
-export function withoutTools(
-  profile: Profile,
-  removed: string[],
-  names: string[],
-): Pick<Profile, "tools" | "allTools"> {
+function withoutTools(profile: Profile, removed: string[], names: string[]): Pick<Profile, "tools" | "allTools"> {
   const gone = names.filter((name) => matchesAny(removed, name));
   const patterns = (profile.allTools ? ["*"] : profile.tools).flatMap((pattern) =>
     gone.some((name) => matches(pattern, name)) ? names.filter((name) => matches(pattern, name)) : pattern,

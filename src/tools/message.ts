@@ -4,7 +4,7 @@ import { describeCaller } from "../authority/chain.ts";
 import { Problem } from "../config/problem.ts";
 import type { Person } from "../db/generated/client.ts";
 import type { Db } from "../db/store.ts";
-import { type Card, code, field, notice } from "../outbox/card.ts";
+import { type Card, code, field, type Line, notice } from "../outbox/card.ts";
 import type { Address } from "../outbox/channel.ts";
 import { addressOf, cardTo, post, usualChat } from "../outbox/post.ts";
 import { defineTool } from "../runs/define-tool.ts";
@@ -14,17 +14,15 @@ const MAX_CANDIDATES = 5;
 
 const describe = (person: Person): string => describeCaller({ kind: "person", ...person });
 
+export const Recipient = z.string().trim().min(1).max(200);
+
 export const messageSend = defineTool({
   name: "message_send",
   description: "Message a person on the team, by name or id.",
   effect: "irreversible",
-  args: z.strictObject({ to: z.string().trim().min(1).max(200), text: z.string().trim().min(1).max(10_000) }),
+  args: z.strictObject({ to: Recipient, text: z.string().trim().min(1).max(10_000) }),
 
-  async resolve({ to, text }, db) {
-    const person = await personCalled(db, to);
-    await chatOf(db, person);
-    return { args: { to: person.id, text }, about: [field("To", describe(person))] };
-  },
+  resolve: resolveRecipient,
 
   run:
     ({ to, text }, { run, standing }) =>
@@ -44,6 +42,16 @@ export const messageSend = defineTool({
       return result(`The message is on its way to ${describe(person)}.`);
     },
 });
+
+/** Turns the `to` of a call into the id of a person who can be reached. */
+export async function resolveRecipient<Args extends { to: string }>(
+  args: Args,
+  db: Db,
+): Promise<{ args: Args; about: Line[] }> {
+  const person = await personCalled(db, args.to);
+  await chatOf(db, person);
+  return { args: { ...args, to: person.id }, about: [field("To", describe(person))] };
+}
 
 /** An id wins over any name, since people choose their own names. Otherwise exactly one person must fit. */
 async function personCalled(db: Db, to: string): Promise<Person> {

@@ -112,7 +112,8 @@ describe("a person's jobs", () => {
 
   it("load nothing private when an owner has them delivered to someone else", async () => {
     const { stage, telegram, pass, jobRequests } = await jobDesk(() => "Timesheets are due.");
-    await stage.db.memory.create({ data: { personId: "boss", version: 1, lessons: [{ text: "Likes walnuts" }] } });
+    const lessons = [{ text: "Likes walnuts" }];
+    await stage.db.memory.create({ data: { id: "first", personId: "boss", version: 1, lessons, change: {} } });
     const job = { agent: "griffin", prompt: "nag", every: "1h" };
     await stage.api("POST", "/api/jobs", { ...job, id: "for-ann", deliverTo: "ann" });
     await stage.api("POST", "/api/jobs", { ...job, id: "for-me" });
@@ -120,6 +121,23 @@ describe("a person's jobs", () => {
     expect((await telegram.sees(ANN, "Timesheets")).text).toContain("Job for-ann from boss");
     const knowing = jobRequests().filter(({ text }) => text.includes("walnuts"));
     expect(knowing.map(({ last }) => last.text)).toEqual([expect.stringContaining("for-me")]);
+  });
+
+  it("go to someone else from chat only as an owner approved them", async () => {
+    const { stage, telegram, tool, pass, jobRequests } = await jobDesk(() => "Timesheets are due.");
+    const job = { id: "nag", to: "Bob", prompt: "Remind Bob", every: "1h" };
+    expect(await tool("jobs_create_for", job)).toContain("Refused");
+    telegram.says(BOSS, order("jobs_create_for", job));
+    const card = await telegram.sees(BOSS, /To: Bob \(member bob\)[^]*Remind Bob/);
+    expect(await stage.db.job.count()).toBe(0);
+    await telegram.taps(BOSS, card, "Approve");
+    await telegram.sees(BOSS, /Heard:[^]*Saved job nag for bob/);
+    await stage.settled();
+
+    expect(await tool("jobs_update", { id: "nag", prompt: "Tell Bob to pay" }, BOSS)).toContain("needs an approval");
+    await pass(HOUR);
+    await telegram.sees(BOB, "Timesheets are due.");
+    expect(jobRequests()[0].last.text).toContain("Remind Bob");
   });
 
   it("go when they do, and pause when their agent or recipient goes", async () => {

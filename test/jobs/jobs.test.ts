@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { sweepJobs } from "../../src/jobs/fire.ts";
 import { cancelRuns } from "../../src/runs/cancel.ts";
+import { SLACK_ANN, startBoth } from "../support/both.ts";
 import { ANN, BOB, BOSS, call, latch, order } from "../support/deputy.ts";
 import { until } from "../support/until.ts";
 import { HOUR, jobDesk } from "./desk.ts";
@@ -21,6 +22,15 @@ describe("a job", () => {
     await pass(48 * HOUR);
     expect(jobRequests()).toHaveLength(1);
     expect(await tool("jobs_list")).toContain("There are no jobs.");
+  });
+
+  it("answers on Slack if that is where its creator last wrote", async () => {
+    const { stage, slack, telegram } = await startBoth();
+    await slack.says(SLACK_ANN, order("jobs_create", { prompt: "Stretch", every: "1h" })).done;
+    await slack.sees(SLACK_ANN, "Created job");
+    await stage.advance(HOUR);
+    await slack.sees(SLACK_ANN, /Job[^]*Echo:[^]*Stretch/);
+    expect(telegram.in(ANN)).toEqual([]);
   });
 
   it("fires once for each tick, however many workers look, and once for all that downtime missed", async () => {
@@ -154,7 +164,8 @@ describe("/api/jobs", () => {
     expect([changed.body.cron, changed.body.every]).toEqual([undefined, "2h"]);
     expect((await stage.api("GET", "/api/jobs")).body).toEqual({ jobs: [changed.body], next: null });
 
-    for (const bad of [{ cron: "x" }, { agent: "nobody" }, { timezone: "Mars" }, { deliverTo: "nobody" }]) {
+    const far = { at: "9999-12-31T23:59-10:00", cron: null };
+    for (const bad of [far, { cron: "x" }, { agent: "nobody" }, { timezone: "Mars" }, { deliverTo: "nobody" }]) {
       const refused = await stage.api("POST", "/api/jobs", { ...job, ...bad });
       expect([refused.status, JSON.stringify(refused.body)]).toEqual([
         400,

@@ -1,5 +1,6 @@
 import { expect, it } from "vitest";
 import { removePerson } from "../../src/runs/remove.ts";
+import { SLACK_BOB, startBoth } from "../support/both.ts";
 import { ANN, BOB, BOSS, order, type Stage, startStage } from "../support/deputy.ts";
 import { useTool } from "../support/use-tool.ts";
 
@@ -22,12 +23,10 @@ it("reaches the person after an owner's tap, under its true sender", async () =>
 });
 
 it("goes to the messenger that the person last wrote from", async () => {
-  const stage = await startStage();
-  await stage.person({ id: "bob", name: "Bob", role: "member", slackId: "T1:U1" });
-  await stage.db.person.update({ where: { id: "bob" }, data: { lastChannel: "slack" } });
+  const { stage, slack } = await startBoth();
+  await slack.says(SLACK_BOB, "hello").done;
   await stage.telegram.taps(BOSS, await ask(stage, "bob"), "Approve");
-  await stage.telegram.sees(ANN, "on its way");
-  expect(await stage.db.outbound.count({ where: { channel: "slack", chat: "T1:U1" } })).toBe(1);
+  await slack.sees(SLACK_BOB, /Ann[^]*Lunch at noon/);
   expect(stage.telegram.in(BOB)).toEqual([]);
 });
 

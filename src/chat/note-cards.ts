@@ -61,14 +61,16 @@ export const disclosureCard = ({ id, title, agentId }: Note): Card => ({
 /** Shows on every copy of a note's card what has become of it, and passes the note on. */
 export async function showChange(tx: Tx, { before, note }: NoteChange): Promise<Note> {
   if (!before) return note;
-  const conclude = (outcome: string): Promise<void> =>
-    redraw(tx, noteKey(before), concluded(reviewCard(before), outcome));
-  if (note.revision !== before.revision) await conclude("Edited since. This text is not shared.");
-  else if (note.status !== before.status)
-    await conclude(`${note.status === "approved" ? "Approved" : "Denied"} by ${note.reviewerId ?? "an owner"}.`);
+  const reviewer = note.reviewerId ?? "an owner";
+  if (note.revision !== before.revision) await takeBack(tx, before, "Edited since. This text is not shared.");
+  else if (note.status === before.status) return note;
+  else if (note.status === "denied") await takeBack(tx, note, `Denied by ${reviewer}.`);
+  else await redraw(tx, noteKey(note), concluded(reviewCard(note), `Approved by ${reviewer}.`));
   return note;
 }
 
-/** The text goes from the owners' chats too. */
-export const showDeleted = (tx: Tx, note: Note): Promise<void> =>
-  redraw(tx, noteKey(note), { title: "Note to review", lines: [], outcome: "The note was deleted." });
+export const showDeleted = (tx: Tx, note: Note): Promise<void> => takeBack(tx, note, "The note was deleted.");
+
+/** Text that is neither shared nor waiting for a review goes from the owners' chats. */
+const takeBack = (tx: Tx, note: Note, outcome: string): Promise<void> =>
+  redraw(tx, noteKey(note), { title: "Note to review", lines: [field("Written for", writerOf(note))], outcome });

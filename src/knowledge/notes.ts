@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { recordEvent } from "../audit/events.ts";
-import { idIn, type Link } from "../authority/chain.ts";
+import { idIn, type Link, personLink } from "../authority/chain.ts";
 import { newId } from "../config/ids.ts";
 import { Problem } from "../config/problem.ts";
-import type { Note } from "../db/generated/client.ts";
+import type { Note, Prisma } from "../db/generated/client.ts";
 import type { Db, Tx } from "../db/store.ts";
 import { searchVector } from "./search.ts";
 
@@ -23,8 +23,13 @@ export interface NoteChange {
   note: Note;
 }
 
-export async function getNote(db: Db, id: string): Promise<Note> {
-  const note = await db.note.findUnique({ where: { id } });
+/** Owners read a note to review it, and while it is shared. Once denied, it is its writer's alone. */
+export const readableBy = (owner?: string): Prisma.NoteWhereInput => ({
+  OR: [{ status: { not: "denied" } }, { root: null }, ...(owner ? [{ root: personLink(owner) }] : [])],
+});
+
+export async function getNote(db: Db, id: string, among?: Prisma.NoteWhereInput): Promise<Note> {
+  const note = await db.note.findFirst({ where: { id, ...among } });
   if (!note) throw new Problem("missing", "There is no such note. It may have been deleted.");
   return note;
 }
@@ -60,11 +65,11 @@ export async function writeNote(
   if ((await tx.db.agent.count({ where: { id: agentId } })) === 0)
     throw new Problem("invalid", `agent: there is no agent "${agentId}".`);
   const [unreviewed] = await tx.db.$queryRaw<{ full: boolean }[]>`
-    SELECT count(*) >= ${MAX_UNREVIEWED} AS full FROM notes WHERE root = ${root} AND status <> 'approved'`;
+    SELECT count(*) >= ${MAX_UNREVIEWED} AS full FROM notes WHERE root = ${root} AND status = 'pending'`;
   if (unreviewed?.full)
     throw new Problem(
       "too-large",
-      `One caller can have ${MAX_UNREVIEWED} notes that are not approved. An owner must approve or delete some first.`,
+      `One caller can have ${MAX_UNREVIEWED} notes that wait for a review. An owner must review some first.`,
     );
   const note = await tx.db.note.create({
     data: { ...text, id: newId(), root, agentId, createdAt: tx.now, updatedAt: tx.now },

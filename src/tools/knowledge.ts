@@ -23,7 +23,8 @@ export const knowledgeWrite = defineTool({
       const note = await showChange(tx, change);
       if (note.revision === change.before?.revision) return result(`That note exists already, and is ${note.status}.`);
       const asked = await askForReview(tx, note);
-      if (standing.person?.role === "member" && !isUnattended(standing.chain))
+      // A job that keeps one note up to date says so the first time only.
+      if (standing.person?.role === "member" && !(change.before && isUnattended(standing.chain)))
         await post(tx, cardTo(addressOf(run.session), disclosureCard(note)));
       const how = asked
         ? "were sent it for review"

@@ -65,6 +65,31 @@ describe("a note", () => {
     expect(await stage.db.note.count()).toBe(0);
   });
 
+  it("is out of the owners' reach once they have denied it, and still its writer's", async () => {
+    const { stage, telegram, afresh } = await library();
+    await say(stage, ANN, write("MARKER"));
+    const path = `/api/knowledge/${(await stage.api("GET", "/api/knowledge")).body.notes[0].id}`;
+    const card = await telegram.sees(BOSS, "MARKER");
+    await telegram.taps(BOSS, card, "Deny");
+    expect(await afresh(ANN, LIST)).toContain("MARKER");
+    expect(card.text).toMatch(/Written for: ann\s+Denied by boss/);
+    expect((await stage.api("GET", "/api/knowledge")).body.notes).toEqual([]);
+    const tries = [
+      stage.api("GET", path),
+      stage.api("PATCH", path, {}),
+      stage.api("POST", `${path}/review`, { approved: true }),
+    ];
+    expect((await Promise.all(tries)).map(({ status }) => status)).toEqual([404, 404, 404]);
+  });
+
+  it("does not reach the owners from a member's job without the member being told", async () => {
+    const { stage, telegram } = await library();
+    await say(stage, ANN, "/agent ann-agent");
+    await say(stage, ANN, order("jobs_create", { prompt: write("MARKER"), every: "1h" }));
+    await stage.advance(3_600_000);
+    expect((await telegram.sees(ANN, "Note saved")).text).toContain("The owners can read it");
+  });
+
   it("sends the owners at most ten cards an hour for one writer, and /notes has the rest", async () => {
     const { stage, telegram } = await library();
     await stage.advance(3_600_000 - (stage.now().getTime() % 3_600_000));
@@ -87,7 +112,8 @@ describe("a note", () => {
     await stage.advance(61_000);
     expect(await afresh(BOB, `refunds?\n${LIST}`)).not.toContain("MARKER");
     expect((await stage.api("PATCH", path, { body: "new" })).body).toMatchObject({ status: "pending", revision: 2 });
-    expect(await stage.api("PATCH", path, { title: "" })).toMatchObject({ status: 400 });
+    for (const bad of [{ title: "" }, { expiresAt: "9999-12-31T23:59:00-10:00" }, { expiresAt: "soon" }])
+      expect(await stage.api("PATCH", path, bad)).toMatchObject({ status: 400 });
     expect((await stage.api("DELETE", path)).status).toBe(204);
     expect((await stage.api("GET", path)).status).toBe(404);
   });

@@ -5,7 +5,7 @@ import { showChange, showDeleted } from "../../chat/note-cards.ts";
 import { Id } from "../../config/ids.ts";
 import type { Note as Row } from "../../db/generated/client.ts";
 import { PageQuery, pageArgs, toPage } from "../../db/page.ts";
-import { deleteNote, editNote, getNote, NoteText, reviewNote, writeNote } from "../../knowledge/notes.ts";
+import { deleteNote, editNote, getNote, NoteText, readableBy, reviewNote, writeNote } from "../../knowledge/notes.ts";
 import { personOf } from "../access.ts";
 import { Note } from "../records.ts";
 import { ById, listRoute, route, saved } from "../route.ts";
@@ -42,12 +42,12 @@ const dateOf = (time: string | null | undefined): Date | null | undefined =>
 export const knowledgeRoutes = [
   listRoute({
     path: "/api/knowledge",
-    summary: "List notes, reviewed or not",
+    summary: "List notes, but for other people's that were denied",
     query: PageQuery.extend({ agent: Id.optional(), status: Note.shape.status.optional() }),
     plural: "notes",
     item: Note,
-    async list({ services, query }) {
-      const args = pageArgs(query, { agentId: query.agent, status: query.status });
+    async list({ services, actor, query }) {
+      const args = pageArgs(query, readableBy(actor.id), { agentId: query.agent, status: query.status });
       return toPage(query, await services.store.db.note.findMany(args), toNote);
     },
   }),
@@ -61,7 +61,7 @@ export const knowledgeRoutes = [
     handle: ({ services, actor, body: { id = "", agent, title, body, expiresAt } }) =>
       services.store.transact(async (tx) => {
         const text = { title, body, expiresAt: dateOf(expiresAt) };
-        const change = (await tx.db.note.count({ where: { id, agentId: agent } }))
+        const change = (await tx.db.note.count({ where: { id, agentId: agent, ...readableBy(actor.id) } }))
           ? await editNote(tx, id, text, { by: actor.id })
           : await writeNote(tx, { root: personLink(personOf(actor).id), agentId: agent }, text);
         return saved(toNote(await showChange(tx, change)), !change.before);
@@ -73,7 +73,8 @@ export const knowledgeRoutes = [
     summary: "Get a note",
     params: ById,
     response: Note,
-    handle: async ({ services, params }) => toNote(await getNote(services.store.db, params.id)),
+    handle: async ({ services, actor, params }) =>
+      toNote(await getNote(services.store.db, params.id, readableBy(actor.id))),
   }),
   route({
     method: "PATCH",
@@ -84,6 +85,7 @@ export const knowledgeRoutes = [
     response: Note,
     handle: ({ services, actor, params, body: { title, body, expiresAt } }) =>
       services.store.transact(async (tx) => {
+        await getNote(tx.db, params.id, readableBy(actor.id));
         const change = await editNote(tx, params.id, { title, body, expiresAt: dateOf(expiresAt) }, { by: actor.id });
         return toNote(await showChange(tx, change));
       }),
@@ -97,6 +99,7 @@ export const knowledgeRoutes = [
     response: Note,
     handle: ({ services, actor, params, body }) =>
       services.store.transact(async (tx) => {
+        await getNote(tx.db, params.id, readableBy(actor.id));
         const change = await reviewNote(tx, params.id, { ...body, expiresAt: dateOf(body.expiresAt) }, actor.id);
         return toNote(await showChange(tx, change));
       }),
@@ -107,6 +110,9 @@ export const knowledgeRoutes = [
     summary: "Delete a note",
     params: ById,
     handle: ({ services, actor, params }) =>
-      services.store.transact(async (tx) => showDeleted(tx, await deleteNote(tx, params.id, { by: actor.id }))),
+      services.store.transact(async (tx) => {
+        await getNote(tx.db, params.id, readableBy(actor.id));
+        await showDeleted(tx, await deleteNote(tx, params.id, { by: actor.id }));
+      }),
   }),
 ];

@@ -4,6 +4,7 @@ import { Problem, parseInput } from "../config/problem.ts";
 import { cleanJson } from "../config/text.ts";
 import type { Store } from "../db/store.ts";
 import type { Tool, Toolbox } from "../runs/tool.ts";
+import { liftSecrets } from "./address.ts";
 import { argumentsOf, offeredSchema } from "./arguments.ts";
 import { catalogOf } from "./catalog.ts";
 import { hasMask, mask, openCredentials, sealCredentials, UNREADABLE, unmask } from "./credentials.ts";
@@ -141,10 +142,11 @@ export function createConnections({ store, cipher, log, reserved }: Parts): Conn
 
     async save(input, by) {
       const given = parseInput(ConnectionInput, input);
-      const definition = cleanJson(Definition.parse(given));
-      const before = hasMask(given) ? await findRow(store.db, given.id) : undefined;
+      const { definition, address } = liftSecrets(cleanJson(Definition.parse(given)));
+      const secrets = { headers: given.headers, env: given.env, address };
+      const before = hasMask(secrets) ? await findRow(store.db, given.id) : undefined;
       const sameAddress = before && addressOf(before.definition) === addressOf(definition);
-      const credentials = unmask(given, (sameAddress && (await openCredentials(cipher, before.sealed))) || {});
+      const credentials = unmask(secrets, (sameAddress && (await openCredentials(cipher, before.sealed))) || {});
       const draft = { id: given.id, definition, sealed: await sealCredentials(cipher, credentials) };
       const line = openLine(draft, credentials);
       try {

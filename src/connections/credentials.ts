@@ -1,8 +1,8 @@
+import { unescape } from "node:querystring";
 import type { Cipher } from "../config/cipher.ts";
 import { Problem } from "../config/problem.ts";
-import { Credentials } from "./schemas.ts";
+import { Credentials, MASK } from "./schemas.ts";
 
-const MASK = "********";
 const SECRET_NAME = /auth|cookie|credential|key|pass|secret|token/i;
 const PUBLIC_NAME = /^(accept(-\w+)?|content-type|user-agent|home|lang|node_env|path|tz)$/i;
 
@@ -19,12 +19,10 @@ function mapValues(
   return changed;
 }
 
-const entriesOf = ({ headers = {}, env = {} }: Credentials): [string, string][] => [
-  ...Object.entries(headers),
-  ...Object.entries(env),
-];
+const entriesOf = ({ headers = {}, env = {}, address = {} }: Credentials): [string, string][] =>
+  [headers, env, address].flatMap((table) => Object.entries(table));
 
-export const mask = (credentials: Credentials): Credentials => mapValues(credentials, () => MASK);
+export const mask = ({ headers, env }: Credentials): Credentials => mapValues({ headers, env }, () => MASK);
 
 export const hasMask = (credentials: Credentials): boolean =>
   entriesOf(credentials).some(([, value]) => value === MASK);
@@ -34,7 +32,8 @@ export function unmask(given: Credentials, stored: Credentials): Credentials {
   return mapValues(given, (value, field, name) => {
     const kept = value === MASK ? stored[field]?.[name] : value;
     if (typeof kept === "string") return kept;
-    throw new Problem("invalid", `${field}.${name}: no value is stored for this address, so give the real one`);
+    const where = field === "address" ? name.replace(/#.*/, "") : `${field}.${name}`;
+    throw new Problem("invalid", `${where}: no value is stored for this address, so give the real one`);
   });
 }
 
@@ -62,7 +61,7 @@ function secretsIn(name: string, value: string): string[] {
   const cookies = /^cookie$/i.test(name) ? value.split(";").map((pair) => pair.slice(pair.indexOf("=") + 1)) : [];
   // Hiding every "1" and "true" would wreck results, so a short value counts only under a telling name.
   const minChars = SECRET_NAME.test(name) ? 4 : 8;
-  return [value, token, login, login.slice(login.indexOf(":") + 1), urlPassword, ...cookies].filter(
+  return [value, unescape(value), token, login, login.slice(login.indexOf(":") + 1), urlPassword, ...cookies].filter(
     (secret) => secret.length >= minChars,
   );
 }

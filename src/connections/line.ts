@@ -1,6 +1,7 @@
 import { Problem } from "../config/problem.ts";
 import { cleanText, clip } from "../config/text.ts";
 import type { Outcome } from "../runs/tool.ts";
+import { withSecrets } from "./address.ts";
 import { createScrubber, UNREADABLE } from "./credentials.ts";
 import { type Call, type Link, Listing, reasonOf, unsent } from "./link.ts";
 import type { Credentials, Definition } from "./schemas.ts";
@@ -18,10 +19,11 @@ export interface Line {
 }
 
 async function openLink(
-  definition: Definition,
+  stored: Definition,
   credentials: Credentials,
   onListing: (listing: Listing) => void,
 ): Promise<Link> {
+  const definition = withSecrets(stored, credentials.address);
   if (definition.openapi) return (await import("./openapi/link.ts")).createRestLink(definition, credentials);
   const { createMcpLink } = await import("./mcp/link.ts");
   return createMcpLink(definition, credentials, onListing);

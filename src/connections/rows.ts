@@ -29,8 +29,8 @@ function toRow({ id, definition, credentials, tools, createdAt }: Connection): R
 const asJson = (value: Definition | Listing): Prisma.InputJsonObject => value as Prisma.InputJsonObject;
 
 /** Rows with equal keys reach the same server with the same credentials, and so can share a line. */
-export function lineKey({ id, definition: { url, command, args }, sealed }: Omit<Draft, "listing">): string {
-  return JSON.stringify([id, url, command, args, sealed]);
+export function lineKey({ id, definition: { url, command, args, baseUrl }, sealed }: Omit<Draft, "listing">): string {
+  return JSON.stringify([id, url, command, args, baseUrl, sealed]);
 }
 
 export const noSuchConnection = (id: string): Problem => new Problem("missing", `No connection is called ${id}.`);

@@ -31,10 +31,16 @@ export const HEADER_VALUE = /^[\t\x20-\x7e]*$/;
 
 const headerValue = word.regex(HEADER_VALUE, "expected printable ASCII on one line");
 
-export const Credentials = z.object({
+/** Stands for a stored secret. */
+export const MASK = "********";
+
+const GivenCredentials = z.object({
   headers: table(z.string().regex(HEADER_NAME), headerValue, 50).optional(),
   env: table(z.string().regex(/^[A-Za-z_][\w.-]{0,199}$/), word, 100).optional(),
 });
+
+/** `address` holds those that were found in a URL or among the arguments. */
+export const Credentials = GivenCredentials.extend({ address: z.record(z.string(), z.string()).optional() });
 export type Credentials = z.output<typeof Credentials>;
 
 export const Definition = z.object({
@@ -55,7 +61,7 @@ export type Definition = z.output<typeof Definition>;
 // With no underscore in an id, two connections can never make the same `<id>_<name>`.
 const id = z.string().regex(/^[a-z0-9][a-z0-9-]{0,39}$/, "expected 1 to 40 lower-case letters, digits or dashes");
 
-const settings = { id, ...Definition.shape, ...Credentials.shape };
+const settings = { id, ...Definition.shape, ...GivenCredentials.shape };
 
 const reported = z.object({
   tools: z.array(z.object({ name: z.string(), description: z.string(), effect: Effect })),
@@ -88,6 +94,6 @@ export const ConnectionInput = z
   });
 export type ConnectionInput = z.input<typeof ConnectionInput>;
 
-/** The values of `headers` and `env` are masked. */
+/** Its secrets are masked. */
 export const ConnectionRecord = z.object({ ...settings, ...reported.shape });
 export type ConnectionRecord = z.output<typeof ConnectionRecord>;

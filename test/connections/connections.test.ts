@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { liftSecrets, withSecrets } from "../../src/connections/address.ts";
 import { ConnectionRecord } from "../../src/connections/schemas.ts";
 import { startMcp } from "../support/mcp.ts";
 import { during, harness } from "./harness.ts";
@@ -75,6 +76,43 @@ describe("credentials", () => {
 
     expect(await connections.save(record)).toEqual({ connection: record, created: false });
     expect(await call("git_whoami")).toEqual({ kind: "result", text: "you are [redacted]" });
+  });
+
+  it("in a URL are treated as those in headers are", async () => {
+    const mcp = await during(startMcp({ whoami: () => `you are ${token}` }));
+    const { connections, store, call } = await harness();
+    const { connection } = await connections.save({ id: "git", url: `${mcp.url}?team=7&api_key=${token}` });
+    expect(connection.url).toBe(`${mcp.url}?team=7&api_key=********`);
+    expect(JSON.stringify(await store.db.connection.findMany())).not.toContain(token);
+    await connections.save(connection);
+    expect((await call("git_whoami")).text).toBe("you are [redacted]");
+    const moved = { ...connection, url: `${mcp.url}?team=8&api_key=********` };
+    await expect(connections.save(moved)).rejects.toThrow(/^url: no value is stored/);
+  });
+
+  it.each([
+    [
+      ["--token", "s3cret", "/srv"],
+      ["--token", "********", "/srv"],
+    ],
+    [
+      ["--api-key=s3cret", "GITHUB_TOKEN=a=b"],
+      ["--api-key=********", "GITHUB_TOKEN=********"],
+    ],
+    [["x://h?token=y://u:p@h&sig=2"], ["x://h?token=********&sig=********"]],
+    [
+      ["--header", "Authorization: Bearer s3cret"],
+      ["--header", "Authorization: ********"],
+    ],
+    [["postgres://app:p@ss@db/x?sslkey=k&a=b"], ["postgres://app:********@db/x?sslkey=********&a=b"]],
+    [
+      ["--author=ann", "--max-tokens", "9", "--no-auth", "/srv"],
+      ["--author=ann", "--max-tokens", "9", "--no-auth", "/srv"],
+    ],
+  ])("are taken out of the arguments %j, and put back for the program", (args, shown) => {
+    const { definition, address } = liftSecrets({ command: "x", args });
+    expect(definition.args).toEqual(shown);
+    expect(withSecrets(definition, address).args).toEqual(args);
   });
 
   it("never follow a record to another address", async () => {

@@ -66,6 +66,19 @@ describe("operations", () => {
     await expect(call("p_getPet", { id: "1", "x-key": "mine" })).rejects.toThrow("x-key: is not a known field");
   });
 
+  it("send a key in the base URL, which the model is neither asked for nor shown", async () => {
+    const parameters = [{ name: "api_key", in: "query", required: true, schema: text }];
+    const rest = await during(
+      startRest({ "/pets": { get: { parameters } } }, ({ url }, res) => res.setHeader("link", `<${url}&page=2>`).end()),
+    );
+    const { connections, store } = await harness();
+    await connections.save({ id: "p", openapi: rest.documentUrl, baseUrl: `${rest.url}?api_key=${key}` });
+    const { call } = await harness(store);
+    expect((await call("p_get_pets")).text).toBe("HTTP 200\nlink: </pets?api_key=[redacted]&page=2>");
+    expect(rest.requests).toMatchObject([{ url: `/pets?api_key=${key}` }]);
+    expect(JSON.stringify(await store.db.connection.findMany())).not.toContain(key);
+  });
+
   it("write JSON, form and multipart bodies", async () => {
     const { rest, call } = await petStore();
     await expect(call("p_add", { body: {} })).rejects.toThrow("body.name: is required");

@@ -41,7 +41,9 @@ export function createRestLink(definition: Definition, credentials: Credentials)
     async call(call) {
       if (call.signal.aborted) return unsent(STOPPED);
       try {
-        return attempt(call, requestOf(Route.parse(call.tool.route), call.args, credentials.headers ?? {}), false);
+        const route = Route.parse(call.tool.route);
+        const baseUrl = definition.baseUrl ?? route.baseUrl;
+        return attempt(call, requestOf({ ...route, baseUrl }, call.args, credentials.headers ?? {}), false);
       } catch (error) {
         return unsent(reasonOf(error));
       }

@@ -27,6 +27,9 @@ export async function listingOf(source: Source, baseUrl: string | undefined, hea
   const partial: string[] = [];
   const tools: RemoteTool[] = [];
   const operations = operationsOf(document, skipped);
+  // The query of `baseUrl` may hold a key. It is neither asked of the model nor stored with the routes.
+  const fixed = new URLSearchParams(baseUrl && new URL(baseUrl).search);
+  const server = baseUrl?.replace(/\?.*/, "");
   if (operations.length > MAX_TOOLS)
     throw new Error(`it has ${operations.length} operations, and the limit is ${MAX_TOOLS}`);
   const uses = new Map<string, number>();
@@ -38,8 +41,8 @@ export async function listingOf(source: Source, baseUrl: string | undefined, hea
     await setImmediate();
     try {
       const name = uses.get(idOf(each)) === 1 ? idOf(each) : `${idOf(each)} ${method} ${path}`;
-      const { slots, body, schema } = signatureOf(each, inputsOf(document, pathItem, operation), headers);
-      const route = { method, path, slots, body, baseUrl: baseUrl ?? serverOf(source, each) };
+      const { slots, body, schema } = signatureOf(each, inputsOf(document, pathItem, operation), headers, fixed);
+      const route = { method, path, slots, body, baseUrl: server ?? serverOf(source, each) };
       const portable = portableSchema(schema, document, operations.length);
       if (!portable.whole) partial.push(name);
       tools.push({ name, description: descriptionOf(each), schema: portable.schema, route });
@@ -114,6 +117,7 @@ function signatureOf(
   { method, path }: Operation,
   inputs: Inputs,
   headers: Headers,
+  query: URLSearchParams,
 ): Pick<Route, "slots" | "body"> & { schema: Json } {
   const body = method === "GET" || method === "HEAD" ? undefined : inputs.body;
   const fields = new Map<string, { schema: Json; required: boolean }>(body ? [["body", body]] : []);
@@ -136,6 +140,7 @@ function signatureOf(
   for (const { schema, required, ...slot } of [...inputs.parameters, ...undeclared]) {
     const { name } = slot;
     if (slot.in === "header" && (!HEADER_NAME.test(name) || NOT_THE_MODELS.test(name) || headers.has(name))) continue;
+    if (slot.in === "query" && query.has(name)) continue;
     if (slot.in === "cookie" && cookies?.includes(name)) continue;
     const plain = LEGAL_KEY.test(name)
       ? name

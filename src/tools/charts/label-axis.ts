@@ -17,7 +17,11 @@ export type LabelAxis =
 export function planLabelAxis({ kind, labels }: ChartSpec): LabelAxis {
   const isBars = kind === "bar" || kind === "stacked";
   if (!isBars && labels.length > 1) {
-    if (labels.every((label) => NUMBER.test(label))) return { kind: "quantitative", positions: labels.map(Number) };
+    const positions = labels.map(Number);
+    // Versions 1.9 and 1.10, or weeks 52 and 1, only look like numbers. A line through them keeps their order.
+    const rises = positions.every((position, at) => position > (positions[at - 1] ?? Number.NEGATIVE_INFINITY));
+    if ((rises || kind === "scatter") && labels.every((label) => NUMBER.test(label)))
+      return { kind: "quantitative", positions };
     // Offsets are dropped, so that the axis shows the clock times that were given.
     const times = labels.map((label) =>
       ISO_DATE.test(label) ? Date.parse(label.replace(/[+-]\d\d:\d\d$/, "")) : Number.NaN,

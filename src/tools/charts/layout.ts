@@ -60,12 +60,16 @@ export function layOut(spec: ChartSpec): TopLevelSpec {
   };
 }
 
-function colorBy(field: string, count: number): Encoding["color"] {
+function colorBy(
+  field: string,
+  count: number,
+  symbols?: { symbolStrokeWidth: number; symbolSize: number },
+): Encoding["color"] {
   return {
     field,
     type: "nominal",
     scale: { scheme: count > 10 ? "tableau20" : "tableau10", domain: [...Array(count).keys()] },
-    legend: { title: null, labelExpr: "text.legend[datum.value]" },
+    legend: { title: null, labelExpr: "text.legend[datum.value]", ...symbols },
   };
 }
 
@@ -86,7 +90,8 @@ function layOutPie({ labels, series }: ChartSpec): Plot {
     layer: [
       {
         mark: { type: "arc", outerRadius: PLOT_HEIGHT / 2, stroke: "white" },
-        encoding: { color: colorBy("at", values.length) },
+        // The slices' white outline would cover most of a swatch.
+        encoding: { color: colorBy("at", values.length, { symbolStrokeWidth: 0, symbolSize: 160 }) },
       },
       { mark: { type: "text", radius: PLOT_HEIGHT / 2 + 20, fontSize: 14 }, encoding: { text: { field: "shown" } } },
     ],

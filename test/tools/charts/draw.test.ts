@@ -16,6 +16,11 @@ async function textsDrawn(change: Partial<ChartSpec>): Promise<string[]> {
   return Array.from(svg.matchAll(/>([^<>]+)</g), ([, text]) => text ?? "");
 }
 
+it.each([[["1.8", "1.9", "1.10"]], [["51", "52", "1"]]])("draws a line through %j in that order", async (labels) => {
+  const texts = await textsDrawn({ kind: "line", labels, series: [{ name: "n", values: [700, 800, 900] }] });
+  expect(texts.filter((text) => labels.includes(text))).toEqual(labels);
+});
+
 it("draws a PNG", async () => {
   const png = Buffer.from(await draw({ title: "Drinks" }));
   expect(png.toString("latin1", 1, 4)).toBe("PNG");

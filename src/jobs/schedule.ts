@@ -1,5 +1,5 @@
 import { Problem } from "../config/problem.ts";
-import { isStorableTime } from "../db/time.ts";
+import { isStorable } from "../config/time.ts";
 import { describeTime } from "../prompt/time.ts";
 
 const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
@@ -82,7 +82,7 @@ async function readInstant(text: string, timezone: string): Promise<Date> {
   if (!DATE_AND_TIME.test(text)) throw invalid;
   try {
     const time = new CronDate(text.replace(" ", "T"), timezone).getDate();
-    if (isStorableTime(time)) return time;
+    if (isStorable(time)) return time;
   } catch {}
   throw invalid;
 }

@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import { z } from "zod";
 import { clip } from "../config/text.ts";
-import { isStorableTime } from "../db/time.ts";
+import { isStorable } from "../config/time.ts";
 
 const MAX_ALERTS = 50_000;
 const TITLE_CHARS = 120;
@@ -61,7 +61,7 @@ export function sightingsIn({ status, groupLabels, alerts }: z.output<typeof Web
       firing: (alert.status ?? status) !== "resolved",
       severity: severityOf(labels.severity ?? ""),
       text: oneLine(about.filter(Boolean).join(" | "), TEXT_CHARS),
-      startsAt: isStorableTime(startsAt) ? startsAt : null,
+      startsAt: startsAt.getTime() > 0 && isStorable(startsAt) ? startsAt : null,
     };
   });
 }

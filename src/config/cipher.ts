@@ -1,10 +1,15 @@
-import { hkdfSync } from "node:crypto";
+import { hash, hkdfSync, timingSafeEqual } from "node:crypto";
 import { compactDecrypt } from "jose/jwe/compact/decrypt";
 import { CompactEncrypt } from "jose/jwe/compact/encrypt";
 
 /** Each use of `DEPUTY_SECRET` gets a key of its own, so that one kind of signature never passes for another. */
 export function deriveKey(secret: string, purpose: string): Uint8Array<ArrayBuffer> {
   return new Uint8Array(hkdfSync("sha256", secret, "deputy", purpose, 32));
+}
+
+/** Takes the same time wherever two secrets differ, and whatever their lengths. */
+export function sameSecret(given: string, expected: string): boolean {
+  return timingSafeEqual(hash("sha256", given, "buffer"), hash("sha256", expected, "buffer"));
 }
 
 /** Encrypts credentials for storage. */

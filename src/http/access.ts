@@ -1,6 +1,6 @@
-import { hash, timingSafeEqual } from "node:crypto";
 import type { Decider } from "../approvals/decide.ts";
 import type { Services } from "../chat/services.ts";
+import { sameSecret } from "../config/cipher.ts";
 import { Problem } from "../config/problem.ts";
 import { firstOwnerId, getPerson } from "../people/people.ts";
 
@@ -38,11 +38,6 @@ export const anyone: Access<null> = () => null;
 
 export function bearerToken(request: Request): string | undefined {
   return /^Bearer +(.+)$/i.exec(request.headers.get("authorization") ?? "")?.[1];
-}
-
-/** Takes the same time wherever two secrets differ, and whatever their lengths. */
-function sameSecret(given: string, expected: string): boolean {
-  return timingSafeEqual(hash("sha256", given, "buffer"), hash("sha256", expected, "buffer"));
 }
 
 export const hasApiToken = (request: Request, { config }: Services): boolean =>

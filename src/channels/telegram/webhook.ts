@@ -1,7 +1,6 @@
-import { hash, timingSafeEqual } from "node:crypto";
 import type { Intake } from "../../chat/messenger.ts";
 import { readAtMost } from "../../config/bytes.ts";
-import { deriveKey } from "../../config/cipher.ts";
+import { deriveKey, sameSecret } from "../../config/cipher.ts";
 import { explain, grammySignal, type TelegramConfig } from "./client.ts";
 import { backoffMs, commit, pause, type Receiver, readUpdate } from "./receiver.ts";
 import { ALLOWED_UPDATES } from "./update.ts";
@@ -32,9 +31,7 @@ export async function handleWebhook(
   intake: Intake,
 ): Promise<Response> {
   const given = request.headers.get("x-telegram-bot-api-secret-token") ?? "";
-  if (!timingSafeEqual(hash("sha256", given, "buffer"), hash("sha256", webhook.secret, "buffer"))) {
-    return new Response("Wrong secret token", { status: 401 });
-  }
+  if (!sameSecret(given, webhook.secret)) return new Response("Wrong secret token", { status: 401 });
   let update: unknown;
   try {
     const body = await readAtMost(request.body, MAX_BODY_BYTES);

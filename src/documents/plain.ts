@@ -5,16 +5,26 @@ import { SUPPORTED, unreadable } from "./unreadable.ts";
 
 const SAMPLE_CHARS = 8192;
 const MAX_CONTROL_SHARE = 0.02;
+const WESTERN_NOTE = "[Not saved as UTF-8, so read as Windows-1252. If any letters look wrong, ask for a UTF-8 copy.]";
 
 /** Text and CSV are passed on as written, so no delimiter, date or number is ever guessed at. */
 export function readPlain(data: Uint8Array, charset = ""): string {
   // Node 20's own decoder loses the euro sign and curly quotes of Windows-1252. This process is ours alone.
   Object.assign(globalThis, { TextDecoder });
-  const text = ensureString(data, { encoding: normalizeEncoding(charset) ?? undefined });
+  const encoding = normalizeEncoding(charset) ?? undefined;
+  const text = ensureString(data, { encoding });
+  const sample = text.slice(0, SAMPLE_CHARS);
+  const count = (pattern: RegExp): number => sample.match(pattern)?.length ?? 0;
   // oxlint-disable-next-line no-control-regex -- Control characters are what tells binary from text.
-  const controls = text.slice(0, SAMPLE_CHARS).match(/[\0-\x06\x0E-\x19\x1C]/g)?.length ?? 0;
-  if (controls > Math.max(1, Math.min(text.length, SAMPLE_CHARS) * MAX_CONTROL_SHARE)) {
+  if (count(/[\0-\x06\x0E-\x19\x1C]/g) > Math.max(1, sample.length * MAX_CONTROL_SHARE)) {
     throw unreadable(`is a binary file. ${SUPPORTED} If it is text, save it as UTF-8.`);
   }
-  return cutText(text.replace(/\r\n?/g, "\n"));
+  const shown = cutText(text.replace(/\r\n?/g, "\n"));
+
+  // A character for every byte means Windows-1252, and nothing in a file tells that from the other old encodings.
+  if (encoding || text.length !== data.length || !/\P{ASCII}/u.test(text)) return shown;
+  if (count(/\P{ASCII}(?=\P{ASCII})/gu) > count(/[a-z]/gi)) {
+    throw unreadable("is in an old text encoding that it does not name. Save it as UTF-8 (in Excel, as CSV UTF-8).");
+  }
+  return `${WESTERN_NOTE}\n${shown}`;
 }

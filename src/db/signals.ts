@@ -12,6 +12,8 @@ export type Signal =
       runId: string;
       to: { channel: string; chat: string; thread?: string };
       userId: string;
+      /** In a group, the message that is being answered. */
+      replyTo?: string;
       step: { kind: "text"; delta: string } | { kind: "status"; status?: string } | { kind: "end" };
     };
 

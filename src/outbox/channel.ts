@@ -38,6 +38,8 @@ export interface Progress {
   text: string;
   /** What the run is doing, in a few plain words. */
   status?: string;
+  /** The message that the answer will reply to. */
+  replyTo?: string;
 }
 
 /** Calls never overlap. A failure of `show` or `clear` is ignored. */

@@ -46,7 +46,7 @@ export class LivePreview {
     this.#preview = setting.open();
   }
 
-  hear(step: Step): void {
+  hear(step: Step, replyTo?: string): void {
     this.#heardAtMs = Date.now();
     if (step.kind === "end") {
       this.#halt("ended");
@@ -54,8 +54,8 @@ export class LivePreview {
       return;
     }
     this.#state = "live";
-    this.#progress =
-      step.kind === "text" ? { text: this.#progress.text + step.delta } : { text: "", status: step.status };
+    const shown = step.kind === "text" ? { text: this.#progress.text + step.delta } : { text: "", status: step.status };
+    this.#progress = { ...shown, replyTo };
     this.#schedule(step.kind === "text" ? FIRST_TEXT_MS : FIRST_SIGN_OF_WORK_MS);
   }
 

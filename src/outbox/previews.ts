@@ -35,7 +35,7 @@ export function createPreviews(channels: ReadonlyMap<string, Channel>, isBusy: (
   }
 
   return {
-    hear({ runId, to, userId, step }) {
+    hear({ runId, to, userId, replyTo, step }) {
       const channel = channels.get(to.channel);
       if (channel && !lives.has(runId) && step.kind !== "end" && !cancelled.has(runId)) {
         const live = new LivePreview({
@@ -46,7 +46,7 @@ export function createPreviews(channels: ReadonlyMap<string, Channel>, isBusy: (
         });
         lives.set(runId, live);
       }
-      lives.get(runId)?.hear(step);
+      lives.get(runId)?.hear(step, replyTo);
     },
 
     async handOver(runId) {

@@ -88,10 +88,10 @@ function toDraft(news: Extract<News, { kind: "request" | "outcome" }>): Draft {
 async function hear(turn: Turn, said: Said, after: string | undefined): Promise<{ entry?: Draft; troubles: string[] }> {
   const { engine, run, signal } = turn;
   const { messageId } = said;
+  if (!isPrivate(run)) turn.replyTo = messageId;
   const showStatus = (status?: string): void => showProgress(turn, { kind: "status", status });
   const { parts, ownWords, troubles } = await engine.hear(said, { run, signal, after, showStatus });
   if (parts.length === 0) return { troubles };
-  if (!isPrivate(run)) turn.replyTo = messageId;
   const entry = { ...draft({ role: "user", parts }), messageId, ownWords: isPrivate(run) ? ownWords : undefined };
   return { entry, troubles };
 }

@@ -4,7 +4,7 @@ import type { Turn } from "./engine.ts";
 
 /** Only a run that answers a message is shown at work. Nothing depends on this arriving. */
 export function showProgress(
-  { engine, run }: Pick<Turn, "engine" | "run">,
+  { engine, run, replyTo }: Pick<Turn, "engine" | "run" | "replyTo">,
   step: Extract<Signal, { topic: "progress" }>["step"],
 ): void {
   if (run.kind !== "chat") return;
@@ -13,6 +13,7 @@ export function showProgress(
     runId: run.id,
     to: addressOf(run.session),
     userId: run.session.userId,
+    replyTo,
     step,
   });
 }

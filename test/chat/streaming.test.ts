@@ -19,11 +19,12 @@ describe("on Telegram", () => {
     const stage = await startStage({ script: () => ({ text: "Once upon", hang: written.opened }) });
     const { telegram } = stage;
     telegram.limit(-1, 1);
-    telegram.says(ANN, `@${telegram.bot.username} a story`, { chat: -1 });
+    const asked = telegram.says(ANN, `@${telegram.bot.username} a story`, { chat: -1 });
     await telegram.sees(-1, "Once upon");
     written.open();
     await stage.settled();
     await expect.poll(() => telegram.in(-1).map(({ text }) => text), { timeout: 15_000 }).toEqual(["Once upon"]);
+    expect(telegram.messages.map(({ replyTo }) => replyTo)).toEqual(telegram.messages.map(() => asked.message_id));
   });
 
   it("shows no draft ahead of a message that waits out a 429", async () => {

@@ -73,7 +73,7 @@ function editedPreview(client: Client, to: Address): Preview {
       else {
         // Tried once: a post whose answer was lost leaves a message that cannot be found again.
         posted = true;
-        messageId = await post(client.previews, to, body, { silent: true });
+        messageId = await post(client.previews, to, body, { replyTo: progress.replyTo, silent: true });
       }
       shown = body.text;
     },

@@ -39,6 +39,7 @@ export async function ask(
 
   const card: Card = {
     title: `${standing.agent.label} asks`,
+    verbatim: true,
     lines: ofRoot
       ? [text]
       : [text, ...askerLines(standing.chain, run.agentId), "Your answer goes to them. It approves nothing."],

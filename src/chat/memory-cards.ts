@@ -7,7 +7,7 @@ import type { Address } from "../outbox/channel.ts";
 import { cardTo, post, redraw } from "../outbox/post.ts";
 
 const BUTTONS_A_ROW = 4;
-const SOURCES = { dictated: "your words, from /remember", learned: "learned from your private messages" };
+const SOURCES = { dictated: "dictated by you", learned: "learned from your private messages" };
 
 const versionKey = (id: string): string => `memory:${id}`;
 const dayOf = ({ createdAt }: Lesson | Version): string => createdAt.slice(0, 10);
@@ -44,6 +44,7 @@ export function memoryCard({ lessons, versions }: { lessons: Lesson[]; versions:
   const forgetButtons = lessons.map(({ id }, index) => ({ label: `Forget ${index + 1}`, action: `forget:${id}` }));
   return {
     title: "What I have learned from you",
+    verbatim: true,
     lines: [
       ...(lessons.length === 0 ? ["Nothing just now."] : []),
       ...lessons.map(

@@ -24,6 +24,7 @@ export function jobCard(job: JobRow): Card {
   }[statusOf(job)];
   return {
     title: `Job ${job.id}`,
+    verbatim: true,
     lines: [
       gistOf(job, 300),
       field("When", describeSchedule(job)),

@@ -55,6 +55,7 @@ export async function reportFailure(tx: Tx, job: JobRow, reason: string): Promis
     tx,
     cardTo(to, {
       title: `Job ${job.id} failed`,
+      verbatim: true,
       lines: [gistOf(job, 200), reason, ...(pausing ? [`${pausedWhy} It is now paused.`] : [])],
       buttons: [[pausing ? jobButton("Resume", "resume", job) : jobButton("Run again", "run", job)]],
     }),

@@ -17,12 +17,12 @@ export async function opsChats(db: Db): Promise<Address[]> {
 
 /** Deputy's own card. It goes out as a triage starts, so that nothing that becomes of the run can hide an alert. */
 export async function postFacts(tx: Tx, lines: string[]): Promise<void> {
-  const card: Card = { title: "Ops room", lines };
+  const card: Card = { title: "Ops room", verbatim: true, lines };
   const { chat } = (await readSettings(tx.db)).ops;
   const [owner] = chat ? await privateChats(tx.db) : [];
   const fallback = owner && {
     to: owner,
-    card: { ...card, lines: [...lines, "The ops room's chat cannot be reached. /ops chooses another."] },
+    card: { ...card, lines: [...lines, "The ops room's chat cannot be reached. The ops command chooses another."] },
   };
   const chats = await opsChats(tx.db);
   await post(tx, ...chats.map((to) => ({ to, message: { kind: "card" as const, card }, fallback })));
@@ -37,6 +37,6 @@ export async function reportTriage(tx: Tx, run: Run, { status, text }: Ending): 
   const message: Outgoing =
     status === "done"
       ? { kind: "answer", markdown: `**Triage** of ${codeSpan(subject)}\n\n${findings}` }
-      : { kind: "card", card: { title: "Ops room", lines: [subject, `The triage failed: ${text}`] } };
+      : { kind: "card", card: { title: "Ops room", verbatim: true, lines: [subject, `The triage failed: ${text}`] } };
   await post(tx, ...(await opsChats(tx.db)).map((to) => ({ to, message })));
 }

@@ -19,6 +19,8 @@ const Button = z.object({
 export const Card = z.object({
   title: z.string().optional(),
   lines: z.array(Line),
+  /** Its lines hold what a person, a model or an alert wrote, so a `/name` in them is not one of Deputy's commands. */
+  verbatim: z.boolean().optional(),
   /** Rows of buttons. */
   buttons: z.array(z.array(Button)).optional(),
   /** How the card ended, shown last. Channels keep `OUTCOME_CHARS` free for it, so adding it never needs a new message. */
@@ -37,8 +39,9 @@ export const code = (text: string): Line => ({ kind: "code", text });
 export const notice = (...lines: Line[]): Card => ({ lines });
 
 /** The card with its buttons gone and its outcome in their place. */
-export const concluded = ({ title, lines }: Card, outcome: string): Card => ({
+export const concluded = ({ title, lines, verbatim }: Card, outcome: string): Card => ({
   title,
   lines,
+  verbatim,
   outcome: clip(outcome, OUTCOME_CHARS),
 });

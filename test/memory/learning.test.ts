@@ -170,7 +170,7 @@ describe("a person's memory", () => {
 
     await say(stage, ANN, "/remember this too", { chat: GROUP });
     await say(stage, ANN, "/memory", { chat: GROUP });
-    await telegram.sees(ANN, "1. my **code** is MARKER (your words, from /remember");
+    await telegram.sees(ANN, "1. my **code** is MARKER (dictated by you");
     expect(await lessons()).toHaveLength(1);
     expect(JSON.stringify([telegram.in(GROUP), await stage.api("GET", "/api/memory")])).not.toContain("MARKER");
   });

@@ -1,5 +1,5 @@
 import type { WebClient } from "@slack/web-api";
-import { type Card, notice } from "../../outbox/card.ts";
+import type { Card } from "../../outbox/card.ts";
 import { type Address, type Outgoing, SendError, type Sent } from "../../outbox/channel.ts";
 import { renderPiece, splitAnswer } from "./answer.ts";
 import { refusal, toSendError } from "./api.ts";
@@ -112,7 +112,7 @@ export class Outbound {
     if (file.data.length === 0) throw new SendError({ kind: "rejected" }, "Slack does not take an empty file");
     const { caption = "" } = file;
     const long = caption.length > TITLE_CHARS;
-    const steps = long ? toSteps({ kind: "card", card: notice(caption) }) : [];
+    const steps = long ? toSteps({ kind: "card", card: { lines: [caption], verbatim: true } }) : [];
     for await (const sent of this.#postAll(channel, thread, steps, resume)) {
       yield { resume: String(steps.length), ...sent };
     }

@@ -51,7 +51,7 @@ export const renderBare = (text: string): Content[] =>
 export function renderCard(card: Card): Content[] {
   const longLabels = card.buttons?.flat().flatMap(({ label }) => (label.length > LABEL_CHARS ? [label] : [])) ?? [];
   // Fields and code hold what others wrote, and stay exact.
-  const spelled = card.lines.map((line) => (typeof line === "string" ? spellCommands(line) : line));
+  const spelled = card.lines.map((line) => (typeof line === "string" && !card.verbatim ? spellCommands(line) : line));
   const pieces = splitCard({ ...card, lines: [...spelled, ...longLabels] }, TEXT_CHARS, lineChars);
   return pieces.map(({ lines, buttons = [], outcome }, index) => {
     const header = index === 0 && card.title && defuse(card.title).length <= HEADER_CHARS ? card.title : undefined;

@@ -15,8 +15,6 @@ export async function onCommand(
 ): Promise<void> {
   const { at, from, name, argument } = inbound;
   const command = findCommand(name);
-  // In a group it may be meant for another bot.
-  if (!command && !inPrivate(inbound)) return;
   const to = command?.personal && !inPrivate(inbound) ? { channel: at.channel, chat: from.userId } : at;
 
   await answerOnce(services.store, inbound, to, async (tx) => {

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { findCommand } from "../../chat/commands/list.ts";
 import type { Inbound, Sender } from "../../chat/messenger.ts";
 import type { Address } from "../../outbox/channel.ts";
 import type { Message, MessageEvent, SlashCommand, Stop, Tap } from "./payloads.ts";
@@ -9,15 +10,23 @@ import type { Workspace } from "./workspace.ts";
 export const HOME = "home";
 /** Every other subtype is Slack reporting something, such as a join or a deletion. */
 const SPOKEN = new Set([undefined, "file_share", "thread_broadcast", "me_message"]);
-/** Slash commands do not work in threads, so a message that begins like one counts as one. */
-const TYPED_COMMAND = /^\/(?:deputy(?:\s+|$)|(?=[a-z_]+(?:\s|$)))/i;
 
 const isDirect = (channel: string): boolean => channel.startsWith("D");
 const privateChat = (from: Sender): Address => ({ channel: "slack", chat: from.userId });
 
-function readCommand(line: string): { kind: "command"; name: string; argument: string } {
+type Command = { kind: "command"; name: string; argument: string };
+
+function readCommand(line: string): Command {
   const [, name, argument = ""] = /^\/?(\S*)\s*(.*)$/s.exec(line) ?? [];
   return { kind: "command", name: name?.toLowerCase() || "help", argument };
+}
+
+/** Slash commands do not work in threads, so a message that begins with one counts as one. `/tmp is full` does not. */
+function typedCommand(text: string): Command | undefined {
+  if (!/^\/\S/.test(text)) return undefined;
+  const command = readCommand(text);
+  if (command.name === "deputy") return readCommand(command.argument);
+  return findCommand(command.name) && command;
 }
 
 /** Turns Slack's payloads into neutral form. Throws if Slack cannot say who sent one. */
@@ -28,7 +37,7 @@ export class Translator {
     this.#workspace = workspace;
   }
 
-  /** A mention arrives as both `message` and `app_mention`. Nothing here depends on which of the two this is. */
+  /** A mention arrives as both `message` and `app_mention`, and either is enough. */
   async message(event: MessageEvent): Promise<Inbound | undefined> {
     const message = event.subtype === "message_changed" ? editOf(event) : event;
     const bot = await this.#workspace.bot();
@@ -36,9 +45,10 @@ export class Translator {
 
     const direct = isDirect(event.channel);
     const parent = message.thread_ts === message.ts ? undefined : message.thread_ts;
-    const repliesTo = message.parent_user_id === bot.user_id ? parent : undefined;
+    const underBot = message.parent_user_id ? message.parent_user_id === bot.user_id : direct;
+    const repliesTo = underBot ? parent : undefined;
     const mentioned = message.text.includes(`<@${bot.user_id}>`) || message.text.includes(`<@${bot.user_id}|`);
-    const addressed = direct || mentioned || repliesTo !== undefined;
+    const addressed = direct || mentioned || event.type === "app_mention" || repliesTo !== undefined;
     if (!addressed && !parent) return undefined;
 
     const keys = keysOf(event.channel, message);
@@ -49,9 +59,8 @@ export class Translator {
     // An app can post under a person's name. Those are not the person's words.
     const from = message.bot_id ? { ...sender, outsider: true } : sender;
     const at = this.#address(from, event.channel, direct ? parent : (parent ?? message.ts));
-    if (addressed && TYPED_COMMAND.test(said.text)) {
-      return said.edited ? undefined : { ...keys, from, at, ...readCommand(said.text.replace(TYPED_COMMAND, "")) };
-    }
+    const command = addressed && typedCommand(said.text);
+    if (command) return said.edited ? undefined : { ...keys, from, at, ...command };
     return { ...keys, from, at, kind: "message", said, addressed, ...(repliesTo && { repliesTo }) };
   }
 

@@ -1,3 +1,4 @@
+import { findCommand } from "../../chat/commands/list.ts";
 import type { Inbound, Sender } from "../../chat/messenger.ts";
 import type { Address } from "../../outbox/channel.ts";
 import type { Attachment, Quote, Said } from "../../runs/said.ts";
@@ -56,9 +57,10 @@ function fromMessage(message: Message, bot: Bot): Inbound | undefined {
   const words = source ? "" : wordsOf(message);
   const text = words.replace(new RegExp(`(?<![\\w/])@${bot.username}\\b[,:]? ?`, "gi"), "");
 
-  const [command, name, target = bot.username] = COMMAND.exec(message.text ? text.trim() : "") ?? [];
-  if (command && name) {
-    if (target.toLowerCase() !== bot.username.toLowerCase()) return undefined;
+  const [command, name, target] = COMMAND.exec(message.text ? text.trim() : "") ?? [];
+  if (target && target.toLowerCase() !== bot.username.toLowerCase()) return undefined;
+  // In a group, a name that Deputy does not have may be another bot's command, or a folder.
+  if (command && name && (target || chat.type === "private" || findCommand(name.toLowerCase()))) {
     return { ...happening, kind: "command", name: name.toLowerCase(), argument: text.trim().slice(command.length) };
   }
 

@@ -16,7 +16,8 @@ it.each([
     }).done;
   }
   expect(got[0]).toMatchObject({ at: { chat: "C1", thread: event.ts }, addressed: true, said: { text: "status?" } });
-  expect(got[1]).toEqual({ ...got[0], twinKey: expect.any(String) });
+  const [first, second] = got.map((inbound) => ({ ...inbound, twinKey: undefined }));
+  expect(second).toEqual(first);
 });
 
 it.each(["UANN", "C1"])(
@@ -49,6 +50,13 @@ it("passes on thread replies as not addressed, unless they are under the bot's m
     { kind: "message", addressed: false },
     { kind: "message", addressed: true, repliesTo: card?.messageId },
   ]);
+});
+
+it("needs nothing of a mention or a reply but what Slack always sends", async () => {
+  const { slack, got } = await receiving();
+  await slack.emit({ type: "app_mention", channel: "C1", user: "UANN", ts: "1.0", text: "status?" }).done;
+  await slack.says("UANN", "because", { thread: "2.0" }).done;
+  expect(got).toMatchObject([{ addressed: true }, { repliesTo: "2.0" }]);
 });
 
 it("takes guests, other workspaces, bots and apps for outsiders", async () => {

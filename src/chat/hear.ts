@@ -5,7 +5,7 @@ import type { Transcriber } from "../models/transcribe.ts";
 import type { Engine } from "../runs/engine.ts";
 import type { Quote } from "../runs/said.ts";
 import { openAttachments } from "./hearing/attachments.ts";
-import { saidEarlier } from "./hearing/earlier.ts";
+import { saidEarlier, sentEarlier } from "./hearing/earlier.ts";
 import { note, untrusted } from "./hearing/parts.ts";
 import type { Messenger } from "./messenger.ts";
 
@@ -27,16 +27,23 @@ const quoted = ({ kind, author, text }: Quote): Part => untrusted(QUOTE_KINDS[ki
 /** What the person typed comes last, after everything that it may refer to. */
 export function createHear(ears: Ears): Engine["hear"] {
   return async (said, hearing) => {
+    const files = [...(await sentEarlier(ears, said, hearing)), ...said.attachments];
     const [earlier, opened] = await Promise.all([
       saidEarlier(ears, said, hearing),
-      openAttachments(ears, said.attachments, hearing),
+      openAttachments(ears, files, hearing),
     ]);
     const troubles = opened.flatMap(({ trouble }) => trouble ?? []);
     const hasWords = said.text !== "" || said.quotes.length > 0;
     if (!hasWords && opened.length > 0 && opened.every(({ unread }) => unread))
       return { parts: [], ownWords: "", troubles };
 
-    const parts = [...[...earlier, ...said.quotes].map(quoted), ...opened.flatMap((file) => file.parts)];
+    const parts = [
+      ...(earlier?.map(quoted) ?? [
+        note("The earlier messages of this thread could not be read. Say so if it matters."),
+      ]),
+      ...said.quotes.map(quoted),
+      ...opened.flatMap((file) => file.parts),
+    ];
     if (said.edited) parts.push(note("They edited an earlier message to read:"));
     if (said.text) parts.push({ type: "text", text: said.text });
     else if (!hasWords && opened.length === 0) parts.push(note("They mention you, and say nothing else."));

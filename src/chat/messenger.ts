@@ -72,8 +72,11 @@ export interface Messenger extends Channel {
   fault(): string | undefined;
   /** Throws a `Problem` if the file is over `maxBytes` or cannot be had. */
   download(attachment: Attachment, maxBytes: number, signal: AbortSignal): Promise<Uint8Array>;
-  /** What was said in a thread after one message and before another, oldest first. Absent where the platform cannot tell. */
-  earlier?(at: Address, range: { after?: string; before: string }): Promise<Earlier[]>;
+  /**
+   * What was said in a thread after one message and before another, oldest first, or nothing if it could not be read.
+   * Absent where the platform cannot tell.
+   */
+  earlier?(at: Address, range: { after?: string; before: string }): Promise<Earlier[] | undefined>;
   /** Gives one person their own command menu, or with no entries the common one again. Never throws. */
   showMenu?(userId: string, entries: MenuEntry[]): Promise<void>;
   /** How someone redeems an invitation here: a link, or the words to send. */

@@ -1,7 +1,7 @@
 import { createCanvas, loadImage } from "@napi-rs/canvas";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { SLACK_ANN, startBoth } from "../support/both.ts";
-import { ANN, latch, startStage } from "../support/deputy.ts";
+import { ANN, BOB, latch, startStage } from "../support/deputy.ts";
 import { makePdf } from "../support/documents.ts";
 import { startModel } from "../support/model.ts";
 import { until } from "../support/until.ts";
@@ -22,6 +22,21 @@ describe("images", () => {
     expect(model.requests.map(({ messages }) => messages.flatMap(({ images = [] }) => images))).toEqual([
       ["image/png", "image/png"],
     ]);
+  });
+
+  it("that come before the part with the mention are read with it", async () => {
+    const stage = await startStage({ script: () => "ok" });
+    const { telegram, model } = stage;
+    const album = { chat: -1, media_group_id: "a" };
+    telegram.sends(BOB, photo(png()), album);
+    telegram.sends(ANN, photo(png()), { ...album, media_group_id: "for the others" });
+    telegram.sends(ANN, photo(png()), album);
+    telegram.sends(ANN, photo(png()), { ...album, caption: `@${telegram.bot.username} compare` });
+    telegram.sends(ANN, photo(png()), album);
+    await telegram.sees(-1, "ok");
+    await stage.settled();
+    expect(model.requests.map(({ messages }) => messages.flatMap(({ images = [] }) => images).length)).toEqual([3]);
+    expect(model.requests[0]?.text).not.toContain("Said earlier");
   });
 
   it("are shrunk when they are larger than a provider takes", async () => {

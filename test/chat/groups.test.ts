@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { SLACK_ANN, SLACK_BOB, startBoth } from "../support/both.ts";
-import { ANN, BOB, BOSS, latch, order, type Stage, startStage } from "../support/deputy.ts";
+import { ANN, BOB, BOSS, call, latch, order, type Stage, startStage } from "../support/deputy.ts";
 import { until } from "../support/until.ts";
 
 const GROUP = { chat: -1 };
@@ -59,6 +59,18 @@ describe("a Telegram group", () => {
     await telegram.sees(-1001, "ok");
   });
 
+  it("takes a folder's name for words, and answers an unknown command only if it names the bot", async () => {
+    const stage = await startStage();
+    const { telegram } = stage;
+    telegram.says(ANN, "/roll", GROUP);
+    telegram.says(ANN, `/nope@${telegram.bot.username}`, GROUP);
+    telegram.says(ANN, `@${telegram.bot.username} /tmp is full`, GROUP);
+    await telegram.sees(-1, "/tmp is full");
+    await stage.settled();
+    expect(telegram.in(-1)).toHaveLength(2);
+    await telegram.sees(-1, "There is no command /nope");
+  });
+
   it("answers a bare mention", async () => {
     const { telegram } = await startStage();
     telegram.says(ANN, `@${telegram.bot.username}`, GROUP);
@@ -103,6 +115,21 @@ describe("a Slack thread", () => {
     ]);
     expect(model.requests[1]?.text).toContain("code 7");
     expect(slack.in("C1").map(({ thread }) => thread)).toEqual([at.thread, at.thread]);
+  });
+
+  it("that cannot be read is not passed off to the model as empty", async () => {
+    const { slack, model } = await startBoth();
+    slack.scopes.delete("channels:history");
+    slack.says(SLACK_ANN, "which code?", { chat: "C1", thread: "1.0", mention: true });
+    expect((await until(() => model.requests[0])).last.text).toContain("this thread could not be read");
+  });
+
+  it("takes a folder's name for words, from the person and in the model's question", async () => {
+    const { slack } = await startBoth({ script: () => call("ask_requester", { question: "Empty /work too?" }) });
+    slack.says(SLACK_ANN, "/tmp is full", { chat: "C1", mention: true });
+    await slack.sees("C1", "Empty /work too?");
+    slack.commands(SLACK_ANN, "nope", { chat: "C1" });
+    await slack.sees("C1", "There is no command /nope. /deputy help");
   });
 
   it("needs no mention from the person who began it, until someone else writes there", async () => {

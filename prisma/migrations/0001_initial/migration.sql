@@ -178,6 +178,8 @@ CREATE TABLE "remarks" (
   "messageId" TEXT NOT NULL,
   "personId" TEXT NOT NULL,
   "text" TEXT NOT NULL,
+  "album" TEXT,
+  "files" JSONB,
   "createdAt" TIMESTAMPTZ(3) NOT NULL,
   CONSTRAINT "remarks_pkey" PRIMARY KEY ("channel", "chat", "thread", "messageId")
 );

@@ -87,7 +87,7 @@ export function createSlack(config: SlackConfig, log: Log): Messenger {
     earlier: (at, range) =>
       readEarlier(client, workspace, at, range).catch((error: unknown) => {
         log.warn({ reason: toSendError(error).message }, "slack_thread_not_read");
-        return [];
+        return undefined;
       }),
     invitation: async (code) => `/deputy start ${code}`,
   };

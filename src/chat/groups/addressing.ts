@@ -19,7 +19,7 @@ export async function meantForDeputy(
   return meant;
 }
 
-/** Only an album's first part has the caption, and so the mention. */
+/** Only one part of an album has the caption, and so the mention. */
 async function joinsAlbum(store: Store, { at, from, said, addressed }: Message): Promise<boolean> {
   if (!said.album || said.edited) return false;
   const key = `album:${at.channel}:${at.chat}:${from.userId}:${said.album}`;

@@ -1,7 +1,7 @@
 import { clip } from "../../config/text.ts";
 import type { Store, Tx } from "../../db/store.ts";
 import type { Address } from "../../outbox/channel.ts";
-import type { Said } from "../../runs/said.ts";
+import { Said } from "../../runs/said.ts";
 import type { Earlier } from "../messenger.ts";
 
 const MAX_REMARKS = 20;
@@ -14,21 +14,22 @@ const keptSince = (now: Date): Date => new Date(now.getTime() - KEPT_MS);
 /** Keeps a person's own words to the others in a group. A forward or a quote may be a stranger's. Safe to repeat. */
 export async function keepRemark(tx: Tx, at: Address, personId: string, said: Said): Promise<void> {
   const { channel, chat, thread } = placeOf(at);
-  const { messageId } = said;
+  const { messageId, album = null } = said;
   const text = clip(said.text, REMARK_CHARS);
   if (said.edited) {
     await tx.db.remark.updateMany({ where: { channel, chat, thread, messageId }, data: { text } });
     return;
   }
-  if (!text) return;
+  if (!text && !album) return;
+  const files = album && JSON.stringify(said.attachments);
   await tx.db.$executeRaw`
     WITH oldest AS (
       DELETE FROM remarks WHERE (channel, chat, thread, "messageId") IN (
         SELECT channel, chat, thread, "messageId" FROM remarks
         WHERE channel = ${channel} AND chat = ${chat} AND thread = ${thread} AND "messageId" <> ${messageId}
         ORDER BY "messageId"::numeric DESC OFFSET ${MAX_REMARKS - 1}))
-    INSERT INTO remarks (channel, chat, thread, "messageId", "personId", text, "createdAt")
-    VALUES (${channel}, ${chat}, ${thread}, ${messageId}, ${personId}, ${text}, ${tx.now})
+    INSERT INTO remarks (channel, chat, thread, "messageId", "personId", text, album, files, "createdAt")
+    VALUES (${channel}, ${chat}, ${thread}, ${messageId}, ${personId}, ${text}, ${album}, ${files}::jsonb, ${tx.now})
     ON CONFLICT DO NOTHING`;
 }
 
@@ -37,8 +38,21 @@ export function recentRemarks(store: Store, at: Address): Promise<Earlier[]> {
   const { channel, chat, thread } = placeOf(at);
   return store.db.$queryRaw<Earlier[]>`
     SELECT 'earlier' AS kind, "messageId", name AS author, text FROM remarks r JOIN people ON people.id = "personId"
-    WHERE channel = ${channel} AND chat = ${chat} AND thread = ${thread} AND r."createdAt" > ${keptSince(store.now())}
+    WHERE channel = ${channel} AND chat = ${chat} AND thread = ${thread} AND text <> ''
+      AND r."createdAt" > ${keptSince(store.now())}
     ORDER BY "messageId"::numeric`;
+}
+
+/** The files of the parts of a person's album that were not for the bot when they came, oldest first. */
+export async function albumParts(
+  store: Store,
+  at: Address,
+  whose: { personId: string; album: string },
+): Promise<Pick<Said, "messageId" | "attachments">[]> {
+  const parts = await store.db.remark.findMany({ where: { ...placeOf(at), ...whose } });
+  return parts
+    .map(({ messageId, files }) => ({ messageId, attachments: Said.shape.attachments.parse(files) }))
+    .toSorted((a, b) => Number(a.messageId) - Number(b.messageId));
 }
 
 export async function expireRemarks(store: Store): Promise<void> {

@@ -1,30 +1,59 @@
+import { idIn } from "../../authority/chain.ts";
 import type { Db } from "../../db/store.ts";
 import { addressOf } from "../../outbox/post.ts";
 import type { Hearing } from "../../runs/engine.ts";
 import { isPrivate, type Run } from "../../runs/run.ts";
-import type { Quote, Said } from "../../runs/said.ts";
-import { recentRemarks } from "../groups/remarks.ts";
+import type { Attachment, Quote, Said } from "../../runs/said.ts";
+import { albumParts, recentRemarks } from "../groups/remarks.ts";
 import type { Ears } from "../hear.ts";
 import type { Earlier } from "../messenger.ts";
 
 const MAX_EARLIER_CHARS = 24_000;
 
-/** What was said around the session since its last message. Ids are numbers that grow, on every messenger. */
-export async function saidEarlier({ store, channels }: Ears, said: Said, hearing: Hearing): Promise<Quote[]> {
+/** Between the session's last message and this one. Ids are numbers that grow, on every messenger. */
+interface Gap {
+  after: string | undefined;
+  before: string;
+}
+
+/** A group that becomes a supergroup numbers its messages anew. */
+const gapBefore = ({ messageId: before }: Said, { after }: Hearing): Gap => ({
+  after: Number(after) < Number(before) ? after : undefined,
+  before,
+});
+
+const within =
+  ({ after = "0", before }: Gap) =>
+  ({ messageId }: { messageId: string }): boolean =>
+    Number(messageId) > Number(after) && Number(messageId) < Number(before);
+
+/** The files of an album's parts that came before the one that calls the bot. Documents have the caption on the last. */
+export async function sentEarlier({ store }: Ears, said: Said, hearing: Hearing): Promise<Attachment[]> {
+  const { run } = hearing;
+  const personId = idIn(run.root, "person");
+  if (!said.album || !personId || isPrivate(run)) return [];
+  const parts = await albumParts(store, addressOf(run.session), { personId, album: said.album });
+  return parts.filter(within(gapBefore(said, hearing))).flatMap(({ attachments }) => attachments);
+}
+
+/** What was said around the session since its last message, or nothing if that could not be read. */
+export async function saidEarlier(
+  { store, channels }: Ears,
+  said: Said,
+  hearing: Hearing,
+): Promise<Quote[] | undefined> {
   const { run } = hearing;
   const at = addressOf(run.session);
   const channel = channels.get(at.channel);
-  const before = said.messageId;
-  // A group that becomes a supergroup numbers its messages anew.
-  const after = Number(hearing.after) < Number(before) ? hearing.after : undefined;
+  const { after, before } = gapBefore(said, hearing);
   // In private, a session misses nothing but what its thread held before it began.
   if (!channel || (said.edited && hearing.after) || (isPrivate(run) && (hearing.after || !channel.earlier))) return [];
 
-  const found = channel.earlier
-    ? await withoutOwnAnswers(store.db, run, await channel.earlier(at, { after, before }))
-    : (await recentRemarks(store, at)).filter(
-        ({ messageId }) => Number(messageId) > Number(after ?? 0) && Number(messageId) < Number(before),
-      );
+  const thread = await channel.earlier?.(at, { after, before });
+  if (channel.earlier && !thread) return undefined;
+  const found = thread
+    ? await withoutOwnAnswers(store.db, run, thread)
+    : (await recentRemarks(store, at)).filter(within({ after, before }));
   return firstAndLatest(found.filter(({ text }) => !said.quotes.some((quote) => quote.text === text)));
 }
 

@@ -37,7 +37,9 @@ describe("earlier messages", () => {
   it("does without a thread that Slack will not show", async () => {
     const { slack, messenger, logged } = await connected();
     slack.scopes.delete("channels:history");
-    expect(await messenger.earlier?.({ channel: "slack", chat: "C1", thread: "1.0" }, { before: "2.0" })).toEqual([]);
+    expect(
+      await messenger.earlier?.({ channel: "slack", chat: "C1", thread: "1.0" }, { before: "2.0" }),
+    ).toBeUndefined();
     expect(logged.join()).toContain("missing_scope");
   });
 });

@@ -4,7 +4,7 @@ import { rename, rm } from "node:fs/promises";
 import type pg from "pg";
 import { to as copyTo } from "pg-copy-streams";
 import { Problem } from "../config/problem.ts";
-import { fingerprint, type Progress, readArchive, type Summary, type Table, writeArchive } from "./backups/archive.ts";
+import { type Progress, readArchive, type Summary, type Table, writeArchive } from "./backups/archive.ts";
 import { COPY_SETTINGS, copyTarget, listSequences, listTables, namesIn } from "./backups/catalog.ts";
 import { withConnection } from "./connection.ts";
 import { LOCKS } from "./locks.ts";
@@ -14,8 +14,6 @@ export interface BackupOptions {
   /** From `openServer`, which does not migrate: a backup taken before an upgrade holds the data as it was. */
   url: string;
   file: string;
-  /** `DEPUTY_SECRET`. Only its fingerprint is written. */
-  secret: string;
   onProgress?: (progress: Progress) => void;
   /** Stops the backup, and leaves no file. */
   signal?: AbortSignal;
@@ -46,7 +44,7 @@ export async function backUp(options: BackupOptions, migrations = readMigrations
 async function copyOut(
   client: pg.Client,
   path: string,
-  { secret, onProgress, signal }: BackupOptions,
+  { onProgress, signal }: BackupOptions,
   migrations: Migration[],
 ): Promise<Summary> {
   await client.query(COPY_SETTINGS);
@@ -94,7 +92,7 @@ async function copyOut(
     path,
     {
       createdAt: createdAt.toISOString(),
-      secretFingerprint: fingerprint(secret),
+      secretMark: names.includes("settings") ? await readMark(client) : undefined,
       migrations: ledger,
       tables: tables.map(({ name, columns }) => ({ name, columns })),
       sequences,
@@ -102,4 +100,10 @@ async function copyOut(
     rowsOf,
   );
   return { createdAt, tables: tables.length, rows };
+}
+
+/** From the database, since whoever takes a backup need not have the secret that its data was written under. */
+async function readMark(client: pg.Client): Promise<string | undefined> {
+  const { rows } = await client.query<{ value: string }>("SELECT value FROM settings WHERE key = 'secret'");
+  return rows[0]?.value;
 }

@@ -3,12 +3,12 @@ import { pipeline } from "node:stream/promises";
 import pg from "pg";
 import { from as copyFrom } from "pg-copy-streams";
 import { Problem } from "../config/problem.ts";
-import { type Archive, fingerprint, type Progress, readArchive, type Summary } from "./backups/archive.ts";
+import { type Archive, type Progress, readArchive, type Summary } from "./backups/archive.ts";
 import { COPY_SETTINGS, copyTarget, dropAll, listTables, namesIn, unconstrained } from "./backups/catalog.ts";
 import { withConnection } from "./connection.ts";
 import { LOCKS } from "./locks.ts";
 import { applyMigration, type Migration, pendingAfter, readLedger, readMigrations, requireUtf8 } from "./migrate.ts";
-import { adoptionCode } from "./secret.ts";
+import { adoptionCode, secretMark } from "./secret.ts";
 
 export interface RestoreOptions {
   /** From `openServer`. */
@@ -42,7 +42,8 @@ export function restore(options: RestoreOptions, migrations = readMigrations()):
     const { manifest } = archive;
     const later = pendingAfter(manifest.migrations, migrations, "backup");
     const earlier = migrations.filter((migration) => !later.includes(migration));
-    const otherSecret = manifest.secretFingerprint !== fingerprint(options.secret);
+    const code = adoptionCode(options.secret);
+    const otherSecret = ![undefined, secretMark(options.secret), code].includes(manifest.secretMark);
     if (otherSecret && !options.ignoreSecret) throw new Problem("conflict", OTHER_SECRET);
 
     return withConnection(options.url, async (client) => {
@@ -54,10 +55,8 @@ export function restore(options: RestoreOptions, migrations = readMigrations()):
       for (const migration of earlier) await applyMigration(client, migration);
       const rows = await load(client, archive, namesIn(earlier), options);
       for (const migration of later) await applyMigration(client, migration);
-      if (otherSecret) {
-        const code = adoptionCode(options.secret);
+      if (otherSecret)
         await client.query("UPDATE settings SET value = to_jsonb($1::text) WHERE key = 'secret'", [code]);
-      }
       await client.query("COMMIT");
       return { createdAt: new Date(manifest.createdAt), tables: manifest.tables.length, rows };
     }).catch(async (error: unknown) => {

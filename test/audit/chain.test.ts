@@ -102,7 +102,7 @@ describe("another DEPUTY_SECRET", () => {
   it("is adopted after a restore that was told to ignore the old one", async () => {
     const [{ store: old }, fresh] = [await sealedAudit(), await testStore()];
     const file = join(tempFolder(), "backup");
-    await backUp({ url: old.url, file, secret: SECRET });
+    await backUp({ url: old.url, file });
     await checkSecret(fresh, { DEPUTY_SECRET: OTHER });
     await restore({ url: fresh.url, file, secret: OTHER, ignoreSecret: true });
     await checkSecret(fresh, { DEPUTY_SECRET: OTHER });

@@ -76,7 +76,11 @@ describe("deputy backup, restore and audit", () => {
     const stage = await startStage();
     await stage.advance(0);
     const file = join(tempFolder(), "copy.backup");
-    expect((await run(["backup", file], stage.env)).stderr).toContain("Backing up 100%");
+    // As from a scheduler that was given the database and nothing else.
+    const { DATABASE_URL } = stage.env;
+    expect((await run(["backup", file], { DATABASE_URL, DEPUTY_HOME: tempFolder() })).stderr).toContain(
+      "Backing up 100%",
+    );
 
     const moved = { ...stage.env, DATABASE_URL: await emptyDatabase() };
     expect((await run(["audit", "verify"], moved)).stderr).toContain("never run here");

@@ -7,6 +7,7 @@ import { withConnection } from "../../src/db/connection.ts";
 import { openSignals } from "../../src/db/listener.ts";
 import { LEDGER, type Migration, migrate, readMigrations } from "../../src/db/migrate.ts";
 import { restore } from "../../src/db/restore.ts";
+import { secretMark } from "../../src/db/secret.ts";
 import { afterTest, emptyDatabase, freshDatabase, silent, sql, tempFolder } from "../support/database.ts";
 import { until } from "../support/until.ts";
 
@@ -47,13 +48,14 @@ async function contents(url: string): Promise<Record<string, unknown>> {
 
 async function install(): Promise<{ url: string; file: string }> {
   const url = await freshDatabase();
+  await sql(url, "INSERT INTO settings VALUES ('secret', to_jsonb($1::text))", [secretMark(secret)]);
   await sql(url, "INSERT INTO people (id, name, role) VALUES ('ada', $1, 'owner')", ["\\.\n\t\\N \r سلام 😀"]);
   await sql(url, `INSERT INTO identities (channel, "userId", "personId") VALUES ('telegram', '1', 'ada')`);
   await sql(url, `INSERT INTO outbox (channel, chat, message, data) VALUES ('telegram', '1', '{"a": "\\n"}', $1)`, [
     Buffer.from(Array.from({ length: 1_500_000 }, (_, index) => (index * index) % 251)),
   ]);
   const file = newFile();
-  await backUp({ url, file, secret });
+  await backUp({ url, file });
   return { url, file };
 }
 
@@ -64,7 +66,7 @@ it("restores every row as it was, from a private file that does not hold the sec
   const summary = await restore({ url: target, file, secret, onProgress: (progress) => done.push(progress.done) });
 
   expect(await contents(target)).toEqual(await contents(url));
-  expect(summary.rows).toBe(3);
+  expect(summary.rows).toBe(4);
   expect(done.at(-1)).toBe(1);
   expect(await withConnection(target, migrate)).toEqual([]);
   expect(statSync(file).mode & 0o777).toBe(0o600);
@@ -83,7 +85,7 @@ it("copies one moment while writers are busy, and keeps keys, triggers and seque
   await until(() => written > 10);
   const file = newFile();
   const seen: { done: number; written: number }[] = [];
-  await backUp({ url, file, secret, onProgress: ({ done }) => seen.push({ done, written }) }, [BANK]);
+  await backUp({ url, file, onProgress: ({ done }) => seen.push({ done, written }) }, [BANK]);
   stop.abort();
   await Promise.all(writers);
   expect(seen.at(-1)?.done).toBe(1);
@@ -105,7 +107,7 @@ it("migrates an older backup on, even over a newer database, and leaves others' 
   const url = await bank(1);
   await sql(url, "CREATE TABLE theirs AS SELECT 7 AS n");
   const file = newFile();
-  await backUp({ url, file, secret }, [BANK, RENAME]);
+  await backUp({ url, file }, [BANK, RENAME]);
   await withConnection(url, (client) => migrate(client, [BANK, RENAME]));
   await sql(url, "DELETE FROM deposits");
 
@@ -139,7 +141,7 @@ it("replaces what a first start seeds, and anything more only when told to", asy
 it("changes nothing when the file is cut short, damaged, foreign or missing", async () => {
   const url = await bank(3000);
   const file = newFile();
-  await backUp({ url, file, secret }, [BANK]);
+  await backUp({ url, file }, [BANK]);
   await sql(url, "DELETE FROM deposits WHERE id > 5");
   const before = await contents(url);
   const whole = readFileSync(file);
@@ -174,7 +176,7 @@ it("says what to do when the secret differs, and goes on only when told to", asy
   const { file } = await install();
   const options = { url: await emptyDatabase(), file, secret: "another-secret-entirely" };
   await expect(restore(options)).rejects.toThrow(/another DEPUTY_SECRET.*secrets\.json.*--ignore-secret/);
-  await expect(restore({ ...options, ignoreSecret: true })).resolves.toMatchObject({ rows: 3 });
+  await expect(restore({ ...options, ignoreSecret: true })).resolves.toMatchObject({ rows: 4 });
 });
 
 it("keeps the last backup when the next is stopped, and never replaces another file", async () => {
@@ -182,12 +184,12 @@ it("keeps the last backup when the next is stopped, and never replaces another f
   const last = readFileSync(file);
   const stop = new AbortController();
   const onProgress = ({ table }: { table: string }): void => (table === "outbox" ? stop.abort() : undefined);
-  await expect(backUp({ url, file, secret, signal: stop.signal, onProgress })).rejects.toThrow(/aborted/);
+  await expect(backUp({ url, file, signal: stop.signal, onProgress })).rejects.toThrow(/aborted/);
   expect(readdirSync(dirname(file))).toEqual(["deputy.backup"]);
   expect(last.equals(readFileSync(file))).toBe(true);
 
   writeFileSync(file, "notes");
-  await expect(backUp({ url, file, secret })).rejects.toThrow(/not a Deputy backup/);
-  await expect(backUp({ url, file: join(newFile(), "below"), secret })).rejects.toThrow(/Cannot write .*ENOENT/);
-  await expect(backUp({ url: await emptyDatabase(), file: newFile(), secret })).rejects.toThrow(/nothing to back up/);
+  await expect(backUp({ url, file })).rejects.toThrow(/not a Deputy backup/);
+  await expect(backUp({ url, file: join(newFile(), "below") })).rejects.toThrow(/Cannot write .*ENOENT/);
+  await expect(backUp({ url: await emptyDatabase(), file: newFile() })).rejects.toThrow(/nothing to back up/);
 });

@@ -7,12 +7,11 @@ import { askedToStop } from "../signals.ts";
 export async function backup(
   file = `deputy-${new Date().toISOString().slice(0, 19).replaceAll(":", "")}.backup`,
 ): Promise<void> {
-  const config = readConfig();
   const progress = progressLine("Backing up");
   const stopping = new AbortController();
   void askedToStop().then(() => stopping.abort(new Problem("conflict", "Stopped. No backup was written.")));
-  const { rows, tables } = await withServer(config, (url) =>
-    backUp({ url, file, secret: config.DEPUTY_SECRET, onProgress: progress.show, signal: stopping.signal }),
+  const { rows, tables } = await withServer(readConfig(), (url) =>
+    backUp({ url, file, onProgress: progress.show, signal: stopping.signal }),
   ).finally(progress.clear);
   console.log(`Backed up ${counted(rows, "row")} of ${counted(tables, "table")} to ${file}.`);
   console.log("Restoring it takes the same DEPUTY_SECRET, which is not in the file. deputy token --secret prints it.");

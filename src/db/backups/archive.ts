@@ -2,7 +2,6 @@ import { createReadStream, createWriteStream } from "node:fs";
 import { pipeline } from "node:stream/promises";
 import { createGunzip, createGzip } from "node:zlib";
 import { z } from "zod";
-import { deriveKey } from "../../config/cipher.ts";
 import { Problem } from "../../config/problem.ts";
 
 /*
@@ -15,7 +14,8 @@ const MAX_FRAME_BYTES = 1 << 20;
 
 const Manifest = z.object({
   createdAt: z.iso.datetime(),
-  secretFingerprint: z.string(),
+  /** What the database kept of its secret, if Deputy had started on it. */
+  secretMark: z.string().optional(),
   migrations: z.array(z.object({ name: z.string(), checksum: z.string() })).min(1),
   tables: z.array(z.object({ name: z.string(), columns: z.array(z.string()) })),
   sequences: z.array(z.object({ name: z.string(), value: z.string().regex(/^-?\d+$/) })),
@@ -33,11 +33,6 @@ export interface Summary {
   createdAt: Date;
   tables: number;
   rows: number;
-}
-
-/** Tells two secrets apart. It is derived for this alone, so it opens and signs nothing. */
-export function fingerprint(secret: string): string {
-  return Buffer.from(deriveKey(secret, "backup fingerprint")).toString("hex");
 }
 
 /** Creates a file that only its owner can read, and returns once it is on the disk. */

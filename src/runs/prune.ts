@@ -48,9 +48,10 @@ function statements(now: Date, before: Date): Record<string, Prisma.Sql> {
         LIMIT ${BATCH} FOR UPDATE SKIP LOCKED))`,
     receipts: remove("receipts", old),
     usage: remove("usage", old),
+    proposals: remove("proposals", Prisma.sql`${old} AND status <> 'pending'`),
     invitations: remove("invitations", expired),
     awaitedReplies: remove("awaited_replies", expired),
-    grants: remove("grants", expired),
+    signIns: remove("sign_ins", expired),
   };
 }
 

@@ -1,13 +1,11 @@
 import { describe, expect, it } from "vitest";
 import { verifyAudit } from "../../src/audit/verify.ts";
-import { ANN, BOB, order, type Stage, startStage } from "../support/deputy.ts";
+import { prune } from "../../src/runs/prune.ts";
+import { signInAs } from "../support/console.ts";
+import { say } from "../support/conversation.ts";
+import { ANN, BOB, BOSS, order, startStage } from "../support/deputy.ts";
 
 const DAY_MS = 24 * 3_600_000;
-
-async function say(stage: Stage, userId: number, text: string) {
-  stage.telegram.says(userId, text);
-  await stage.settled();
-}
 
 describe("pruning", () => {
   it("deletes finished work after the set time, and keeps the current conversation and the audit", async () => {
@@ -59,6 +57,25 @@ describe("pruning", () => {
     expect(await db.run.findMany({ where: { root: "person:bob" } })).toMatchObject([{ id: last.id }]);
     const entries = await db.entry.findMany({ where: { sessionId: last.sessionId }, orderBy: { seq: "asc" } });
     expect(entries.map(({ seq }) => seq)).toEqual([2, 3]);
+  });
+
+  it("deletes decided proposals and lapsed sign-ins, and leaves a grant to the sweep that takes its rows back", async () => {
+    const stage = await startStage();
+    const { db, telegram } = stage;
+    await stage.agent({ id: "release", callers: {} });
+    await signInAs(stage, "ann");
+    await say(stage, ANN, "/agent release");
+    await telegram.taps(ANN, await telegram.sees(ANN, "no row"), "Propose a change");
+    await say(stage, ANN, "For the audit.");
+    await telegram.taps(BOSS, await telegram.sees(BOSS, "For the audit."), "For a day");
+    const counts = () => Promise.all([db.proposal, db.signIn, db.grant].map((table) => count(table)));
+    expect(await counts()).toEqual([1, 1, 1]);
+
+    const later = new Date(Date.now() + 91 * DAY_MS);
+    await prune({ ...stage.services, store: { ...stage.services.store, now: () => later } });
+    expect(await counts()).toEqual([0, 0, 1]);
+    await stage.advance(2 * DAY_MS);
+    expect((await stage.api("GET", "/api/agents/release")).body.callers).toEqual({});
   });
 
   it("drops a file's bytes soon after a messenger has taken it", async () => {

@@ -92,6 +92,8 @@ export async function setIdentity(tx: Tx, personId: string, channel: string, use
   const holder = userId && (await tx.db.identity.findUnique({ where: { channel_userId: { channel, userId } } }));
   if (holder && holder.personId === personId) return;
   if (holder) throw new Problem("conflict", `${channel}Id: ${userId} already belongs to ${holder.personId}`);
-  await tx.db.identity.deleteMany({ where: { personId, channel } });
+  const { count } = await tx.db.identity.deleteMany({ where: { personId, channel } });
+  // Whoever had the old account may have signed in to the console with it.
+  if (count > 0) await tx.db.signIn.deleteMany({ where: { personId } });
   if (userId) await tx.db.identity.createMany({ data: { personId, channel, userId } });
 }

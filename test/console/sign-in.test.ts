@@ -71,6 +71,15 @@ describe("a cookie", () => {
     expect(await working()).not.toContain(true);
   });
 
+  it("ends when a messenger account is taken from its person, and not when one is added", async () => {
+    const stage = await startStage();
+    const [ann, link] = [await signInAs(stage, "ann"), await linkFor(stage, "ann")];
+    await stage.api("PATCH", "/api/people/ann", { telegramId: ANN, slackId: "T0TEAM:UANN" });
+    expect((await ann("GET", PERSON)).status).toBe(200);
+    await stage.api("PATCH", "/api/people/ann", { telegramId: 99 });
+    expect([(await ann("GET", PERSON)).status, (await spend(stage, link)).status]).toEqual([401, 401]);
+  });
+
   it("has the role that its person has now", async () => {
     const stage = await startStage();
     const ann = await signInAs(stage, "ann");

@@ -69,6 +69,13 @@ export async function startTelegram() {
     fail: server.fail,
     limit: server.limit,
 
+    /** Takes the place of a stand-in that has closed: it shows these messages, and repeats none of the other's ids. */
+    recalls(messages: BotMessage[]): void {
+      api.messages.push(...messages);
+      api.nextMessageId += 100_000;
+      updates.nextId += 100_000;
+    },
+
     says: (userId: number, text: string, options: SayOptions = {}): UserMessage =>
       post(userId, { text, entities: entitiesOf(text) }, options),
 
@@ -92,7 +99,7 @@ export async function startTelegram() {
       const buttons = message.versions.toReversed().flatMap((version) => version.buttons);
       const button = buttons.find((b) => b.label === label) ?? buttons.find((b) => matches(b.label, label));
       if (!button) throw new Error(`No button ${label} among: ${buttons.map((b) => b.label).join(", ")}`);
-      const id = `tap${api.toasts.size}`;
+      const id = `tap${updates.nextId}`;
       const query = { id, from: userOf(userId), message: onWire(message), chat_instance: "1", data: button.data };
       api.toasts.set(id, null);
       updates.add("callback_query", query);

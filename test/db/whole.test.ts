@@ -1,0 +1,82 @@
+// Each folder in fixtures/ holds the install that one version made. `npm run fixture` writes this version's.
+import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, it } from "vitest";
+import manifest from "../../package.json" with { type: "json" };
+import { verifyAudit } from "../../src/audit/verify.ts";
+import { PACKAGE_ROOT } from "../../src/config/paths.ts";
+import { restore } from "../../src/db/restore.ts";
+import { say, textOf } from "../support/conversation.ts";
+import { sql, tempFolder } from "../support/database.ts";
+import { ANN, BOB, BOSS, order, type Stage, startStage } from "../support/deputy.ts";
+import { askAsPeer, backUpBusyInstall, type Outside } from "./busy-install.ts";
+
+const FIXTURES = join(PACKAGE_ROOT, "test/db/fixtures");
+
+/** Restores over a Deputy that has had its first start, and starts it again at the time of the backup. */
+async function reopen(folder: string, beforeStart?: (url: string) => Promise<void>) {
+  const outside: Outside = JSON.parse(readFileSync(join(folder, "outside.json"), "utf8"));
+  const stage = await startStage({ people: false });
+  await stage.advance(Date.parse(outside.at) - Date.now());
+  await stage.stop();
+  const { DATABASE_URL: url, DEPUTY_SECRET: secret } = stage.env;
+  expect(await restore({ url, secret, file: join(folder, "deputy.backup") })).toMatchObject({ rows: outside.rows });
+  await beforeStart?.(url);
+  stage.telegram.recalls(outside.cards);
+  await stage.restart();
+  return { stage, outside };
+}
+
+async function expectNoEmptyTable(url: string): Promise<void> {
+  const empty = `SELECT relname FROM pg_class WHERE relnamespace = 'public'::regnamespace AND relkind = 'r'
+    AND reltuples <= 0 AND relname <> '_prisma_migrations'`;
+  expect(await sql(url, empty), "busy-install.ts must put something in every table").toEqual([]);
+}
+
+async function expectUsable(stage: Stage, { cookie, peerToken }: Outside): Promise<void> {
+  const { telegram, api } = stage;
+  await telegram.taps(BOSS, await telegram.sees(BOSS, "Approval needed"), "Approve");
+  await telegram.sees(ANN, "payment 1 made");
+  await telegram.taps(BOSS, await telegram.sees(BOSS, "Which colour?"), "Green");
+  await telegram.sees(ANN, "Green");
+  await telegram.sees(BOSS, "Echo: answer slowly");
+  await say(stage, BOB, "I pay the rent.");
+  await telegram.sees(BOSS, "I pay the rent.");
+
+  await stage.talkTo(ANN, "ann-agent");
+  const prompt = textOf(await say(stage, ANN, "refunds?"));
+  for (const mark of ["COMPANY-MARK", "DEPARTMENT-MARK", "LESSON-MARK", "NOTE-MARK", "I have thought."])
+    expect(prompt).toContain(mark);
+  expect(JSON.stringify(await stage.db.entry.findMany())).toContain("THOUGHT-MARK");
+  await say(stage, ANN, order("files_read", { path: "plan.txt" }));
+  await telegram.sees(ANN, "FILE-MARK سلام 😀");
+
+  const explain = async (agent: string, tool: string) =>
+    (await api("POST", "/api/explain", { person: "ann", agent, tool })).body;
+  expect(await explain("finance", "ledger_pay")).toMatchObject({ verdict: "hold" });
+  expect(await explain("ann-agent", "web_fetch")).toMatchObject({ verdict: "refuse", rule: { name: "offline" } });
+  expect(await askAsPeer(stage, peerToken, "tasks")).toContain("finance");
+  expect(await (await fetch(`${stage.url}/api/me`, { headers: { cookie } })).text()).toContain("Ann");
+  expect((await api("GET", "/api/incidents")).body.incidents).toMatchObject([{ title: "DiskFull" }]);
+
+  await stage.advance(6 * 3_600_000);
+  await telegram.sees(BOSS, "JOB-MARK");
+  await stage.settled();
+  await stage.advance(0);
+  const verified = await stage.db.auditEvent.count();
+  expect(await verifyAudit(stage.db, stage.env.DEPUTY_SECRET)).toMatchObject({ ok: true, verified });
+}
+
+it("restores a busy install whole, and carries on with everything that was waiting", async () => {
+  const folder = tempFolder();
+  const made = await backUpBusyInstall(join(folder, "deputy.backup"));
+  writeFileSync(join(folder, "outside.json"), JSON.stringify(made));
+  const { stage, outside } = await reopen(folder, expectNoEmptyTable);
+  await expectUsable(stage, outside);
+  if (process.env.KEEP_FIXTURE) cpSync(folder, join(FIXTURES, manifest.version), { recursive: true });
+}, 120_000);
+
+it.for(readdirSync(FIXTURES))("opens the install that version %s made", { timeout: 120_000 }, async (version) => {
+  const { stage, outside } = await reopen(join(FIXTURES, version));
+  await expectUsable(stage, outside);
+});

@@ -19,6 +19,8 @@ export interface Migration extends Applied {
 /** Prisma's own table, so that its CLI agrees with what Deputy has applied. */
 export const LEDGER = "_prisma_migrations";
 
+const NO_PRIVILEGE = "42501";
+
 const CREATE_LEDGER = `CREATE TABLE IF NOT EXISTS ${LEDGER} (
   id varchar(36) PRIMARY KEY,
   checksum varchar(64) NOT NULL,
@@ -99,7 +101,8 @@ export async function applyMigration(client: pg.ClientBase, { name, checksum, sq
     await client.query(sql);
   } catch (error) {
     if (!(error instanceof pg.DatabaseError)) throw error;
-    throw new Problem("conflict", `The migration ${name} failed and was undone: ${error.message}.`);
+    const fix = error.code === NO_PRIVILEGE ? " Make the user in DATABASE_URL the owner of the database." : "";
+    throw new Problem("conflict", `The migration ${name} failed and was undone: ${error.message}.${fix}`);
   }
   await client.query(
     `INSERT INTO ${LEDGER} (id, checksum, migration_name, finished_at, applied_steps_count)

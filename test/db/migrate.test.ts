@@ -34,3 +34,8 @@ it("refuses a database that cannot hold every script", async () => {
   const url = await emptyDatabase("ENCODING 'LATIN1' LOCALE_PROVIDER libc LOCALE 'C'");
   await expect(run(url, [FIRST])).rejects.toThrow(/encoding is LATIN1/);
 });
+
+it("says whom to make the owner of a database that it may not write to", async () => {
+  const url = `${await emptyDatabase()}&options=-c%20role%3Dpg_monitor`;
+  await expect(run(url, [FIRST])).rejects.toThrow(/permission denied.*the owner of the database/);
+});

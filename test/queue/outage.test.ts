@@ -1,0 +1,14 @@
+import { expect, it } from "vitest";
+import { ANN, startStage } from "../support/deputy.ts";
+import { noRedis, startRedis } from "../support/redis.ts";
+
+it.skipIf(noRedis)("is unhealthy while Redis is away, and answers what came meanwhile once it is back", async () => {
+  const redis = await startRedis();
+  const stage = await startStage({ env: { REDIS_URL: redis.url } });
+  await redis.stop();
+  stage.telegram.says(ANN, "hello");
+  expect(await stage.api("GET", "/healthz")).toMatchObject({ status: 503, body: { database: "ok", queue: "down" } });
+  await redis.start();
+  await stage.telegram.sees(ANN, "Echo: hello");
+  expect((await stage.api("GET", "/healthz")).status).toBe(200);
+});

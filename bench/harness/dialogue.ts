@@ -22,7 +22,7 @@ export type Steps = (step: Step) => Plan | Promise<Plan>;
 export type Dialogue = ReturnType<typeof createDialogue>;
 
 export function createDialogue() {
-  const marks = new EventEmitter();
+  const marks = new EventEmitter().setMaxListeners(0);
   const scripts = new Map<number, { steps: Steps; number: number }>();
   let lastId = 0;
 

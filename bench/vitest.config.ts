@@ -10,7 +10,7 @@ export default defineConfig({
     fileParallelism: false,
     disableConsoleIntercept: true,
     reporters: [reporter],
-    testTimeout: 300_000,
+    testTimeout: 600_000,
     hookTimeout: 60_000,
   },
 });

@@ -1,5 +1,6 @@
 import type { AgentRows } from "../authority/rows.ts";
 import type { Db } from "../db/store.ts";
+import { statusIn } from "../runs/run.ts";
 import type { Speaker } from "./command.ts";
 import type { Inbound } from "./messenger.ts";
 
@@ -31,7 +32,7 @@ export async function recognise(
       i.blocked,
       (SELECT action FROM awaited_replies
         WHERE "personId" = p.id AND channel = ${channel} AND chat = ${chat} AND thread = ${thread} AND "expiresAt" > ${now}) AS awaited,
-      coalesce((SELECT jsonb_array_length(inbox) FROM runs WHERE status = 'queued' AND attempt = 0 AND "sessionId" = (
+      coalesce((SELECT jsonb_array_length(inbox) FROM runs WHERE ${statusIn("queued")} AND attempt = 0 AND "sessionId" = (
         SELECT id FROM sessions
         WHERE current AND root = 'person:' || p.id AND channel = ${channel} AND chat = ${chat} AND thread = ${thread} AND "agentId" = a.id
       )), 0) AS backlog

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { newId } from "../config/ids.ts";
 import type { Tx } from "../db/store.ts";
+import { LIVE, statusIn } from "./run.ts";
 import { Said } from "./said.ts";
 
 const News = z.discriminatedUnion("kind", [
@@ -48,7 +49,7 @@ export async function tellRun(tx: Tx, runId: string, news: News, { awaited }: { 
       "queuedAt" = CASE status WHEN 'waiting' THEN now() ELSE "queuedAt" END,
       "dueAt" = CASE status WHEN 'waiting' THEN now() + ${WAKE_GRACE}::interval ELSE "dueAt" END,
       status = CASE status WHEN 'waiting' THEN 'queued' ELSE status END
-    WHERE id = ${runId} AND status IN ('queued', 'running', 'waiting')
+    WHERE id = ${runId} AND ${statusIn(...LIVE)}
     RETURNING "sessionId"`;
   if (run) tx.announce({ topic: "wake", sessionId: run.sessionId });
   return run !== undefined;

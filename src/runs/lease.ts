@@ -1,5 +1,5 @@
 import type { Db } from "../db/store.ts";
-import type { Run } from "./run.ts";
+import { type Run, statusIn } from "./run.ts";
 
 const LEASE = "3 seconds";
 export const RENEW_EVERY_MS = 750;
@@ -22,9 +22,9 @@ export async function claimTurn(db: Db, sessionId: string): Promise<Claim | unde
     UPDATE runs SET status = 'running', attempt = attempt + 1, "dueAt" = now() + ${LEASE}::interval,
       crashes = crashes + (status = 'running')::int
     WHERE id = (
-        SELECT id FROM runs WHERE "sessionId" = ${sessionId} AND status IN ('queued', 'running')
+        SELECT id FROM runs WHERE "sessionId" = ${sessionId} AND ${statusIn("queued", "running")}
         ORDER BY status = 'running' DESC, "queuedAt" LIMIT 1)
-      AND (status = 'queued' OR status = 'running' AND "dueAt" < now())
+      AND CASE status WHEN 'queued' THEN true WHEN 'running' THEN "dueAt" < now() END
     RETURNING to_jsonb(runs) || jsonb_build_object('session', (
       SELECT to_jsonb(s) FROM (SELECT "originId", channel, chat, thread, "userId" FROM sessions WHERE id = ${sessionId}) s
     )) AS claim`;
@@ -41,7 +41,7 @@ export async function renewLeases(db: Db, claims: Claim[]): Promise<Set<string>>
       WHERE status = 'running'
     ), renewed AS (
       UPDATE runs SET "dueAt" = now() + ${LEASE}::interval
-      WHERE id IN (SELECT id FROM runs WHERE id IN (SELECT id FROM held) AND status = 'running' FOR NO KEY UPDATE SKIP LOCKED)
+      WHERE id IN (SELECT id FROM runs WHERE id IN (SELECT id FROM held) AND ${statusIn("running")} FOR NO KEY UPDATE SKIP LOCKED)
     )
     SELECT id FROM held`;
   return new Set(held.map(({ id }) => id));

@@ -1,6 +1,7 @@
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import type { Db } from "../db/store.ts";
+import { statusIn } from "./run.ts";
 import { Body, type Entry, type Transcript } from "./transcript.ts";
 
 /** Fewer are as quick to fetch again. */
@@ -35,7 +36,7 @@ export async function readTranscript(db: Db, sessionId: string): Promise<Transcr
         SELECT seq, "runId", "messageId", body FROM entries
         WHERE "sessionId" = sessions.id AND seq >= CASE WHEN intact THEN ${seq + 1}::int ELSE "historyFrom" END ORDER BY seq) e
     ))::text AS json,
-    ARRAY(SELECT id FROM runs WHERE "sessionId" = sessions.id AND status IN ('failed', 'cancelled') AND waits > 0) AS abandoned
+    ARRAY(SELECT id FROM runs WHERE "sessionId" = sessions.id AND ${statusIn("failed", "cancelled")} AND waits > 0) AS abandoned
     FROM sessions, LATERAL (
       SELECT "historyFrom" = ${known?.from ?? -1}::int
         AND EXISTS (SELECT FROM entries WHERE "sessionId" = sessions.id AND seq = ${seq}::int AND "runId" = ${runId}) AS intact

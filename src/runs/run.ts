@@ -1,9 +1,16 @@
 import type { AuditEvent } from "../audit/events.ts";
 import { idIn, type Link } from "../authority/chain.ts";
-import type { Prisma, RunKind, RunStatus } from "../db/generated/client.ts";
+import { Prisma, type RunKind, type RunStatus } from "../db/generated/client.ts";
 import type { Db, Tx } from "../db/store.ts";
 
 export const LIVE: RunStatus[] = ["queued", "running", "waiting"];
+
+/**
+ * A test of status that the planner cannot see into, for statements that find runs by id or session. Statistics mostly
+ * say that no run is live, so given a plain test it would read all live runs instead, and a burst would be quadratic.
+ */
+export const statusIn = (...statuses: RunStatus[]): Prisma.Sql =>
+  Prisma.raw(`status = ANY((SELECT '{${statuses.join()}}'::"RunStatus"[])::"RunStatus"[])`);
 
 /** A run, and where its session answers. */
 export interface Run {

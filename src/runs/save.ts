@@ -7,7 +7,7 @@ import { type Letter, outboxRows } from "../outbox/post.ts";
 import type { Turn } from "./engine.ts";
 import { Inbox, WAKE_GRACE } from "./inbox.ts";
 import { LeaseLost } from "./lease.ts";
-import { runEvent } from "./run.ts";
+import { runEvent, statusIn } from "./run.ts";
 import type { Draft } from "./transcript.ts";
 
 export interface CallRecord {
@@ -131,7 +131,7 @@ function updateRun(tx: Tx, { run }: Turn, step: Step): Prisma.Sql {
       tags = coalesce(${step.tags ?? null}::text[], tags),
       token = coalesce(${step.token ?? null}, token),
       result = coalesce(${step.leave?.result ?? null}, result)
-    WHERE id = ${run.id} AND attempt = ${run.attempt} AND status = 'running'
+    WHERE id = ${run.id} AND attempt = ${run.attempt} AND ${statusIn("running")}
     RETURNING id, "sessionId", status, result, inbox, "endedAt"`;
 }
 

@@ -32,7 +32,8 @@ async function readByContent({ name, mediaType, data }: Document): Promise<strin
   if (head.startsWith(ZIP_HEADER)) return readOffice(bytes);
   if (head.startsWith(OLE_HEADER)) {
     // An encrypted DOCX or XLSX is stored in the container of the old formats.
-    if (bytes.includes("EncryptedPackage", 0, "utf16le")) throw unreadable(PASSWORD_PROTECTED);
+    // Searched for as bytes: Node's UTF-16 search never returns on a buffer at an odd offset.
+    if (bytes.includes(Buffer.from("EncryptedPackage", "utf16le"))) throw unreadable(PASSWORD_PROTECTED);
     throw unreadable("is in an old Office format (such as .doc or .xls). Save it as DOCX, XLSX or PDF and send that.");
   }
   if (head.startsWith(RTF_HEADER)) throw unreadable("is in Rich Text Format. Save it as DOCX or PDF and send that.");

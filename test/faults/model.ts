@@ -39,7 +39,7 @@ export async function startObedientModel(history: History, saidAt: Map<string, n
     const toObey = ordersAfter(request, ({ role }) => role === "assistant").filter(({ verb }) => verb !== "chat");
     const lastReply = request.messages.findLast(({ role }) => role === "assistant");
     const lastSerial = Number(/\d+/.exec(lastReply?.calls?.[0]?.id ?? lastReply?.text ?? "")?.[0]);
-    const { mark = "", route = "direct" } = orders[0] ?? {};
+    const { mark, route } = orders[0] ?? { mark: "", route: "direct" };
     const fault = faults.shift();
 
     history.requests.push({
@@ -86,5 +86,5 @@ export async function startTools(history: History, random: Random) {
     merge: recording("merge"),
   });
   afterTest(server.close);
-  return { ...server, hangNextCall: () => void hangs++ };
+  return { ...server, hangNextCall: () => hangs++ };
 }

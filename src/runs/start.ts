@@ -5,10 +5,8 @@ import type { Prisma, RunKind } from "../db/generated/client.ts";
 import type { Tx } from "../db/store.ts";
 import type { Address } from "../outbox/channel.ts";
 import { toInbox, WAKE_GRACE } from "./inbox.ts";
+import { ALBUM_WAKE_MS } from "./lease.ts";
 import type { Said } from "./said.ts";
-
-/** The parts of an album have no end marker, so its turn waits this long for the rest. */
-const ALBUM_WAIT_MS = 1000;
 
 interface Messages {
   root: Link;
@@ -24,6 +22,7 @@ export async function queueMessages(tx: Tx, tokens: Tokens, messages: Messages):
   const { root, agentId, at, userId, deliveries } = messages;
   const items = deliveries.map(({ receipts, said }) => ({ receipts, item: toInbox({ kind: "said", said })[0] }));
   const runId = newId();
+  const delayMs = deliveries.some(({ said }) => said.album) ? ALBUM_WAKE_MS : undefined;
   const token = await tokens.sign(rootClaims(runId, [root], tx.now));
   const [run] = await tx.db.$queryRaw<{ sessionId: string }[]>`
     WITH receipt AS (
@@ -44,9 +43,9 @@ export async function queueMessages(tx: Tx, tokens: Tokens, messages: Messages):
     SELECT ${runId}, ${runId}, id, "agentId", 'chat', root, ARRAY[root], ${token}, inbox,
       now() + ${WAKE_GRACE}::interval, ${tx.now}
     FROM session, fresh
-    ON CONFLICT ("sessionId", kind) WHERE status = 'queued' AND attempt = 0 DO UPDATE SET inbox = runs.inbox || EXCLUDED.inbox
+    ON CONFLICT ("sessionId", kind) WHERE status = 'queued' AND attempt = 0 DO UPDATE SET inbox = runs.inbox || EXCLUDED.inbox,
+      "queuedAt" = CASE WHEN ${delayMs !== undefined} THEN now() ELSE runs."queuedAt" END
     RETURNING "sessionId"`;
-  const delayMs = deliveries.some(({ said }) => said.album) ? ALBUM_WAIT_MS : undefined;
   if (run) tx.announce({ topic: "wake", sessionId: run.sessionId, delayMs });
 }
 

@@ -1,5 +1,8 @@
 import { createCanvas, loadImage } from "@napi-rs/canvas";
 import { describe, expect, it, onTestFinished } from "vitest";
+import { personLink } from "../../src/authority/chain.ts";
+import { claimTurn } from "../../src/runs/lease.ts";
+import { queueMessages } from "../../src/runs/start.ts";
 import { SLACK_ANN, startBoth } from "../support/both.ts";
 import { ANN, BOB, latch, startStage } from "../support/deputy.ts";
 import { makePdf } from "../support/documents.ts";
@@ -37,6 +40,23 @@ describe("images", () => {
     await stage.settled();
     expect(model.requests.map(({ messages }) => messages.flatMap(({ images = [] }) => images).length)).toEqual([3]);
     expect(model.requests[0]?.text).not.toContain("Said earlier");
+  });
+
+  it("of an album keep their turn waiting for as long as parts keep coming", async () => {
+    const stage = await startStage();
+    const { store, tokens } = stage.services;
+    const sessionId = await store.transact(async (tx) => {
+      const said = { messageId: "1", text: "", quotes: [], attachments: [], album: "a" };
+      const part = { root: personLink("ann"), agentId: "griffin", at: { channel: "", chat: "" }, userId: "" };
+      await queueMessages(tx, tokens, { ...part, deliveries: [{ receipts: ["first"], said }] });
+      await tx.db.run.updateMany({ data: { queuedAt: new Date(0) } });
+      await queueMessages(tx, tokens, { ...part, deliveries: [{ receipts: ["second"], said }] });
+      const run = await tx.db.run.findFirstOrThrow();
+      // The database's clock stands still within a transaction.
+      expect(await claimTurn(tx.db, run.sessionId)).toBeUndefined();
+      return run.sessionId;
+    });
+    await until(() => stage.db.run.count({ where: { sessionId, attempt: 1 } }));
   });
 
   it("are shrunk when they are larger than a provider takes", async () => {

@@ -37,7 +37,9 @@ it("lets a member read a real file and, once the owner approves, move it", async
 
   const telegram = new TelegramServer({ host: "127.0.0.1", port: await freePort() });
   await telegram.start();
-  onTestFinished(async () => void (await telegram.stop()));
+  onTestFinished(async () => {
+    await telegram.stop();
+  });
   const [owner, member] = [1, 2].map((id) => telegram.getClient("1:a", { userId: id, chatId: id }));
   const sees = (chat, words) =>
     until(
@@ -84,7 +86,7 @@ it("lets a member read a real file and, once the owner approves, move it", async
         callers: { team: { tools: ["fs_read_text_file", "fs_move_file"] } },
       },
     ],
-  ]) {
+  ] as const) {
     expect((await fetch(`${url}/api/${path}`, { method: "POST", headers, body: JSON.stringify(body) })).status).toBe(
       201,
     );

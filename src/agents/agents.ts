@@ -8,7 +8,8 @@ import { Profile, type ProfilePatch } from "./profile.ts";
 
 export const Callers = z.record(z.string(), Row);
 
-export function toProfile({ createdAt: _, personId, provider, model, callers, ...agent }: Agent): Profile {
+export function toProfile(row: Agent): Profile {
+  const { createdAt: _, personId, provider, model, callers, ...agent } = row;
   return {
     ...agent,
     ...(provider && { provider }),

@@ -71,7 +71,7 @@ it("offers and runs exactly the agent's tools, cut by every row in the chain and
       await install(first);
       mcp.calls.length = 0;
       const offers = [];
-      const shouldRun = [];
+      const shouldRun: string[] = [];
       const places = [{ agent: "p", owner, via: [], limits: [] }];
 
       // At each level the model names every tool, then hands on to the next level.
@@ -104,7 +104,7 @@ it("offers and runs exactly the agent's tools, cut by every row in the chain and
       await stage.settled();
 
       for (const { offered, allowed } of offers) expect(offered).toEqual(allowed);
-      expect(mcp.calls.map(({ name, args }) => `${args.level} x_${name}`).sort()).toEqual(shouldRun.sort());
+      expect(mcp.calls.map(({ name, args }) => `${String(args.level)} x_${name}`).sort()).toEqual(shouldRun.sort());
       seen.ran += shouldRun.length;
       seen.refused += offers.length * TOOLS.length - shouldRun.length;
     },

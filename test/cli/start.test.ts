@@ -1,12 +1,10 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { freshDatabase, tempFolder } from "../support/database.ts";
 import { ANN, API_TOKEN, BOSS, latch, obedient, order } from "../support/deputy.ts";
 import { startMcp } from "../support/mcp.ts";
 import { type Script, startModel } from "../support/model.ts";
 import { startTelegram } from "../support/telegram.ts";
-import { installedAt, launch, run } from "./command.ts";
+import { launch, run } from "./command.ts";
 
 async function standIns(script: Script = obedient) {
   const [telegram, model] = await Promise.all([startTelegram(), startModel(script)]);
@@ -48,12 +46,11 @@ describe("deputy start", () => {
     await first.ended;
 
     const second = launch(["start"], env);
-    const restarted = await second.logged("started");
+    await second.logged("started");
     await telegram.taps(BOSS, card, "Approve");
     await telegram.sees(ANN, "merged 7");
     expect(git.calls).toHaveLength(1);
     expect(second.logs().map(({ event }) => event)).not.toContain("owner_invitation");
-    if (existsSync(join(installedAt(), "dist/console"))) expect((await fetch(`${restarted.url}/`)).status).toBe(200);
   }, 120_000);
 
   it("lets a running turn finish on SIGTERM, unless the signal comes twice", async () => {

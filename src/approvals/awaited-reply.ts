@@ -1,8 +1,9 @@
+import { MINUTE_MS, msAfter } from "../config/time.ts";
 import type { Tx } from "../db/store.ts";
 import type { Address } from "../outbox/channel.ts";
 
 /** Soon enough that a forgotten prompt does not swallow an unrelated message. */
-const DEFAULT_WAIT_MS = 10 * 60_000;
+const DEFAULT_WAIT_MS = 10 * MINUTE_MS;
 
 /** The person's next plain message at this address completes `action`, instead of going to their agent. */
 export async function awaitReply(
@@ -13,7 +14,7 @@ export async function awaitReply(
   waitMs = DEFAULT_WAIT_MS,
 ): Promise<void> {
   const key = { personId, channel: at.channel, chat: at.chat, thread: at.thread ?? "" };
-  const update = { action, expiresAt: new Date(tx.now.getTime() + waitMs) };
+  const update = { action, expiresAt: msAfter(tx.now, waitMs) };
   await tx.db.awaitedReply.upsert({
     where: { personId_channel_chat_thread: key },
     create: { ...key, ...update },

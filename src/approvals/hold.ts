@@ -1,5 +1,6 @@
 import type { Caller } from "../authority/chain.ts";
 import type { Rule } from "../authority/rule.ts";
+import { DAY_MS, msAfter } from "../config/time.ts";
 import type { Prisma } from "../db/generated/client.ts";
 import type { Tx } from "../db/store.ts";
 import type { Line } from "../outbox/card.ts";
@@ -8,7 +9,7 @@ import { awaitNews } from "../runs/inbox.ts";
 import type { Run } from "../runs/run.ts";
 import { approvalCard, approvalKey, undeliveredCard, waitingCard } from "./cards.ts";
 
-export const CARD_LIFETIME_MS = 24 * 3_600_000;
+export const CARD_LIFETIME_MS = DAY_MS;
 
 interface Call {
   id: string;
@@ -67,7 +68,7 @@ export async function recordUnattended(tx: Tx, run: Run, call: Call): Promise<vo
 
 function rowFor(tx: Tx, run: Run, { id, name, fingerprint, rule, args }: Call): Prisma.ApprovalCreateManyInput {
   const { sessionId, agentId, chain } = run;
-  const expiresAt = new Date(tx.now.getTime() + CARD_LIFETIME_MS);
+  const expiresAt = msAfter(tx.now, CARD_LIFETIME_MS);
   return {
     id,
     runId: run.id,

@@ -1,4 +1,5 @@
 import { recordEvent } from "../audit/events.ts";
+import { MINUTE_MS, msBefore } from "../config/time.ts";
 import type { Approval, Call, Prisma } from "../db/generated/client.ts";
 import type { Store, Tx } from "../db/store.ts";
 import { Card, concluded } from "../outbox/card.ts";
@@ -9,7 +10,7 @@ import type { Outcome } from "../runs/tool.ts";
 import { approvalKey, unknownOutcomeCard, unstoppedCard } from "./cards.ts";
 
 /** Longer than any outside call may take. */
-const ABANDONED_CALL_MS = 5 * 60_000;
+const ABANDONED_CALL_MS = 5 * MINUTE_MS;
 
 export async function showOnCard(tx: Tx, { id, card }: Pick<Approval, "id" | "card">, outcome: string): Promise<void> {
   await redraw(tx, approvalKey(id), concluded(Card.parse(card), outcome));
@@ -87,7 +88,7 @@ export async function expireApprovals(store: Store): Promise<void> {
 
 /** Outside calls whose run ended and whose worker never came back to say how they went. */
 export async function sweepLostCalls(store: Store): Promise<void> {
-  const before = new Date(store.now().getTime() - ABANDONED_CALL_MS);
+  const before = msBefore(store.now(), ABANDONED_CALL_MS);
   const lost = await store.db.call.findMany({
     where: { status: "started", createdAt: { lt: before }, run: { endedAt: { not: null } } },
     include: { run: { select: RUN_FIELDS } },

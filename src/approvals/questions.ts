@@ -1,6 +1,7 @@
 import { recordEvent } from "../audit/events.ts";
 import { idIn, isUnattended, type Link } from "../authority/chain.ts";
 import { Problem } from "../config/problem.ts";
+import { msAfter } from "../config/time.ts";
 import type { Prisma, Question } from "../db/generated/client.ts";
 import type { Db, Store, Tx } from "../db/store.ts";
 import { Card, concluded, notice } from "../outbox/card.ts";
@@ -48,7 +49,7 @@ export async function ask(
       [{ label: "Type an answer", action: questionKey(id) }],
     ],
   };
-  const expiresAt = new Date(tx.now.getTime() + CARD_LIFETIME_MS);
+  const expiresAt = msAfter(tx.now, CARD_LIFETIME_MS);
   await tx.db.question.createMany({
     data: { id, runId: run.id, askedOf: ofRoot ? run.root : null, text, options, card, expiresAt },
   });

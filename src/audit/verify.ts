@@ -1,11 +1,12 @@
+import { DAY_MS, MINUTE_MS } from "../config/time.ts";
 import type { PrismaClient } from "../db/generated/client.ts";
 import { isOtherSecret } from "../db/secret.ts";
 import type { Db } from "../db/store.ts";
 import { auditKey, eventsAfter, follow, type Head, type Key, type Link, readHead } from "./chain.ts";
 
 /** An event may commit this long after its time, allowing for a slow transaction and for clocks that differ. */
-const LATE_MS = 10 * 60_000;
-const SNAPSHOT = { isolationLevel: "RepeatableRead", maxWait: 30_000, timeout: 24 * 3_600_000 } as const;
+const LATE_MS = 10 * MINUTE_MS;
+const SNAPSHOT = { isolationLevel: "RepeatableRead", maxWait: 30_000, timeout: DAY_MS } as const;
 
 interface Fault {
   ok: false;

@@ -1,6 +1,7 @@
+import { DAY_MS, msBefore } from "../config/time.ts";
 import type { Tx } from "../db/store.ts";
 
-const RESENT_FOR_MS = 24 * 3_600_000;
+const RESENT_FOR_MS = DAY_MS;
 
 /** Someone who has blocked the bot is sent no cards. When they return, they get the last day's answers that bounced. */
 export async function setBlocked(tx: Tx, channel: string, userId: string, blocked: boolean): Promise<void> {
@@ -12,6 +13,6 @@ export async function setBlocked(tx: Tx, channel: string, userId: string, blocke
   await tx.db.$executeRaw`
     UPDATE outbox SET status = 'pending', failures = 0
     WHERE channel = ${channel} AND chat = ${userId} AND status = 'failed' AND message->>'kind' <> 'card' AND fallback IS NULL
-      AND "createdAt" > ${new Date(tx.now.getTime() - RESENT_FOR_MS)}`;
+      AND "createdAt" > ${msBefore(tx.now, RESENT_FOR_MS)}`;
   tx.announce({ topic: "outbox", channel, chat: userId });
 }

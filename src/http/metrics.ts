@@ -1,4 +1,5 @@
 import { collectDefaultMetrics, Gauge, Registry } from "prom-client";
+import { HOUR_MS, msBefore } from "../config/time.ts";
 import { Prisma } from "../db/generated/client.ts";
 import type { HttpServices } from "./route.ts";
 
@@ -66,7 +67,7 @@ export async function scrape({ store, messengers }: HttpServices): Promise<Respo
   const registry = Registry.merge([processFigures]);
   const registers = [registry];
 
-  const hourAgo = new Date(store.now().getTime() - 3_600_000);
+  const hourAgo = msBefore(store.now(), HOUR_MS);
   for (const [name, figure] of Object.entries(FIGURES)) {
     const { help, label } = figure;
     const gauge = new Gauge({ name, help, labelNames: label ? [label] : [], registers });

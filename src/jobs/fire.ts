@@ -5,6 +5,7 @@ import { idIn } from "../authority/chain.ts";
 import { rootClaims, type Tokens } from "../authority/token.ts";
 import { newId } from "../config/ids.ts";
 import { Problem } from "../config/problem.ts";
+import { msAfter } from "../config/time.ts";
 import type { Tx } from "../db/store.ts";
 import { usualChat } from "../outbox/post.ts";
 import type { Engine } from "../runs/engine.ts";
@@ -54,7 +55,7 @@ async function fireOnTime(tx: Tx, tokens: Tokens, seen: JobRow): Promise<void> {
   const fired = await fire(tx, tokens, job);
   if (fired.kind === "refused") await reportFailure(tx, job, fired.reason);
   if (fired.kind === "busy" && !job.nextAt)
-    await tx.db.job.updateMany({ where: { id }, data: { nextAt: new Date(tx.now.getTime() + RETRY_MS) } });
+    await tx.db.job.updateMany({ where: { id }, data: { nextAt: msAfter(tx.now, RETRY_MS) } });
 }
 
 /** Runs a job now, paused or not, and leaves its schedule alone. Returns the run's id. */

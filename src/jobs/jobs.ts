@@ -3,6 +3,7 @@ import { recordEvent } from "../audit/events.ts";
 import { idIn, type Link } from "../authority/chain.ts";
 import { newId } from "../config/ids.ts";
 import { Problem } from "../config/problem.ts";
+import { DAY_MS, msBefore } from "../config/time.ts";
 import type { Tx } from "../db/store.ts";
 import { cancelRuns } from "../runs/cancel.ts";
 import { type Author, authorityOn, obstacleTo } from "./author.ts";
@@ -13,7 +14,7 @@ const LIMITS = {
   owner: { jobs: 20_000, leastGapMs: 1000 },
   member: { jobs: 50, leastGapMs: 60_000 },
 };
-const KEEP_FINISHED_MS = 7 * 86_400_000;
+const KEEP_FINISHED_MS = 7 * DAY_MS;
 
 /** What a job does and when. Whoever changes any of it becomes the job's author. */
 type Content = Schedule & Pick<JobRow, "agentId" | "prompt" | "deliverTo">;
@@ -49,7 +50,7 @@ export async function saveJob(
   const content = { agentId, prompt, deliverTo, ...(await readSchedule(job, timezone)) };
   if (existing) return { job: await rewrite(tx, existing, { content, paused }, author, creator), created: false };
 
-  const longAgo = new Date(tx.now.getTime() - KEEP_FINISHED_MS);
+  const longAgo = msBefore(tx.now, KEEP_FINISHED_MS);
   await tx.db.job.deleteMany({ where: { root: creator.root, NOT: UNFINISHED, firedAt: { lt: longAgo } } });
   await checkRoom(tx, creator);
   const [row] = await tx.db.job.createManyAndReturn({

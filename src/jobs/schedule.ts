@@ -1,9 +1,9 @@
 import { Problem } from "../config/problem.ts";
-import { isStorable } from "../config/time.ts";
+import { DAY_MS, HOUR_MS, isStorable, MINUTE_MS } from "../config/time.ts";
 import { describeTime } from "../prompt/time.ts";
 
-const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
-const MAX_EVERY_MS = 366 * 86_400_000;
+const UNIT_MS: Record<string, number> = { s: 1000, m: MINUTE_MS, h: HOUR_MS, d: DAY_MS, w: 7 * DAY_MS };
+const MAX_EVERY_MS = 366 * DAY_MS;
 const DATE_AND_TIME = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)?$/;
 
 /** Exactly one of `cron`, `every` and `at` is set. */

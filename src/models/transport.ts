@@ -1,9 +1,10 @@
 import { request as httpRequest, type IncomingMessage } from "node:http";
 import { request as httpsRequest } from "node:https";
+import { MINUTE_MS } from "../config/time.ts";
 
 const CONNECT_MS = 6000;
 /** A model that loops, on a server with no limit of its own, would otherwise stream for ever. */
-const MAX_REPLY_MS = 15 * 60_000;
+const MAX_REPLY_MS = 15 * MINUTE_MS;
 const MAX_REPLY_BYTES = 64_000_000;
 
 /**

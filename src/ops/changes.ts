@@ -1,8 +1,9 @@
+import { HOUR_MS } from "../config/time.ts";
 import type { Alert, Incident } from "../db/generated/client.ts";
 import type { Sighting } from "./webhook.ts";
 
 /** A repeat is written down this seldom, only to show that its incident is still alive. */
-const SEEN_EVERY_MS = 3_600_000;
+const SEEN_EVERY_MS = HOUR_MS;
 
 type Change = "new" | "escalated" | "grew" | "resolved";
 

@@ -1,10 +1,11 @@
 import { z } from "zod";
+import { DAY_MS, msBefore } from "../config/time.ts";
 import type { Alert, Incident as IncidentRow } from "../db/generated/client.ts";
 import type { Store, Tx } from "../db/store.ts";
 import { changesFrom } from "./changes.ts";
 import { SEVERITIES, type Sighting } from "./webhook.ts";
 
-const KEEP_MS = 30 * 86_400_000;
+const KEEP_MS = 30 * DAY_MS;
 
 export const Incident = z.object({
   id: z.string(),
@@ -64,7 +65,7 @@ export async function takeAlerts(tx: Tx, sightings: Sighting[]): Promise<number>
 /** Forgets what resolved a month ago, and what Alertmanager has not mentioned for as long. */
 export function pruneIncidents(store: Store): Promise<void> {
   return store.transact(async (tx) => {
-    const longAgo = { lt: new Date(tx.now.getTime() - KEEP_MS) };
+    const longAgo = { lt: msBefore(tx.now, KEEP_MS) };
     await lockOpsRoom(tx);
     await tx.db.incident.deleteMany({ where: { seenAt: longAgo, waitingAt: null } });
     await tx.db.alert.deleteMany({ where: { firing: false, changedAt: longAgo } });

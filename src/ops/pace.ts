@@ -1,8 +1,10 @@
+import { MINUTE_MS } from "../config/time.ts";
+
 /** A burst is taken together: triage waits for this much quiet, but no longer than `GATHER_MS` in all. */
 const QUIET_MS = 1000;
 const GATHER_MS = 5000;
 
-export const WINDOW_MS = 5 * 60_000;
+export const WINDOW_MS = 5 * MINUTE_MS;
 const RUNS_A_WINDOW = 3;
 /** Kept back for critical incidents, so that noise cannot use up their turn. */
 const RESERVED_RUNS = 2;

@@ -2,6 +2,7 @@ import { recordEvent } from "../audit/events.ts";
 import { missingRow } from "../authority/rows.ts";
 import { rootClaims, type Tokens } from "../authority/token.ts";
 import { newId } from "../config/ids.ts";
+import { msBefore } from "../config/time.ts";
 import type { Db, Tx } from "../db/store.ts";
 import type { Engine } from "../runs/engine.ts";
 import { readStanding } from "../runs/standing.ts";
@@ -30,7 +31,7 @@ async function isDue(db: Db, now: Date): Promise<boolean> {
     FROM incidents WHERE "waitingAt" IS NOT NULL HAVING count(*) > 0`;
   if (!waiting) return false;
   const recent = await db.triage.findMany({
-    where: { createdAt: { gt: new Date(now.getTime() - WINDOW_MS) } },
+    where: { createdAt: { gt: msBefore(now, WINDOW_MS) } },
     select: { createdAt: true },
   });
   return isTimeToTriage(

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import type { Log } from "../config/log.ts";
+import { DAY_MS } from "../config/time.ts";
 import type { Outbound } from "../db/generated/client.ts";
 import type { Store, Tx } from "../db/store.ts";
 import { Card, notice } from "./card.ts";
@@ -8,7 +9,7 @@ import { type Channel, type Outgoing, SendError, type Sent } from "./channel.ts"
 import { addressOf, cardTo, moveChat, post } from "./post.ts";
 import type { Previews } from "./previews.ts";
 
-const GIVE_UP_AFTER_MS = 24 * 3_600_000;
+const GIVE_UP_AFTER_MS = DAY_MS;
 const MAX_BACKOFF_MS = 5000;
 /** For a fault in an adapter, which waiting is unlikely to cure. */
 const MAX_UNEXPLAINED_FAILURES = 3;

@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Log } from "../config/log.ts";
+import { pause } from "../config/time.ts";
 import type { Outbound } from "../db/generated/client.ts";
 import type { Signals } from "../db/signals.ts";
 import type { Store } from "../db/store.ts";
@@ -26,7 +26,6 @@ interface Delivery {
 export async function deliver({ store, signals, log, channels }: Delivery, signal: AbortSignal): Promise<void> {
   const lanes = new Map<string, { again: boolean; done?: Promise<void> }>();
   const previews = createPreviews(channels, ({ channel, chat }) => lanes.has(`${channel}:${chat}`));
-  const pause = (ms: number): Promise<void> => sleep(ms, undefined, { signal }).catch(() => {});
 
   /** Returns whether it opened a lane. */
   function nudge(name: string, chat: string): boolean {
@@ -58,7 +57,7 @@ export async function deliver({ store, signals, log, channels }: Delivery, signa
           ? await carry({ store, log, previews, signal }, channel, row)
           : await giveUp(store, row, `${name} is not configured`);
         if (typeof waitMs !== "number") continue;
-        await pause(waitMs);
+        await pause(waitMs, signal);
         lane.again = true;
         break;
       }
@@ -80,7 +79,7 @@ export async function deliver({ store, signals, log, channels }: Delivery, signa
   ];
   while (!signal.aborted) {
     await sweep().catch((error: unknown) => log.warn({ error }, "outbox_failed"));
-    await pause(SWEEP_MS);
+    await pause(SWEEP_MS, signal);
   }
   for (const stop of stopListening) stop();
   previews.close();

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { MINUTE_MS } from "../config/time.ts";
 import type { Signal } from "../db/signals.ts";
 import type { Address, Preview, Progress } from "./channel.ts";
 
@@ -8,7 +9,7 @@ const FIRST_SIGN_OF_WORK_MS = 300;
 const KEEP_ALIVE_MS = 4000;
 const BUSY_RETRY_MS = 100;
 /** A worker that died sends no end. */
-const ABANDONED_MS = 10 * 60_000;
+const ABANDONED_MS = 10 * MINUTE_MS;
 /** The end of a run can be heard just before its answer is read from the outbox. */
 const END_GRACE_MS = 1000;
 /** How long an answer waits for a preview's call in flight before it goes out on its own. */

@@ -2,11 +2,11 @@ import { createHash, randomBytes } from "node:crypto";
 import { recordEvent } from "../audit/events.ts";
 import type { Link } from "../authority/chain.ts";
 import { Problem } from "../config/problem.ts";
+import { MINUTE_MS, msBefore } from "../config/time.ts";
 import type { Store, Tx } from "../db/store.ts";
 import { forgetCaller } from "../runs/remove.ts";
 
 export const REQUESTS_A_MINUTE = 300;
-const MINUTE_MS = 60_000;
 
 /** A peer that has shown its token. As a filter, it matches nothing once that token is revoked. */
 export interface Bearer {
@@ -59,7 +59,7 @@ export async function removePeer(tx: Tx, user: string, by?: string): Promise<voi
 export async function admit(store: Store, token: string): Promise<Admitted | undefined> {
   const tokenHash = hashOf(token);
   const now = store.now();
-  const lapsed = new Date(now.getTime() - MINUTE_MS);
+  const lapsed = msBefore(now, MINUTE_MS);
   const [row] = await store.db.$queryRaw<{ id: string; minute: Date; requests: number }[]>`
     UPDATE peers SET
       requests = CASE WHEN minute > ${lapsed} THEN requests + 1 ELSE 1 END,

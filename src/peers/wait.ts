@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { pause } from "../config/time.ts";
 import type { Engine } from "../runs/engine.ts";
 import { type Bearer, peerLink } from "./peers.ts";
 import { getTask, stateOf, type TaskState } from "./state.ts";
@@ -38,7 +38,7 @@ export async function waitForTask(
       const leftMs = endsAt - performance.now();
       if (leftMs <= 0 || gone.aborted || (!waitsOn && state.status !== "working")) return state;
       const signal = AbortSignal.any([gone, changed.signal]);
-      await sleep(Math.min(leftMs, LOOK_EVERY_MS), undefined, { signal }).catch(() => {});
+      await pause(Math.min(leftMs, LOOK_EVERY_MS), signal);
     }
   } finally {
     for (const stop of listeners) stop();

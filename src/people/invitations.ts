@@ -3,6 +3,7 @@ import { recordEvent } from "../audit/events.ts";
 import { newId } from "../config/ids.ts";
 import { Problem } from "../config/problem.ts";
 import { clip } from "../config/text.ts";
+import { HOUR_MS, msAfter } from "../config/time.ts";
 import type { Db, Tx } from "../db/store.ts";
 import { firstOwnerId, getPerson, lockPeople, savePerson, setIdentity } from "./people.ts";
 import type { Person } from "./person.ts";
@@ -23,7 +24,7 @@ const digest = (code: string): string => createHash("sha256").update(code.trim()
 /** Returns the one-use code, which is stored only as a hash. */
 export async function invite(tx: Tx, invitation: Invitation): Promise<string> {
   const code = randomBytes(16).toString("hex");
-  const expiresAt = new Date(tx.now.getTime() + INVITATION_HOURS[invitation.kind] * 3_600_000);
+  const expiresAt = msAfter(tx.now, INVITATION_HOURS[invitation.kind] * HOUR_MS);
   await tx.db.invitation.createMany({ data: { ...invitation, id: digest(code), expiresAt } });
   const person = "issuerId" in invitation ? invitation.issuerId : null;
   await recordEvent(tx, { type: "invitation_issued", person, detail: { kind: invitation.kind } });

@@ -1,10 +1,11 @@
 import { createHash, randomBytes } from "node:crypto";
 import { recordEvent } from "../audit/events.ts";
+import { DAY_MS, MINUTE_MS, msAfter } from "../config/time.ts";
 import type { Db, Tx } from "../db/store.ts";
 
 export const LINK_MINUTES = 10;
 export const COOKIE_DAYS = 14;
-const LIFETIME_MS = { link: LINK_MINUTES * 60_000, cookie: COOKIE_DAYS * 86_400_000 };
+const LIFETIME_MS = { link: LINK_MINUTES * MINUTE_MS, cookie: COOKIE_DAYS * DAY_MS };
 /** Of each kind, for one person. A new one ends the oldest. */
 const MAX_AT_ONCE = 10;
 
@@ -50,7 +51,7 @@ async function issue(tx: Tx, personId: string, kind: keyof typeof LIFETIME_MS): 
     DELETE FROM sign_ins WHERE id IN (
       SELECT id FROM sign_ins WHERE "personId" = ${personId} AND kind = ${kind}
       ORDER BY "expiresAt" DESC OFFSET ${MAX_AT_ONCE - 1})`;
-  const expiresAt = new Date(tx.now.getTime() + LIFETIME_MS[kind]);
+  const expiresAt = msAfter(tx.now, LIFETIME_MS[kind]);
   await tx.db.signIn.createMany({ data: { id: digest(secret), kind, personId, expiresAt } });
   return secret;
 }

@@ -4,6 +4,7 @@ import { recordEvent } from "../audit/events.ts";
 import { Rule } from "../authority/rule.ts";
 import { addGrant, Change, describeChange } from "../company/grants.ts";
 import { Problem } from "../config/problem.ts";
+import { DAY_MS, HOUR_MS, msAfter } from "../config/time.ts";
 import type { Proposal, ProposalStatus } from "../db/generated/client.ts";
 import type { Store, Tx } from "../db/store.ts";
 import { Card, concluded, notice } from "../outbox/card.ts";
@@ -13,8 +14,6 @@ import type { Toolbox } from "../runs/tool.ts";
 import { proposalKey } from "./cards.ts";
 import { remedyFor } from "./change.ts";
 
-const HOUR_MS = 3_600_000;
-
 /** `hour` and `day` accept it for that long. `note` is for a proposal that has no change to accept. */
 export const Decision = z.enum(["accept", "hour", "day", "decline", "note"]);
 export type Decision = z.output<typeof Decision>;
@@ -22,7 +21,7 @@ export type Decision = z.output<typeof Decision>;
 const TERMS = {
   accept: { words: "", lastsMs: undefined },
   hour: { words: " for an hour", lastsMs: HOUR_MS },
-  day: { words: " for a day", lastsMs: 24 * HOUR_MS },
+  day: { words: " for a day", lastsMs: DAY_MS },
 };
 
 export const changeOf = ({ change }: Proposal): Change | null => Change.safeParse(change).data ?? null;
@@ -80,7 +79,7 @@ async function accept(
     return { status: "stale", outcome: "Stale: what it would change has changed since, so nothing was applied." };
 
   const { words, lastsMs } = TERMS[term];
-  const expiresAt = lastsMs ? new Date(tx.now.getTime() + lastsMs) : null;
+  const expiresAt = lastsMs ? msAfter(tx.now, lastsMs) : null;
   await addGrant(tx, { id, personId, expiresAt }, change, decider.id);
   return { status: "accepted", outcome: `Accepted${words} by ${decider.name}.`, grantEndsAt: expiresAt };
 }

@@ -8,6 +8,7 @@ import { Rule } from "../authority/rule.ts";
 import { newId } from "../config/ids.ts";
 import { Problem } from "../config/problem.ts";
 import { clip } from "../config/text.ts";
+import { msAfter } from "../config/time.ts";
 import type { Db, Tx } from "../db/store.ts";
 import { type Card, notice } from "../outbox/card.ts";
 import { cardTo, post, privateChats, usualChat } from "../outbox/post.ts";
@@ -85,7 +86,7 @@ export async function propose(tx: Tx, toolbox: Toolbox, setback: Setback, words:
   const id = newId();
   const reason = clip(words.trim(), MAX_REASON_CHARS);
   const card = proposalCard(id, setback, remedy, reason);
-  const expiresAt = new Date(tx.now.getTime() + CARD_LIFETIME_MS);
+  const expiresAt = msAfter(tx.now, CARD_LIFETIME_MS);
   await tx.db.proposal.createMany({
     data: { ...setback, id, change: change ?? {}, basis, reason, card, createdAt: tx.now, expiresAt },
   });

@@ -6,6 +6,7 @@ import type { Rule } from "../authority/rule.ts";
 import { deriveClaims } from "../authority/token.ts";
 import { newId } from "../config/ids.ts";
 import { Problem } from "../config/problem.ts";
+import { HOUR_MS, MINUTE_MS, msAfter } from "../config/time.ts";
 import type { Db, Store, Tx } from "../db/store.ts";
 import { limitRule } from "../policy/limits.ts";
 import type { CallContext } from "./call-context.ts";
@@ -16,7 +17,7 @@ import type { Standing } from "./standing.ts";
 import { startRun } from "./start.ts";
 import { type Outcome, result } from "./tool.ts";
 
-const DETACH_AFTER_MS = 3 * 60_000;
+const DETACH_AFTER_MS = 3 * MINUTE_MS;
 /** Long enough to wait out a card and still act on it. */
 const CHILD_HOURS = 48;
 
@@ -43,7 +44,6 @@ export async function startChild(tx: Tx, context: CallContext, child: Child): Pr
 
   const id = newId();
   const { agentId = run.agentId, request, role, toolLimit, blocking } = child;
-  const after = (ms: number): Date => new Date(tx.now.getTime() + ms);
   await startRun(tx, engine.tokens, {
     kind: "child",
     agentId,
@@ -55,8 +55,8 @@ export async function startChild(tx: Tx, context: CallContext, child: Child): Pr
       callId,
       treeId: run.treeId,
       role,
-      detachAt: blocking ? after(DETACH_AFTER_MS) : null,
-      deadline: after(CHILD_HOURS * 3_600_000),
+      detachAt: blocking ? msAfter(tx.now, DETACH_AFTER_MS) : null,
+      deadline: msAfter(tx.now, CHILD_HOURS * HOUR_MS),
     },
   });
   await awaitNews(tx, run.id);

@@ -1,10 +1,10 @@
 import { pruneAudit } from "../audit/prune.ts";
+import { DAY_MS, HOUR_MS, msBefore } from "../config/time.ts";
 import { Prisma } from "../db/generated/client.ts";
 import { readSettings } from "../settings/settings.ts";
 import type { Engine } from "./engine.ts";
 
 const BATCH = 500;
-const HOUR_MS = 3_600_000;
 
 /** Deletes one batch of a table's rows, as `it`. Rows in use by someone else are left for next time. */
 const remove = (table: string, where: Prisma.Sql): Prisma.Sql => Prisma.sql`
@@ -44,7 +44,7 @@ function statements(now: Date, before: Date): Record<string, Prisma.Sql> {
     files: Prisma.sql`
       UPDATE outbox SET data = NULL WHERE id = ANY(ARRAY(
         SELECT id FROM outbox WHERE data IS NOT NULL AND status <> 'pending' AND channel IN ('telegram', 'slack')
-          AND "createdAt" < ${new Date(now.getTime() - HOUR_MS)}
+          AND "createdAt" < ${msBefore(now, HOUR_MS)}
         LIMIT ${BATCH} FOR UPDATE SKIP LOCKED))`,
     receipts: remove("receipts", old),
     usage: remove("usage", old),
@@ -62,7 +62,7 @@ export async function prune(
 ): Promise<void> {
   const { retentionDays, auditRetentionDays } = await readSettings(store.db);
   const now = store.now();
-  const daysAgo = (days: number): Date => new Date(now.getTime() - days * 24 * HOUR_MS);
+  const daysAgo = (days: number): Date => msBefore(now, days * DAY_MS);
   const pruned: Record<string, number> = {};
 
   async function drain(name: string, batch: () => Promise<number>): Promise<void> {

@@ -1,5 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
+import { MINUTE_MS } from "../config/time.ts";
 import type { Db } from "../db/store.ts";
 import { statusIn } from "./run.ts";
 import { Body, type Entry, type Transcript } from "./transcript.ts";
@@ -7,7 +8,7 @@ import { Body, type Entry, type Transcript } from "./transcript.ts";
 /** Fewer are as quick to fetch again. */
 const MIN_KEPT_ENTRIES = 10;
 const MAX_KEPT_CHARS = 8_000_000;
-const KEPT_FOR_MS = 10 * 60_000;
+const KEPT_FOR_MS = 10 * MINUTE_MS;
 
 const Row = z.object({
   summary: z.string().nullable(),

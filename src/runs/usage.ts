@@ -1,10 +1,9 @@
 import { z } from "zod";
 import { idIn, type Link } from "../authority/chain.ts";
 import { groupBy } from "../config/group-by.ts";
+import { DAY_MS } from "../config/time.ts";
 import { Prisma } from "../db/generated/client.ts";
 import type { Db } from "../db/store.ts";
-
-const DAY_MS = 24 * 3_600_000;
 
 export const Spend = z.object({
   modelCalls: z.number(),

@@ -1,6 +1,5 @@
+import { MINUTE_MS } from "../../config/time.ts";
 import { toSendError } from "./api.ts";
-
-const MINUTE_MS = 60_000;
 
 /** What previews may use of a limit that the whole workspace shares. */
 export class Budget {

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { WebClient } from "@slack/web-api";
+import { MINUTE_MS } from "../../config/time.ts";
 import { type Piece, renderPiece } from "./answer.ts";
 import { optional, refusal, toSendError } from "./api.ts";
 import type { Budget } from "./budget.ts";
@@ -7,7 +8,7 @@ import { post, update } from "./outbound.ts";
 import type { Content } from "./render.ts";
 
 /** Slack ends a stream after about five minutes, however busy it is. */
-const ROLL_OVER_MS = 4 * 60_000;
+const ROLL_OVER_MS = 4 * MINUTE_MS;
 const REMOVAL_PAUSES_MS = [250, 1000, 4000, 15_000];
 
 /** Where a preview is shown, and what it may spend. */

@@ -1,6 +1,6 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { SocketModeReceiver } from "@slack/bolt";
 import type { Log } from "../../config/log.ts";
+import { pause } from "../../config/time.ts";
 import { clientOptions, type SlackConfig, silent, toSendError } from "./api.ts";
 import type { Acknowledgement } from "./dispatch.ts";
 
@@ -40,7 +40,7 @@ export async function superviseSocket(options: SocketOptions, signal: AbortSigna
     options.report(error?.failure.kind === "rejected" ? `${reason}. Check SLACK_APP_TOKEN.` : `${reason}.`);
     // Slack replaces every connection after a few hours.
     options.log[error ? "warn" : "info"]({ reason, pauseMs }, "slack_disconnected");
-    await sleep(pauseMs, undefined, { signal }).catch(() => {});
+    await pause(pauseMs, signal);
   }
 }
 

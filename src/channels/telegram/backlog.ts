@@ -1,7 +1,8 @@
 import type { Intake } from "../../chat/messenger.ts";
+import { pause } from "../../config/time.ts";
 import { notice } from "../../outbox/card.ts";
 import { send } from "./outbound.ts";
-import { type Arrival, commit, pause, type Receiver } from "./receiver.ts";
+import { type Arrival, commit, type Receiver } from "./receiver.ts";
 
 export const BATCH_SIZE = 100;
 const COMMIT_TIMEOUT_MS = 10_000;

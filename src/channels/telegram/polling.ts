@@ -1,8 +1,9 @@
 import { GrammyError } from "grammy";
 import type { Intake } from "../../chat/messenger.ts";
+import { pause } from "../../config/time.ts";
 import { BATCH_SIZE, Backlog } from "./backlog.ts";
 import { explain, grammySignal, POLL_SECONDS } from "./client.ts";
-import { backoffMs, pause, type Receiver, readUpdate } from "./receiver.ts";
+import { backoffMs, type Receiver, readUpdate } from "./receiver.ts";
 import { ALLOWED_UPDATES } from "./update.ts";
 
 /** The least time between polls that bring nothing, for servers that do not hold a poll open. */

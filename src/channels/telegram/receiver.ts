@@ -1,8 +1,8 @@
-import { setTimeout } from "node:timers/promises";
 import type { BotCommand } from "grammy/types";
 import type { Inbound, Intake, MenuEntry } from "../../chat/messenger.ts";
 import type { Log } from "../../config/log.ts";
 import { cleanJson, clip } from "../../config/text.ts";
+import { pause } from "../../config/time.ts";
 import { type Client, explain, failureOf, grammySignal, unsupported } from "./client.ts";
 import { type Bot, toInbound } from "./inbound.ts";
 import { Update } from "./update.ts";
@@ -45,11 +45,6 @@ export async function commit(
   client.api
     .answerCallbackQuery(callbackId, { text: toast && clip(toast, TOAST_CHARS) })
     .catch((error: unknown) => log.debug({ reason: explain(error) }, "telegram_toast_failed"));
-}
-
-/** Ends early, without throwing, when the signal aborts. */
-export async function pause(ms: number, signal: AbortSignal): Promise<void> {
-  await setTimeout(ms, undefined, { signal }).catch(() => {});
 }
 
 export function backoffMs(failures: number, error?: unknown): number {

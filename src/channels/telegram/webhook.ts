@@ -1,8 +1,9 @@
 import type { Intake } from "../../chat/messenger.ts";
 import { readAtMost } from "../../config/bytes.ts";
 import { deriveKey, sameSecret } from "../../config/cipher.ts";
+import { pause } from "../../config/time.ts";
 import { explain, grammySignal, type TelegramConfig } from "./client.ts";
-import { backoffMs, commit, pause, type Receiver, readUpdate } from "./receiver.ts";
+import { backoffMs, commit, type Receiver, readUpdate } from "./receiver.ts";
 import { ALLOWED_UPDATES } from "./update.ts";
 
 export const WEBHOOK_PATH = "/telegram/webhook";

@@ -1,10 +1,11 @@
+import { DAY_MS, msBefore } from "../../config/time.ts";
 import type { Store } from "../../db/store.ts";
 import type { Message } from "../messenger.ts";
 import { takeReceipt } from "../receipt.ts";
 import type { Services } from "../services.ts";
 import { keepRemark } from "./remarks.ts";
 
-const DIALOGUE_MS = 24 * 3_600_000;
+const DIALOGUE_MS = DAY_MS;
 const MENTION = /(?:^|\s)@\S/;
 
 /** Whether a person's message in a group is for Deputy. If it is not, it may be kept as context. Safe to repeat. */
@@ -45,5 +46,5 @@ export async function endDialogueOfOthers({ store }: Services, { at, from, said 
 }
 
 export async function expireDialogues(store: Store): Promise<void> {
-  await store.db.dialogue.deleteMany({ where: { createdAt: { lte: new Date(store.now().getTime() - DIALOGUE_MS) } } });
+  await store.db.dialogue.deleteMany({ where: { createdAt: { lte: msBefore(store.now(), DIALOGUE_MS) } } });
 }

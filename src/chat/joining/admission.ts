@@ -2,6 +2,7 @@ import { recordEvent } from "../../audit/events.ts";
 import { newId } from "../../config/ids.ts";
 import { Problem } from "../../config/problem.ts";
 import { clip } from "../../config/text.ts";
+import { DAY_MS, HOUR_MS, msBefore } from "../../config/time.ts";
 import type { Stranger } from "../../db/generated/client.ts";
 import type { Store, Tx } from "../../db/store.ts";
 import { type Card, concluded, field, notice } from "../../outbox/card.ts";
@@ -12,11 +13,10 @@ import { lockPeople } from "../../people/people.ts";
 import type { Person } from "../../people/person.ts";
 import type { Speaker } from "../command.ts";
 
-const HOUR_MS = 3_600_000;
 /** For the whole install, however many strangers write. */
 const CARDS_AN_HOUR = 5;
-const OPEN_MS = 24 * HOUR_MS;
-const REMEMBERED_MS = 30 * 24 * HOUR_MS;
+const OPEN_MS = DAY_MS;
+const REMEMBERED_MS = 30 * DAY_MS;
 
 const cardKey = ({ id }: Stranger): string => `admit:${id}`;
 
@@ -63,7 +63,7 @@ export async function meetStranger(
 export async function askOwners(tx: Tx, stranger: Stranger): Promise<boolean> {
   if (stranger.askedAt) return false;
   await tx.db.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('strangers'))`;
-  const recent = await tx.db.stranger.count({ where: { askedAt: { gt: new Date(tx.now.getTime() - HOUR_MS) } } });
+  const recent = await tx.db.stranger.count({ where: { askedAt: { gt: msBefore(tx.now, HOUR_MS) } } });
   const owners = recent < CARDS_AN_HOUR ? await privateChats(tx.db) : [];
   if (owners.length === 0) return false;
   const { count } = await tx.db.stranger.updateMany({
@@ -118,8 +118,8 @@ export async function welcome(tx: Tx, person: Person, { channel, userId }: Newco
 }
 
 export async function expireStrangers(store: Store): Promise<void> {
-  const ago = (ms: number): Date => new Date(store.now().getTime() - ms);
-  const lapsed = await store.db.stranger.findMany({ where: { open: true, askedAt: { lte: ago(OPEN_MS) } } });
+  const now = store.now();
+  const lapsed = await store.db.stranger.findMany({ where: { open: true, askedAt: { lte: msBefore(now, OPEN_MS) } } });
   for (const { id } of lapsed) await store.transact((tx) => close(tx, id, "Expired. You can still invite them."));
-  await store.db.stranger.deleteMany({ where: { open: false, createdAt: { lte: ago(REMEMBERED_MS) } } });
+  await store.db.stranger.deleteMany({ where: { open: false, createdAt: { lte: msBefore(now, REMEMBERED_MS) } } });
 }

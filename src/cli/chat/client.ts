@@ -4,6 +4,7 @@ import { EventSourceParserStream } from "eventsource-parser/stream";
 import { z } from "zod";
 import { Accepted, ChatEvent, History, type Saying, type Tapping } from "../../channels/terminal/wire.ts";
 import { Problem } from "../../config/problem.ts";
+import { pause } from "../../config/time.ts";
 
 const RETRY_MS = 250;
 /** Long enough for Deputy to restart. */
@@ -61,7 +62,7 @@ export function chatClient(url: string, token: string): ChatClient {
           // A cut connection is a TypeError.
           if (!signal?.aborted && !(error instanceof TypeError)) throw error;
         }
-        await sleep(RETRY_MS, undefined, { signal }).catch(() => {});
+        await pause(RETRY_MS, signal);
       }
     },
   };

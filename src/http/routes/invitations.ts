@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { HOUR_MS, msAfter } from "../../config/time.ts";
 import { INVITATION_HOURS, invite } from "../../people/invitations.ts";
 import { personOf } from "../access.ts";
 import { route } from "../route.ts";
@@ -16,7 +17,7 @@ export const invitationRoutes = [
     }),
     status: 201,
     async handle({ services: { store, messengers }, actor }) {
-      const expiresAt = new Date(store.now().getTime() + INVITATION_HOURS.member * 3_600_000).toISOString();
+      const expiresAt = msAfter(store.now(), INVITATION_HOURS.member * HOUR_MS).toISOString();
       const code = await store.transact((tx) => invite(tx, { kind: "member", issuerId: personOf(actor).id }));
       const links: Record<string, string> = {};
       for (const [name, messenger] of messengers) links[name] = await messenger.invitation(code);

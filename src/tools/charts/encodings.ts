@@ -1,9 +1,9 @@
 import type { TopLevelSpec } from "vega-lite";
+import { DAY_MS } from "../../config/time.ts";
 import { type LabelAxis, LINE_HEIGHT } from "./label-axis.ts";
 import type { ChartSpec } from "./spec.ts";
 
 const MAX_DOTTED_POINTS = 40;
-const DAY_MS = 86_400_000;
 
 export type Layered = Extract<TopLevelSpec, { layer: unknown }>;
 export type Encoding = NonNullable<Layered["encoding"]>;

@@ -2,10 +2,10 @@ import { once } from "node:events";
 import { isIP } from "node:net";
 import { checkServerIdentity, connect, type PeerCertificate, type TLSSocket } from "node:tls";
 import { cleanText, clip } from "../../config/text.ts";
+import { DAY_MS } from "../../config/time.ts";
 import { explainCode, explainFailure } from "./failures.ts";
 import { hostOf, parseTarget, pinAddresses, type Reach, withDeadline } from "./reach.ts";
 
-const DAY_MS = 86_400_000;
 const MAX_NAMES = 30;
 
 /** Trust, expiry, issuer and names of the certificate at a host, `host:port` or URL. Only a refusal throws. */

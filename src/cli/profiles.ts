@@ -3,7 +3,7 @@ import { TextDecoder } from "@exodus/bytes/encoding.js";
 import { ensureString } from "ensure-string";
 import { z } from "zod";
 import { Profile } from "../agents/profile.ts";
-import { readAtMost } from "../config/bytes.ts";
+import { MIB, readAtMost } from "../config/bytes.ts";
 import { describeIssues, Problem } from "../config/problem.ts";
 import { storable } from "../http/input.ts";
 import { fileProblem } from "./files.ts";
@@ -22,7 +22,7 @@ export async function readProfiles(files: string[]): Promise<Profile[]> {
   const found = new Map<string, { profile: Profile; file: string }>();
   for (const file of files) {
     const source = file === "-" ? process.stdin : createReadStream(file);
-    const bytes = await readAtMost(source, MAX_FILE_MIB * 2 ** 20).catch(fileProblem("read", file));
+    const bytes = await readAtMost(source, MAX_FILE_MIB * MIB).catch(fileProblem("read", file));
     if (!bytes) throw new Problem("too-large", `${file} is larger than ${MAX_FILE_MIB} MiB.`);
     for (const profile of naming(file, () => parseProfiles(bytes))) {
       const other = found.get(profile.id)?.file;

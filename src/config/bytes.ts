@@ -1,3 +1,5 @@
+export const MIB = 2 ** 20;
+
 /** The whole of a body, or nothing if it is longer than `maxBytes`. Reads no further than it must. */
 export async function readAtMost(
   body: AsyncIterable<Uint8Array> | null,

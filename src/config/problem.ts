@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import { MIB } from "./bytes.ts";
 import { clip } from "./text.ts";
 
 type ProblemKind = "invalid" | "missing" | "conflict" | "forbidden" | "too-large" | "too-fast";
@@ -15,6 +16,9 @@ export class Problem extends Error {
     this.kind = kind;
   }
 }
+
+export const fileTooLarge = (name: string, maxBytes: number): Problem =>
+  new Problem("too-large", `${name} is over the limit of ${+(maxBytes / MIB).toFixed(1)} MB.`);
 
 /** One line that names each faulty field. */
 export function describeIssues(error: z.ZodError): string {

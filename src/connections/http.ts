@@ -1,4 +1,5 @@
 import { Agent, buildConnector, type RequestInit as UndiciInit, fetch as undiciFetch } from "undici";
+import { MIB } from "../config/bytes.ts";
 import { causes, MAX_ANSWER_BYTES } from "./link.ts";
 
 /** No connection was made, so not a byte of the request left. */
@@ -43,7 +44,7 @@ function limit(maxBytes: number): TransformStream<Uint8Array, Uint8Array> {
   return new TransformStream({
     transform(chunk, controller) {
       bytes += chunk.byteLength;
-      if (bytes > maxBytes) throw new Error(`the answer is larger than ${maxBytes / 2 ** 20} MiB`);
+      if (bytes > maxBytes) throw new Error(`the answer is larger than ${maxBytes / MIB} MiB`);
       controller.enqueue(chunk);
     },
   });

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { MIB } from "../config/bytes.ts";
 import type { Outcome } from "../runs/tool.ts";
 import { Route } from "./openapi/route.ts";
 
@@ -38,7 +39,7 @@ export interface Link {
 
 export const MAX_TOOLS = 5000;
 export const MAX_DESCRIPTION_CHARS = 2000;
-export const MAX_ANSWER_BYTES = 10 * 2 ** 20;
+export const MAX_ANSWER_BYTES = 10 * MIB;
 export const DISCOVERY_TIMEOUT_MS = 60_000;
 
 export const unsent = (reason: string): Outcome => ({ kind: "error", text: `The call was not sent: ${reason}` });

@@ -1,7 +1,8 @@
 import { DomUtils, Parser, parseDocument } from "htmlparser2";
 import mammoth from "mammoth";
+import { MIB } from "../config/bytes.ts";
 import { renderHtml } from "./html.ts";
-import { cutText, MIB } from "./limits.ts";
+import { cutText } from "./limits.ts";
 import { type Parts, packParts, viewPart } from "./parts.ts";
 
 /** mammoth needs some 50 times this in memory. */

@@ -1,6 +1,6 @@
+import { MIB } from "../config/bytes.ts";
 import { withCommas } from "../config/text.ts";
 
-export const MIB = 2 ** 20;
 export const MAX_DOCUMENT_BYTES = 20 * MIB;
 /** The XML of a DOCX or XLSX. Pictures are never unzipped and do not count. */
 export const MAX_UNZIPPED_BYTES = 200 * MIB;

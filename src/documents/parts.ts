@@ -1,6 +1,7 @@
 import { unzipSync, zipSync } from "fflate";
+import { MIB } from "../config/bytes.ts";
 import { Problem } from "../config/problem.ts";
-import { MAX_UNZIPPED_BYTES, MIB } from "./limits.ts";
+import { MAX_UNZIPPED_BYTES } from "./limits.ts";
 
 /** The XML files inside a DOCX or XLSX, by path. */
 export type Parts = Record<string, Uint8Array>;

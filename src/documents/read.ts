@@ -1,8 +1,9 @@
+import { MIB } from "../config/bytes.ts";
 import { Problem } from "../config/problem.ts";
 import { cleanText, clip } from "../config/text.ts";
 import type extract from "./extract.ts";
 import { isolate } from "./isolate.ts";
-import { MAX_DOCUMENT_BYTES, MIB } from "./limits.ts";
+import { MAX_DOCUMENT_BYTES } from "./limits.ts";
 
 export interface Document {
   name: string;

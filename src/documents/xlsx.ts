@@ -1,5 +1,6 @@
 import { read } from "@e965/xlsx";
-import { MAX_TEXT_CHARS, MIB } from "./limits.ts";
+import { MIB } from "../config/bytes.ts";
+import { MAX_TEXT_CHARS } from "./limits.ts";
 import { type Parts, packParts, viewPart } from "./parts.ts";
 import { renderSheet } from "./sheet.ts";
 import { unreadable } from "./unreadable.ts";

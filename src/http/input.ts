@@ -1,8 +1,7 @@
-import { readAtMost } from "../config/bytes.ts";
+import { MIB, readAtMost } from "../config/bytes.ts";
 import { Problem } from "../config/problem.ts";
 import { cleanJson, cleanText } from "../config/text.ts";
 
-export const MIB = 1024 * 1024;
 const MAX_DEPTH = 64;
 
 export interface BodyOptions {

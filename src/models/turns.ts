@@ -1,10 +1,11 @@
 import { z } from "zod";
+import { MIB } from "../config/bytes.ts";
 import { cleanJson } from "../config/text.ts";
 import type { Target } from "./choice.ts";
 import type { Message, Part, ToolCall } from "./model.ts";
 
 const IMAGE_TYPES = ["image/jpeg", "image/png", "image/gif", "image/webp"] as const;
-const MAX_IMAGE_BASE64_CHARS = 5 * 1024 * 1024;
+const MAX_IMAGE_BASE64_CHARS = 5 * MIB;
 const MAX_INPUT_DEPTH = 64;
 /** The narrowest of the three APIs' rules. */
 const LEGAL_CALL_ID = /^[\w-]{1,40}$/;

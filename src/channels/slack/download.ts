@@ -1,6 +1,6 @@
 import type { WebClient } from "@slack/web-api";
 import { readAtMost } from "../../config/bytes.ts";
-import { Problem } from "../../config/problem.ts";
+import { fileTooLarge, Problem } from "../../config/problem.ts";
 import type { Attachment } from "../../runs/said.ts";
 import { optional, type SlackConfig } from "./api.ts";
 
@@ -14,7 +14,7 @@ export async function download(
   maxBytes: number,
   signal: AbortSignal,
 ): Promise<Uint8Array> {
-  const tooLarge = new Problem("too-large", `${name} is over the limit of ${+(maxBytes / 2 ** 20).toFixed(1)} MB.`);
+  const tooLarge = fileTooLarge(name, maxBytes);
   const lost = (why: string): Problem => new Problem("missing", `${name} could not be downloaded: ${why}`);
   if (sizeBytes > maxBytes) throw tooLarge;
 

@@ -1,10 +1,10 @@
 import { isValidSlackRequest } from "@slack/bolt";
 import { z } from "zod";
-import { readAtMost } from "../../config/bytes.ts";
+import { MIB, readAtMost } from "../../config/bytes.ts";
 import type { Log } from "../../config/log.ts";
 import type { Acknowledgement } from "./dispatch.ts";
 
-const MAX_BODY_BYTES = 1024 * 1024;
+const MAX_BODY_BYTES = MIB;
 const Challenge = z.object({ type: z.literal("url_verification"), challenge: z.string() });
 
 interface WebhookOptions {

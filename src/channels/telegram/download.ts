@@ -1,5 +1,5 @@
 import { readAtMost } from "../../config/bytes.ts";
-import { Problem } from "../../config/problem.ts";
+import { fileTooLarge, Problem } from "../../config/problem.ts";
 import type { Attachment } from "../../runs/said.ts";
 import { type Client, explain, grammySignal, refused } from "./client.ts";
 
@@ -11,7 +11,7 @@ export async function download(
   maxBytes: number,
   signal: AbortSignal,
 ): Promise<Uint8Array> {
-  const tooLarge = new Problem("too-large", `${name} is over the limit of ${+(maxBytes / 2 ** 20).toFixed(1)} MB.`);
+  const tooLarge = fileTooLarge(name, maxBytes);
   const failed = (reason: string): Problem =>
     new Problem("missing", `${name} could not be downloaded: ${reason}. Please send it again.`);
   if (sizeBytes > maxBytes) throw tooLarge;

@@ -1,5 +1,5 @@
 import type { Intake } from "../../chat/messenger.ts";
-import { readAtMost } from "../../config/bytes.ts";
+import { MIB, readAtMost } from "../../config/bytes.ts";
 import { deriveKey, sameSecret } from "../../config/cipher.ts";
 import { pause } from "../../config/time.ts";
 import { explain, grammySignal, type TelegramConfig } from "./client.ts";
@@ -7,7 +7,7 @@ import { backoffMs, commit, type Receiver, readUpdate } from "./receiver.ts";
 import { ALLOWED_UPDATES } from "./update.ts";
 
 export const WEBHOOK_PATH = "/telegram/webhook";
-const MAX_BODY_BYTES = 1024 * 1024;
+const MAX_BODY_BYTES = MIB;
 const WATCH_MS = 60_000;
 
 export interface Webhook {

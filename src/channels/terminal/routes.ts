@@ -1,8 +1,8 @@
 import { z } from "zod";
+import { MIB } from "../../config/bytes.ts";
 import { PageQuery } from "../../db/page.ts";
 import type { Actor } from "../../http/access.ts";
 import { everyPerson } from "../../http/access.ts";
-import { MIB } from "../../http/input.ts";
 import { type HttpServices, route } from "../../http/route.ts";
 import { firstOwnerOrNew } from "../../people/people.ts";
 import type { OwnChat } from "./channel.ts";

@@ -1,6 +1,7 @@
 import { readFile, stat, writeFile } from "node:fs/promises";
 import { basename } from "node:path";
 import { MAX_FILE_BYTES } from "../../channels/terminal/wire.ts";
+import { MIB } from "../../config/bytes.ts";
 import { Problem } from "../../config/problem.ts";
 import { fileProblem } from "../files.ts";
 import type { ChatClient } from "./client.ts";
@@ -23,7 +24,7 @@ export async function act(client: ChatClient, transcript: Transcript, line: stri
 
 async function attachment(path: string): Promise<{ name: string; mediaType: string; base64: string }> {
   const { size } = await stat(path).catch(fileProblem("read", path));
-  if (size > MAX_FILE_BYTES) throw new Problem("too-large", `${path} is larger than ${MAX_FILE_BYTES / 2 ** 20} MiB.`);
+  if (size > MAX_FILE_BYTES) throw new Problem("too-large", `${path} is larger than ${MAX_FILE_BYTES / MIB} MiB.`);
   const base64 = await readFile(path, "base64").catch(fileProblem("read", path));
   return { name: basename(path), mediaType: "", base64 };
 }

@@ -7,6 +7,7 @@ import {
   StreamableHTTPClientTransport,
 } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import { MIB } from "../../config/bytes.ts";
 import { createScrubber } from "../credentials.ts";
 import type { Http } from "../http.ts";
 import { DISCOVERY_TIMEOUT_MS, MAX_ANSWER_BYTES, reasonOf } from "../link.ts";
@@ -27,7 +28,7 @@ export interface Dial {
 class HttpTransport extends StreamableHTTPClientTransport {
   override send(...[message, options]: Parameters<StreamableHTTPClientTransport["send"]>): Promise<void> {
     if (!isJSONRPCRequest(message) || message.method !== "tools/call") return super.send(message, options);
-    const error = { code: NO_ANSWER, message: `the stream ended early, or passed ${MAX_ANSWER_BYTES / 2 ** 20} MiB` };
+    const error = { code: NO_ANSWER, message: `the stream ended early, or passed ${MAX_ANSWER_BYTES / MIB} MiB` };
     // After a real answer, the client ignores this second one.
     const onRequestStreamEnd = (): void => this.onmessage?.({ jsonrpc: "2.0", id: message.id, error });
     return super.send(message, { ...options, onRequestStreamEnd });

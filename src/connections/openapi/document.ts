@@ -1,13 +1,14 @@
 import { once } from "node:events";
 import { createRequire } from "node:module";
 import { Worker } from "node:worker_threads";
+import { MIB } from "../../config/bytes.ts";
 import type { Http } from "../http.ts";
 import { isObject, type Json } from "../json-schema.ts";
 import { DISCOVERY_TIMEOUT_MS, reasonOf } from "../link.ts";
 import { type Credentials, type Definition, HttpUrl, isUrl } from "../schemas.ts";
 import { fetchFollowing } from "./redirects.ts";
 
-const MAX_DOCUMENT_BYTES = 32 * 2 ** 20;
+const MAX_DOCUMENT_BYTES = 32 * MIB;
 
 export interface Source {
   document: Json;
@@ -51,8 +52,7 @@ const YAML_THREAD = `
   parentPort.postMessage(json);`;
 
 async function parse(text: string, signal: AbortSignal): Promise<unknown> {
-  if (text.length > MAX_DOCUMENT_BYTES)
-    throw new Error(`the document is larger than ${MAX_DOCUMENT_BYTES / 2 ** 20} MiB`);
+  if (text.length > MAX_DOCUMENT_BYTES) throw new Error(`the document is larger than ${MAX_DOCUMENT_BYTES / MIB} MiB`);
   if (/^\s*\{\s*"/.test(text)) return JSON.parse(text);
   const require = createRequire(import.meta.url);
   // A large YAML document takes seconds, which on this thread would stall every run.

@@ -1,6 +1,6 @@
+import { MIB } from "../../config/bytes.ts";
 import { ConnectionInput, ConnectionRecord } from "../../connections/schemas.ts";
 import { PageQuery, pageArgs, toPage } from "../../db/page.ts";
-import { MIB } from "../input.ts";
 import { ById, listRoute, route, saved } from "../route.ts";
 
 export const connectionRoutes = [

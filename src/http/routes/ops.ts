@@ -1,12 +1,12 @@
 import pLimit from "p-limit";
 import { z } from "zod";
+import { MIB } from "../../config/bytes.ts";
 import { Problem } from "../../config/problem.ts";
 import { PageQuery, pageArgs, toPage } from "../../db/page.ts";
 import { Incident, takeAlerts, toIncident } from "../../ops/incidents.ts";
 import { isAlertsToken, issueAlertsToken, revokeAlertsToken } from "../../ops/token.ts";
 import { sightingsIn, Webhook } from "../../ops/webhook.ts";
 import { type Access, bearerToken, hasApiToken, owners } from "../access.ts";
-import { MIB } from "../input.ts";
 import { listRoute, route } from "../route.ts";
 
 const MAX_WAITING_BODIES = 1000;

@@ -1,8 +1,9 @@
 import { idIn } from "../../authority/chain.ts";
+import { MIB } from "../../config/bytes.ts";
 import { Problem } from "../../config/problem.ts";
 import { withCommas } from "../../config/text.ts";
 import type { Db, Tx } from "../../db/store.ts";
-import { MAX_DOCUMENT_BYTES, MIB } from "../../documents/limits.ts";
+import { MAX_DOCUMENT_BYTES } from "../../documents/limits.ts";
 import { isPrivate, type Run } from "../../runs/run.ts";
 import { pathFor } from "./path.ts";
 

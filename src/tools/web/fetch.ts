@@ -1,9 +1,9 @@
 import { unescape as decodePercents } from "node:querystring";
 import type { Response } from "undici";
-import { readAtMost } from "../../config/bytes.ts";
+import { MIB, readAtMost } from "../../config/bytes.ts";
 import { Problem } from "../../config/problem.ts";
 import { cleanText, clip } from "../../config/text.ts";
-import { MAX_DOCUMENT_BYTES, MIB } from "../../documents/limits.ts";
+import { MAX_DOCUMENT_BYTES } from "../../documents/limits.ts";
 import { explainFailure } from "./failures.ts";
 import { hostOf, parseTarget, pinAddresses, type Reach, withDeadline } from "./reach.ts";
 

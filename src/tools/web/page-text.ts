@@ -1,8 +1,9 @@
 import { decodeBuffer } from "encoding-sniffer";
 import { DomUtils, parseDocument } from "htmlparser2";
+import { MIB } from "../../config/bytes.ts";
 import { clip } from "../../config/text.ts";
 import { renderHtml } from "../../documents/html.ts";
-import { cutText, MIB } from "../../documents/limits.ts";
+import { cutText } from "../../documents/limits.ts";
 
 const MAX_HTML_BYTES = 5 * MIB;
 const MAX_OTHER_LINKS = 40;

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { matches } from "../authority/names.ts";
 import type { Effect } from "../authority/tools.ts";
 import type { Listing, RemoteTool } from "./link.ts";
@@ -48,7 +48,7 @@ export function catalogOf(
   return { tools: [...tools.values()], warnings };
 }
 
-const digest = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 6);
+const digest = (text: string): string => hash("sha256", text).slice(0, 6);
 
 /** An exact name first, then the glob that spells out the most, then the strictest effect. */
 function rulesOf({ effects = {} }: Definition): { glob: string; effect: Effect }[] {

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { type Button, type Card, field } from "../outbox/card.ts";
 import { describeNext, gistOf, type JobRow, statusOf } from "./job.ts";
 import { describeSchedule } from "./schedule.ts";
@@ -6,7 +6,7 @@ import { describeSchedule } from "./schedule.ts";
 export type JobVerb = "pause" | "resume" | "run" | "delete";
 
 /** Stands for a job in a button, whose data is too short for the longest id. */
-export const handleOf = ({ id }: Pick<JobRow, "id">): string => createHash("sha256").update(id).digest("base64url");
+export const handleOf = ({ id }: Pick<JobRow, "id">): string => hash("sha256", id, "base64url");
 
 export const jobButton = (label: string, verb: JobVerb, job: JobRow): Button => ({
   label,

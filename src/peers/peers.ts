@@ -1,4 +1,4 @@
-import { createHash, randomBytes } from "node:crypto";
+import { hash, randomBytes } from "node:crypto";
 import { recordEvent } from "../audit/events.ts";
 import type { Link } from "../authority/chain.ts";
 import { Problem } from "../config/problem.ts";
@@ -23,14 +23,13 @@ export interface Admitted {
 /** Both the first link of its chains and the name of its rows. */
 export const peerLink = (user: string): Link => `peer:${user}`;
 
-const hashOf = (token: string): string => createHash("sha256").update(token).digest("hex");
 const newToken = (): string => `dpy_peer_${randomBytes(32).toString("base64url")}`;
 const noSuchPeer = (user: string): Problem => new Problem("missing", `There is no peer "${user}".`);
 
 /** Returns its token, which is never stored. */
 export async function createPeer(tx: Tx, user: string, by?: string): Promise<string> {
   const token = newToken();
-  const data = { id: user, tokenHash: hashOf(token), createdAt: tx.now };
+  const data = { id: user, tokenHash: hash("sha256", token), createdAt: tx.now };
   const { count } = await tx.db.peer.createMany({ data, skipDuplicates: true });
   if (count === 0) throw new Problem("conflict", `user: the peer "${user}" exists. Rotate its token to get a new one.`);
   await recordEvent(tx, { type: "peer_added", person: by, detail: { user } });
@@ -40,7 +39,7 @@ export async function createPeer(tx: Tx, user: string, by?: string): Promise<str
 /** The old token stops working at once. Tasks, files and rows stay. */
 export async function rotateToken(tx: Tx, user: string, by?: string): Promise<string> {
   const token = newToken();
-  const { count } = await tx.db.peer.updateMany({ where: { id: user }, data: { tokenHash: hashOf(token) } });
+  const { count } = await tx.db.peer.updateMany({ where: { id: user }, data: { tokenHash: hash("sha256", token) } });
   if (count === 0) throw noSuchPeer(user);
   await recordEvent(tx, { type: "peer_token_rotated", person: by, detail: { user } });
   return token;
@@ -57,7 +56,7 @@ export async function removePeer(tx: Tx, user: string, by?: string): Promise<voi
 
 /** Finds whose token this is and counts the request, in one statement, so the limit holds across gateways. */
 export async function admit(store: Store, token: string): Promise<Admitted | undefined> {
-  const tokenHash = hashOf(token);
+  const tokenHash = hash("sha256", token);
   const now = store.now();
   const lapsed = msBefore(now, MINUTE_MS);
   const [row] = await store.db.$queryRaw<{ id: string; minute: Date; requests: number }[]>`

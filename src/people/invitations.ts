@@ -1,4 +1,4 @@
-import { createHash, randomBytes } from "node:crypto";
+import { hash, randomBytes } from "node:crypto";
 import { recordEvent } from "../audit/events.ts";
 import { newId } from "../config/ids.ts";
 import { Problem } from "../config/problem.ts";
@@ -19,7 +19,7 @@ export interface Newcomer {
   name: string;
 }
 
-const digest = (code: string): string => createHash("sha256").update(code.trim().toLowerCase()).digest("hex");
+const digest = (code: string): string => hash("sha256", code.trim().toLowerCase());
 
 /** Returns the one-use code, which is stored only as a hash. */
 export async function invite(tx: Tx, invitation: Invitation): Promise<string> {

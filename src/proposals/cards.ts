@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { askerLines, proposeButton } from "../approvals/cards.ts";
 import type { Rule } from "../authority/rule.ts";
 import { type Button, type Card, field } from "../outbox/card.ts";
@@ -7,8 +7,7 @@ import type { Remedy, Setback } from "./change.ts";
 export const proposalKey = (id: string): string => `proposal:${id}`;
 
 /** Names a person and an agent in fewer bytes than a button has room for. Nobody else's tap matches it. */
-const pairKey = (personId: string, agentId: string): string =>
-  createHash("sha256").update(`${personId} ${agentId}`).digest("hex").slice(0, 32);
+const pairKey = (personId: string, agentId: string): string => hash("sha256", `${personId} ${agentId}`).slice(0, 32);
 
 /** For a message, or a choice of agent, that was refused because the person has no row. */
 export const noRowCard = (personId: string, agentId: string, rule: Rule): Card => ({

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { type Caller, describeCaller, type Link } from "../authority/chain.ts";
 import { matchesAny } from "../authority/names.ts";
 import { personBehind, rowFor, rowNames } from "../authority/rows.ts";
@@ -80,9 +80,7 @@ export async function remedyFor(tx: Tx, toolbox: Toolbox, setback: Setback): Pro
   const found = await find(standing);
   if (!found) return undefined;
   const { change, words, target } = found;
-  const basis = createHash("sha256")
-    .update(JSON.stringify([personId, change, target]))
-    .digest("base64url");
+  const basis = hash("sha256", JSON.stringify([personId, change, target]), "base64url");
   return { change, words, chain: standing.chain, basis };
 }
 

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import type { AuditEvent } from "../audit/events.ts";
 import type { Rule } from "../authority/rule.ts";
 import { hasExpired } from "../authority/token.ts";
@@ -40,9 +40,7 @@ export async function openGate(turn: Turn, standing: Standing): Promise<Gate> {
   function judge(id: string, name: string, json: string, read = readArguments(name, json)): Judged {
     const search = name === TOOL_SEARCH ? offerFor(standing, tools).search : undefined;
     const tool = search ?? tools.find((candidate) => candidate.name === name);
-    const fingerprint = createHash("sha256")
-      .update(`${name} ${tool?.address ?? ""} ${read.canonical}`)
-      .digest("base64url");
+    const fingerprint = hash("sha256", `${name} ${tool?.address ?? ""} ${read.canonical}`, "base64url");
     const call = { id, name: clip(name, 64), fingerprint };
     const refuse = (rule: Rule): Judged => ({ ...call, kind: "refuse", rule });
 

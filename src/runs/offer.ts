@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { z } from "zod";
 import type { Rule } from "../authority/rule.ts";
 import { toolsWithin } from "../authority/tools.ts";
@@ -106,7 +106,7 @@ export function measure(tool: ToolSpec): { tokens: number; digest: string } {
   let known = measured.get(tool);
   if (!known) {
     const json = JSON.stringify([tool.name, tool.description, tool.inputSchema]);
-    known = { tokens: estimateTokens(json), digest: createHash("sha256").update(json).digest("base64url") };
+    known = { tokens: estimateTokens(json), digest: hash("sha256", json, "base64url") };
     measured.set(tool, known);
   }
   return known;

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { ModelError, type Reply } from "../models/model.ts";
 import { LimitReached } from "../policy/limits.ts";
 import { describeTime } from "../prompt/time.ts";
@@ -46,9 +46,11 @@ export async function think(
 
   const tools = listedTools(offer, transcript);
   const toolTokens = tools.reduce((sum, tool) => sum + measure(tool).tokens, 0);
-  const prefix = createHash("sha256")
-    .update([transcript.from, prompt.system, ...tools.map((tool) => measure(tool).digest)].join())
-    .digest("base64url");
+  const prefix = hash(
+    "sha256",
+    [transcript.from, prompt.system, ...tools.map((tool) => measure(tool).digest)].join(),
+    "base64url",
+  );
   const sizes = { sections: prompt.sections, dropped: prompt.dropped, tools: tools.length, toolTokens, historyTokens };
   engine.log.info({ run: run.id, agent: run.agentId, ...sizes }, "prompt_assembled");
   const started = turn.steps === 0 ? [runEvent(run, "run_started", { kind: run.kind, chain: run.chain })] : [];

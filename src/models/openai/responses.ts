@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import type OpenAI from "openai";
 import type { Endpoint } from "../choice.ts";
 import type { Reply } from "../model.ts";
@@ -23,7 +23,7 @@ function toRequest(request: ProviderRequest): OpenAI.Responses.ResponseCreatePar
     stream: true,
     store: false,
     // Hashed to fit 64 characters, and to keep our ids from the provider.
-    ...(cacheKey !== undefined && { prompt_cache_key: createHash("sha256").update(cacheKey).digest("base64url") }),
+    ...(cacheKey !== undefined && { prompt_cache_key: hash("sha256", cacheKey, "base64url") }),
     ...(tools.length > 0 && {
       tools: tools.map(({ name, description, inputSchema }) => ({
         type: "function" as const,

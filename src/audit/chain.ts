@@ -2,6 +2,7 @@ import { createHmac } from "node:crypto";
 import { z } from "zod";
 import { deriveKey } from "../config/cipher.ts";
 import { Prisma } from "../db/generated/client.ts";
+import { lock } from "../db/locks.ts";
 import type { Db, Tx } from "../db/store.ts";
 
 export const BATCH = 1000;
@@ -43,7 +44,7 @@ export function nextLink(key: Key, previous: Link, content: string): Link {
 
 /** Whoever moves either end of the chain takes this first. */
 export async function lockChain(tx: Tx): Promise<void> {
-  await tx.db.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('audit'))`;
+  await lock(tx, "audit");
 }
 
 /** Nothing, if the head was altered, removed or signed with another key. */

@@ -4,6 +4,7 @@ import { idIn, type Link } from "../authority/chain.ts";
 import { newId } from "../config/ids.ts";
 import { Problem } from "../config/problem.ts";
 import { DAY_MS, msBefore } from "../config/time.ts";
+import { lock } from "../db/locks.ts";
 import type { Tx } from "../db/store.ts";
 import { cancelRuns } from "../runs/cancel.ts";
 import { type Author, authorityOn, obstacleTo } from "./author.ts";
@@ -28,7 +29,7 @@ interface Creator {
 
 /** Takes one creator's writes one at a time, so that their limit is exact. */
 async function lockCreator(tx: Tx, { chain: [root = ""] }: Author): Promise<Creator> {
-  await tx.db.$executeRaw`SELECT pg_advisory_xact_lock(hashtext(${`jobs:${root}`}))`;
+  await lock(tx, `jobs:${root}`);
   const personId = idIn(root, "person");
   const person = personId ? await tx.db.person.findUnique({ where: { id: personId } }) : undefined;
   return { root, personId, timezone: person?.timezone ?? "UTC", limits: LIMITS[person?.role ?? "member"] };

@@ -4,6 +4,7 @@ import { idIn, type Link, personLink } from "../authority/chain.ts";
 import { newId } from "../config/ids.ts";
 import { Problem } from "../config/problem.ts";
 import type { Note, Prisma } from "../db/generated/client.ts";
+import { lock } from "../db/locks.ts";
 import type { Db, Tx } from "../db/store.ts";
 import { searchVector } from "./search.ts";
 
@@ -53,7 +54,7 @@ export async function writeNote(
   { root, agentId }: { root: Link; agentId: string },
   text: NoteText & Edit,
 ): Promise<NoteChange> {
-  await tx.db.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('notes'), hashtext(${root}))`;
+  await lock(tx, `notes:${root}`);
   const by = idIn(root, "person");
   const same = await tx.db.note.findFirst({ where: { root, agentId, title: text.title } });
   if (same) {

@@ -3,6 +3,7 @@ import { recordEvent } from "../audit/events.ts";
 import { newId } from "../config/ids.ts";
 import { Problem } from "../config/problem.ts";
 import type { Memory } from "../db/generated/client.ts";
+import { lock } from "../db/locks.ts";
 import type { Db, Tx } from "../db/store.ts";
 import { applyChange, Change, Lesson } from "./lessons.ts";
 import { dropOwnWords } from "./own-words.ts";
@@ -38,7 +39,7 @@ export async function readMemory(
 
 /** One change to a person's memory at a time, until the transaction ends. */
 export async function lockMemory(tx: Tx, personId: string): Promise<void> {
-  await tx.db.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('memory'), hashtext(${personId}))`;
+  await lock(tx, `memory:${personId}`);
 }
 
 /** Applies a change to the lessons as they are now. Returns the new version, unless it made no difference. */

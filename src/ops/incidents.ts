@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { DAY_MS, msBefore } from "../config/time.ts";
 import type { Alert, Incident as IncidentRow } from "../db/generated/client.ts";
+import { lock } from "../db/locks.ts";
 import type { Store, Tx } from "../db/store.ts";
 import { changesFrom } from "./changes.ts";
 import { SEVERITIES, type Sighting } from "./webhook.ts";
@@ -33,7 +34,7 @@ export const toIncident = (row: IncidentRow): z.output<typeof Incident> => ({
 
 /** Incidents change under one lock, so their counts and the rate of triage are exact across processes. */
 export async function lockOpsRoom(tx: Tx): Promise<void> {
-  await tx.db.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('ops room'))`;
+  await lock(tx, "ops room");
 }
 
 /** Four statements, however many alerts. Returns how many of them were news. */

@@ -3,6 +3,7 @@ import { z } from "zod";
 import type { Log } from "../config/log.ts";
 import { DAY_MS } from "../config/time.ts";
 import type { Outbound } from "../db/generated/client.ts";
+import { lock } from "../db/locks.ts";
 import type { Store, Tx } from "../db/store.ts";
 import { Card, notice } from "./card.ts";
 import { type Channel, type Outgoing, SendError, type Sent } from "./channel.ts";
@@ -117,7 +118,7 @@ export function giveUp(store: Store, row: Outbound, cause: string): Promise<void
   return store.transact(async (tx) => {
     const { id, cardKey } = row;
     // Of two copies that fail together, the second must see the first.
-    if (cardKey) await tx.db.$executeRaw`SELECT pg_advisory_xact_lock(hashtext(${cardKey}))`;
+    if (cardKey) await lock(tx, cardKey);
     const { count } = await tx.db.outbound.updateMany({ where: { id, status: "pending" }, data: { status: "failed" } });
     if (count === 0 || (cardKey && (await mayBeSeen(tx, cardKey)))) return;
 

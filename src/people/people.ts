@@ -2,6 +2,7 @@ import { createOwnAgent } from "../agents/personal.ts";
 import { recordEvent } from "../audit/events.ts";
 import { newId } from "../config/ids.ts";
 import { Problem } from "../config/problem.ts";
+import { lock } from "../db/locks.ts";
 import type { Db, Tx } from "../db/store.ts";
 import { PERSON_PARTS, type Person, type PersonPatch, toPerson } from "./person.ts";
 
@@ -33,7 +34,7 @@ export async function firstOwnerOrNew(tx: Tx, builtIns: string[]): Promise<strin
 
 /** Takes changes to people one at a time, so that there is one first owner and never none. */
 export async function lockPeople(tx: Tx): Promise<void> {
-  await tx.db.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('people'))`;
+  await lock(tx, "people");
 }
 
 /** Creates the person with their agent, or changes the fields given on the one with this id. */

@@ -1,6 +1,7 @@
 import type { AuditEvent } from "../audit/events.ts";
 import { idIn, type Link } from "../authority/chain.ts";
 import { Prisma, type RunKind, type RunStatus } from "../db/generated/client.ts";
+import { lock } from "../db/locks.ts";
 import type { Db, Tx } from "../db/store.ts";
 
 export const LIVE: RunStatus[] = ["queued", "running", "waiting"];
@@ -67,5 +68,5 @@ export function runEvent(run: Run, type: string, detail: AuditEvent["detail"] = 
  * It rules out deadlocks among them, and a child that starts while its parent is being stopped.
  */
 export async function lockTree(tx: Tx, treeId: string): Promise<void> {
-  await tx.db.$executeRaw`SELECT pg_advisory_xact_lock(1, hashtext(${treeId}))`;
+  await lock(tx, `tree:${treeId}`);
 }

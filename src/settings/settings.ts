@@ -3,6 +3,7 @@ import { recordEvent } from "../audit/events.ts";
 import { ToolPatterns } from "../authority/names.ts";
 import { Id } from "../config/ids.ts";
 import { Problem, parseInput } from "../config/problem.ts";
+import { lock } from "../db/locks.ts";
 import type { Db, Tx } from "../db/store.ts";
 import { Network } from "./network.ts";
 
@@ -44,7 +45,7 @@ export async function readSettings(db: Db): Promise<Settings> {
 /** Takes a JSON merge patch: objects merge, and `null` restores a default. */
 export async function changeSettings(tx: Tx, patch: unknown, by?: string): Promise<Settings> {
   const changes = parseInput(Patch, patch);
-  await tx.db.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('settings'))`;
+  await lock(tx, "settings");
   const before = await readSettings(tx.db);
   const value = parseInput(Settings, merge(before, changes));
   const { agent } = value.ops;

@@ -1,4 +1,5 @@
 import { Problem } from "../../config/problem.ts";
+import { lock } from "../../db/locks.ts";
 import type { Db, Store } from "../../db/store.ts";
 import type { OwnChat } from "./channel.ts";
 import { type ChatEvent, type ChatMessage, Content, type History } from "./wire.ts";
@@ -20,9 +21,9 @@ async function placeNewRows(store: Store, { channel, chat }: OwnChat): Promise<v
   const waiting = await store.db.$executeRaw`
     SELECT FROM outbox WHERE channel = ${channel} AND chat = ${chat} AND position IS NULL LIMIT 1`;
   if (waiting === 0) return;
-  await store.transact(async ({ db }) => {
-    await db.$executeRaw`SELECT pg_advisory_xact_lock(hashtext(${`history:${channel}:${chat}`}))`;
-    await db.$executeRaw`
+  await store.transact(async (tx) => {
+    await lock(tx, `history:${channel}:${chat}`);
+    await tx.db.$executeRaw`
       WITH placed AS MATERIALIZED (
         SELECT id, nextval(pg_get_serial_sequence('outbox', 'id')) AS position
         FROM (SELECT id FROM outbox WHERE channel = ${channel} AND chat = ${chat} AND position IS NULL ORDER BY id) fresh)

@@ -4,6 +4,7 @@ import { Problem } from "../../config/problem.ts";
 import { clip } from "../../config/text.ts";
 import { DAY_MS, HOUR_MS, msBefore } from "../../config/time.ts";
 import type { Stranger } from "../../db/generated/client.ts";
+import { lock } from "../../db/locks.ts";
 import type { Store, Tx } from "../../db/store.ts";
 import { type Card, concluded, field, notice } from "../../outbox/card.ts";
 import type { Address } from "../../outbox/channel.ts";
@@ -62,7 +63,7 @@ export async function meetStranger(
 /** Sends the owners a card, once for each stranger. If the hour's cards are spent, their next message tries again. */
 export async function askOwners(tx: Tx, stranger: Stranger): Promise<boolean> {
   if (stranger.askedAt) return false;
-  await tx.db.$executeRaw`SELECT pg_advisory_xact_lock(hashtext('strangers'))`;
+  await lock(tx, "strangers");
   const recent = await tx.db.stranger.count({ where: { askedAt: { gt: msBefore(tx.now, HOUR_MS) } } });
   const owners = recent < CARDS_AN_HOUR ? await privateChats(tx.db) : [];
   if (owners.length === 0) return false;

@@ -2,6 +2,7 @@ import { idIn } from "../../authority/chain.ts";
 import { MIB } from "../../config/bytes.ts";
 import { Problem } from "../../config/problem.ts";
 import { withCommas } from "../../config/text.ts";
+import { lock } from "../../db/locks.ts";
 import type { Db, Tx } from "../../db/store.ts";
 import { MAX_DOCUMENT_BYTES } from "../../documents/limits.ts";
 import { isPrivate, type Run } from "../../runs/run.ts";
@@ -85,7 +86,7 @@ const noSuchFile = (path: string): Problem => new Problem("missing", `There is n
 /** Writers take turns, so the list stays true until the transaction ends. */
 async function lockFiles(tx: Tx, workspace: Workspace): Promise<Listed[]> {
   const { root, agentId, place } = workspace;
-  await tx.db.$executeRaw`SELECT pg_advisory_xact_lock(hashtextextended(${`files ${root} ${agentId} ${place}`}, 0))`;
+  await lock(tx, `files:${root}:${agentId}:${place}`);
   return listFiles(tx.db, workspace);
 }
 

@@ -4,6 +4,7 @@ import { deriveKey } from "../config/cipher.ts";
 import { Prisma } from "../db/generated/client.ts";
 import { lock } from "../db/locks.ts";
 import type { Db, Tx } from "../db/store.ts";
+import { readValue, writeValue } from "../db/values.ts";
 
 export const BATCH = 1000;
 
@@ -49,19 +50,18 @@ export async function lockChain(tx: Tx): Promise<void> {
 
 /** Nothing, if the head was altered, removed or signed with another key. */
 export async function readHead(db: Db, key: Key): Promise<Head | undefined> {
-  const row = await db.setting.findUnique({ where: { key: "audit" } });
-  if (!row) {
+  const stored = await readValue(db, "audit");
+  if (stored === undefined) {
     const begun = await db.auditEvent.findFirst({ where: { position: { not: null } }, select: { id: true } });
     return begun ? undefined : { from: ORIGIN, to: ORIGIN, unverifiable: 0, caughtUpAt: new Date(0).toISOString() };
   }
-  const signed = SignedHead.safeParse(row.value).data;
+  const signed = SignedHead.safeParse(stored).data;
   return signed && signed.signature === sign(key, signed.head) ? Head.parse(JSON.parse(signed.head)) : undefined;
 }
 
 export async function writeHead(tx: Tx, key: Key, head: Head): Promise<void> {
   const text = JSON.stringify(head);
-  const value = { head: text, signature: sign(key, text) };
-  await tx.db.setting.upsert({ where: { key: "audit" }, create: { key: "audit", value }, update: { value } });
+  await writeValue(tx, "audit", { head: text, signature: sign(key, text) });
 }
 
 interface SealedEvent {

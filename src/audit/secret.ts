@@ -3,6 +3,7 @@ import { Problem } from "../config/problem.ts";
 import { LOCKS } from "../db/locks.ts";
 import { adoptionCode, secretMark, storedMark } from "../db/secret.ts";
 import type { Store, Tx } from "../db/store.ts";
+import { writeValue } from "../db/values.ts";
 import { lockChain } from "./chain.ts";
 import { recordEvent } from "./events.ts";
 import { restartChain } from "./seal.ts";
@@ -29,8 +30,7 @@ export async function checkSecret(
       if (consent !== code && stored !== code) throw new Problem("conflict", otherSecret(code));
       await replaceSecret(tx, secret);
     }
-    const row = { key: "secret", value: mark };
-    await tx.db.setting.upsert({ where: { key: row.key }, create: row, update: row });
+    await writeValue(tx, "secret", mark);
   });
 }
 

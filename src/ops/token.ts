@@ -1,14 +1,14 @@
 import { hash, randomBytes } from "node:crypto";
 import { recordEvent } from "../audit/events.ts";
 import type { Db, Tx } from "../db/store.ts";
+import { readValue, writeValue } from "../db/values.ts";
 
 const key = "alerts token";
 
 /** Makes a token that can only post alerts, and ends the one before. Only its hash is kept. */
 export async function issueAlertsToken(tx: Tx, by?: string): Promise<string> {
   const token = `alerts_${randomBytes(32).toString("base64url")}`;
-  const value = hash("sha256", token);
-  await tx.db.setting.upsert({ where: { key }, create: { key, value }, update: { value } });
+  await writeValue(tx, key, hash("sha256", token));
   await recordEvent(tx, { type: "alerts_token_issued", person: by });
   return token;
 }
@@ -19,6 +19,5 @@ export async function revokeAlertsToken(tx: Tx, by?: string): Promise<void> {
 }
 
 export async function isAlertsToken(db: Db, token: string): Promise<boolean> {
-  const stored = await db.setting.findUnique({ where: { key } });
-  return stored?.value === hash("sha256", token);
+  return (await readValue(db, key)) === hash("sha256", token);
 }

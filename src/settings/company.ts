@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { recordEvent } from "../audit/events.ts";
 import type { Db, Tx } from "../db/store.ts";
+import { readValue } from "../db/values.ts";
 
 const name = z.string().trim().max(200);
 const statement = z.string().trim().max(5000);
@@ -22,8 +23,7 @@ export const CompanyPatch = z
 export type Company = z.output<typeof Company>;
 
 export async function readCompany(db: Db): Promise<Company> {
-  const row = await db.setting.findUnique({ where: { key: "company" } });
-  return Company.parse(row?.value ?? {});
+  return Company.parse((await readValue(db, "company")) ?? {});
 }
 
 /** Replaces the fields given, and keeps the others. */

@@ -5,6 +5,7 @@ import { Id } from "../config/ids.ts";
 import { Problem, parseInput } from "../config/problem.ts";
 import { lock } from "../db/locks.ts";
 import type { Db, Tx } from "../db/store.ts";
+import { readValue, writeValue } from "../db/values.ts";
 import { Network } from "./network.ts";
 
 const days = z.int().min(1).max(36_500);
@@ -38,8 +39,7 @@ export type Settings = z.output<typeof Settings>;
 const Patch = z.record(z.string(), z.unknown());
 
 export async function readSettings(db: Db): Promise<Settings> {
-  const row = await db.setting.findUnique({ where: { key: "settings" } });
-  return Settings.parse(row?.value ?? {});
+  return Settings.parse((await readValue(db, "settings")) ?? {});
 }
 
 /** Takes a JSON merge patch: objects merge, and `null` restores a default. */
@@ -51,7 +51,7 @@ export async function changeSettings(tx: Tx, patch: unknown, by?: string): Promi
   const { agent } = value.ops;
   if (agent !== before.ops.agent && !(await tx.db.agent.count({ where: { id: agent } })))
     throw new Problem("invalid", `ops.agent: there is no agent "${agent}"`);
-  await tx.db.setting.upsert({ where: { key: "settings" }, create: { key: "settings", value }, update: { value } });
+  await writeValue(tx, "settings", value);
   await recordEvent(tx, { type: "settings_changed", person: by, detail: { names: Object.keys(changes) } });
   return value;
 }

@@ -1,11 +1,11 @@
 import { z } from "zod";
+import { readValue } from "../../db/values.ts";
 import type { Tool } from "../../runs/tool.ts";
 import { ToolRecord } from "../records.ts";
 import { type HttpServices, route } from "../route.ts";
 
 export async function currentTools({ store, toolbox }: HttpServices): Promise<readonly Tool[]> {
-  const revision = await store.db.setting.findUnique({ where: { key: "connections" } });
-  return toolbox.list(Number(revision?.value ?? 0));
+  return toolbox.list(Number((await readValue(store.db, "connections")) ?? 0));
 }
 
 export const toolRoutes = [

@@ -1,6 +1,6 @@
 import { cleanJson } from "../config/text.ts";
 import { notice } from "../outbox/card.ts";
-import { moveChat } from "../outbox/post.ts";
+import { moveChat } from "../outbox/move-chat.ts";
 import { myArea } from "./area.ts";
 import { setBlocked } from "./blocking.ts";
 import { inPrivate } from "./command.ts";

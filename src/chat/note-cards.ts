@@ -5,7 +5,8 @@ import type { Tx } from "../db/store.ts";
 import type { NoteChange } from "../knowledge/notes.ts";
 import { type Card, code, concluded, field } from "../outbox/card.ts";
 import type { Address } from "../outbox/channel.ts";
-import { cardTo, type Letter, post, privateChats, redraw } from "../outbox/post.ts";
+import { privateChats } from "../outbox/chats.ts";
+import { cardTo, type Letter, post, redraw } from "../outbox/post.ts";
 
 const CARDS_AN_HOUR = 10;
 

@@ -7,7 +7,7 @@ import { newId } from "../config/ids.ts";
 import { Problem } from "../config/problem.ts";
 import { msAfter } from "../config/time.ts";
 import type { Tx } from "../db/store.ts";
-import { usualChat } from "../outbox/post.ts";
+import { usualChat } from "../outbox/chats.ts";
 import type { Engine } from "../runs/engine.ts";
 import { LIVE } from "../runs/run.ts";
 import { startRun } from "../runs/start.ts";

@@ -7,7 +7,8 @@ import { lock } from "../db/locks.ts";
 import type { Store, Tx } from "../db/store.ts";
 import { Card, notice } from "./card.ts";
 import { type Channel, type Outgoing, SendError, type Sent } from "./channel.ts";
-import { addressOf, cardTo, moveChat, post } from "./post.ts";
+import { moveChat } from "./move-chat.ts";
+import { addressOf, cardTo, post } from "./post.ts";
 import type { Previews } from "./previews.ts";
 
 const GIVE_UP_AFTER_MS = DAY_MS;

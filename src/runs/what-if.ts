@@ -9,9 +9,10 @@ import { TOOL_SEARCH } from "../policy/check.ts";
 import { type Explanation, explainCall, explainer, refusedBy, runObstacle } from "../policy/explain.ts";
 import { childObstacle } from "./children.ts";
 import type { Engine } from "./engine.ts";
+import { type Asking } from "./facts.ts";
 import { offerFor, SEARCH_RULE } from "./offer.ts";
 import { resolveNames } from "./resolve.ts";
-import { type Asking, readStanding, type Standing } from "./standing.ts";
+import { readStanding, type Standing } from "./standing.ts";
 import type { Tool } from "./tool.ts";
 
 /** Not a valid id, so no row, policy or grant names them. */

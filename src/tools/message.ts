@@ -6,7 +6,8 @@ import type { Person } from "../db/generated/client.ts";
 import type { Db } from "../db/store.ts";
 import { type Card, code, field, type Line, notice } from "../outbox/card.ts";
 import type { Address } from "../outbox/channel.ts";
-import { addressOf, cardTo, post, usualChat } from "../outbox/post.ts";
+import { usualChat } from "../outbox/chats.ts";
+import { addressOf, cardTo, post } from "../outbox/post.ts";
 import { defineTool } from "../runs/define-tool.ts";
 import { result } from "../runs/tool.ts";
 

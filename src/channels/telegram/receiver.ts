@@ -1,9 +1,7 @@
-import type { BotCommand } from "grammy/types";
-import type { Inbound, Intake, MenuEntry } from "../../chat/messenger.ts";
+import type { Inbound, Intake } from "../../chat/messenger.ts";
 import type { Log } from "../../config/log.ts";
 import { cleanJson, clip } from "../../config/text.ts";
-import { pause } from "../../config/time.ts";
-import { type Client, explain, failureOf, grammySignal, unsupported } from "./client.ts";
+import { type Client, explain, failureOf } from "./client.ts";
 import { type Bot, toInbound } from "./inbound.ts";
 import { Update } from "./update.ts";
 
@@ -50,31 +48,4 @@ export async function commit(
 export function backoffMs(failures: number, error?: unknown): number {
   const failure = failureOf(error);
   return failure.kind === "wait" ? failure.ms : Math.min(100 * 2 ** failures, MAX_BACKOFF_MS);
-}
-
-const toCommand = ({ name, summary }: MenuEntry): BotCommand => ({ command: name, description: clip(summary, 256) });
-
-export async function showMenu({ client, log }: Receiver, userId: string, entries: MenuEntry[]): Promise<void> {
-  const scope = { type: "chat", chat_id: Number(userId) } as const;
-  const { api } = client;
-  await (entries.length > 0
-    ? api.setMyCommands(entries.map(toCommand), { scope })
-    : api.deleteMyCommands({ scope })
-  ).catch((error: unknown) => log.info({ reason: explain(error) }, "telegram_menu_refused"));
-}
-
-/** The menu that everyone sees, so it leaves out what only owners may use. Never throws. */
-export async function registerMenu({ client, log }: Receiver, intake: Intake, signal: AbortSignal): Promise<void> {
-  const commands = intake.menu.filter((entry) => !entry.ownersOnly).map(toCommand);
-  for (let failures = 1; !signal.aborted; failures++) {
-    try {
-      await client.api.setMyCommands(commands, {}, grammySignal(signal));
-      return;
-    } catch (error) {
-      if (unsupported(error) || failureOf(error).kind === "rejected") {
-        return log.info({ reason: explain(error) }, "telegram_menu_refused");
-      }
-      await pause(backoffMs(failures, error) * failures, signal);
-    }
-  }
 }

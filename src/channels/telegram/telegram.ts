@@ -3,10 +3,11 @@ import type { Log } from "../../config/log.ts";
 import { Problem } from "../../config/problem.ts";
 import { CHANNEL, createClient, explain, type TelegramConfig } from "./client.ts";
 import { download } from "./download.ts";
+import { registerMenu, showMenu } from "./menu.ts";
 import { editCard, send } from "./outbound.ts";
 import { poll } from "./polling.ts";
 import { createPreview } from "./preview.ts";
-import { type Receiver, registerMenu, showMenu } from "./receiver.ts";
+import type { Receiver } from "./receiver.ts";
 import { handleWebhook, keepWebhook, WEBHOOK_PATH, webhookOf } from "./webhook.ts";
 
 export function createTelegram(config: TelegramConfig, log: Log): Messenger {

@@ -2,7 +2,8 @@ import { Problem } from "../../config/problem.ts";
 import { clip } from "../../config/text.ts";
 import type { Tx } from "../../db/store.ts";
 import { type Card, code, field, notice } from "../../outbox/card.ts";
-import { cardTo, post, privateChats } from "../../outbox/post.ts";
+import { privateChats } from "../../outbox/chats.ts";
+import { cardTo, post } from "../../outbox/post.ts";
 import { invite, kindOfInvitation, type Newcomer, revokeInvitation } from "../../people/invitations.ts";
 import { type Command, inPrivate } from "../command.ts";
 

@@ -2,7 +2,8 @@ import { describe, expect, it, onTestFinished } from "vitest";
 import type { ChatEvent } from "../../../src/channels/terminal/wire.ts";
 import { chatClient } from "../../../src/cli/chat/client.ts";
 import { notice } from "../../../src/outbox/card.ts";
-import { cardTo, post, usualChat } from "../../../src/outbox/post.ts";
+import { usualChat } from "../../../src/outbox/chats.ts";
+import { cardTo, post } from "../../../src/outbox/post.ts";
 import { ANN, API_TOKEN, BOSS, latch, order, type Stage, startStage } from "../../support/deputy.ts";
 import { until } from "../../support/until.ts";
 

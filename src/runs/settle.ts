@@ -25,10 +25,15 @@ export async function settleNext(turn: Turn, standing: Standing): Promise<boolea
     const approved = turn.inbox.some(({ news }) => "callId" in news && news.callId === id);
     return runId === turn.run.id && !approved && (status === undefined || status === "started");
   });
-  if (pending.length > 0) return settleCalls(turn, standing, pending).then(() => true);
+  if (pending.length > 0) {
+    await settleCalls(turn, standing, pending);
+    return true;
+  }
 
   for (const item of turn.inbox) {
-    if (item.news.kind === "approved") return settleApproved(turn, standing, item.news.callId, [item]).then(() => true);
+    if (item.news.kind !== "approved") continue;
+    await settleApproved(turn, standing, item.news.callId, [item]);
+    return true;
   }
   return false;
 }

@@ -63,11 +63,17 @@ async function advance(turn: Turn): Promise<boolean> {
   if (hasExpired(turn.claims, turn.engine.store.now())) throw new Problem("forbidden", "this run's token has expired.");
 
   const { news, ready } = await absorbNews(turn);
-  if (!ready) return rest(turn, news).then(() => false);
+  if (!ready) {
+    await rest(turn, news);
+    return false;
+  }
 
   const thought = await think(turn, standing, news);
-  if (thought?.reply.calls.length === 0) return answer(turn, thought.reply, thought.step).then(() => false);
   if (!thought) return true;
+  if (thought.reply.calls.length === 0) {
+    await answer(turn, thought.reply, thought.step);
+    return false;
+  }
   // Words that come with a call are a working note, and must leave the preview even if the call is refused or held.
   showProgress(turn, { kind: "status" });
   await commit(turn, thought.step);

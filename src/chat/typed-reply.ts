@@ -1,0 +1,53 @@
+import { forgetAwaitedReplies } from "../approvals/awaited-reply.ts";
+import { Problem } from "../config/problem.ts";
+import type { Db } from "../db/store.ts";
+import { notice } from "../outbox/card.ts";
+import { cardTo, post } from "../outbox/post.ts";
+import { findAction } from "./actions/list.ts";
+import type { Message } from "./messenger.ts";
+import { handleOnce } from "./receipt.ts";
+import type { Recognised } from "./recognise.ts";
+import type { Services } from "./services.ts";
+
+/** A typed answer or reason. A reply to a card that is closed, or is not theirs, is an ordinary message after all. */
+export async function completesAction(
+  services: Services,
+  { person, agent, awaited }: Recognised,
+  inbound: Message,
+): Promise<boolean> {
+  const { at, from, said, repliesTo } = inbound;
+  if (!said.text || said.edited || said.attachments.length > 0) return false;
+  const card = repliesTo ? findAction((await cardKeyOf(services.store.db, inbound, repliesTo)) ?? "") : undefined;
+  const found = card?.action.typed ? card : findAction(awaited ?? "");
+  if (!found?.action.typed) return false;
+
+  try {
+    await handleOnce(services.store, inbound, async (tx) => {
+      if (found !== card) await forgetAwaitedReplies(tx, person.id, at);
+      const shown = await found.action.typed?.(
+        { tx, services, person, from, at, agentId: agent.id },
+        found.argument,
+        said.text,
+      );
+      if (shown) await post(tx, cardTo(at, shown));
+    });
+    return true;
+  } catch (error) {
+    if (!(error instanceof Problem)) throw error;
+    if (found === card) return false;
+    await handleOnce(services.store, inbound, async (tx) => {
+      await forgetAwaitedReplies(tx, person.id, at);
+      await post(tx, cardTo(at, notice(error.message)));
+    });
+    return true;
+  }
+}
+
+async function cardKeyOf(
+  db: Db,
+  { at: { channel, chat } }: Message,
+  messageId: string,
+): Promise<string | null | undefined> {
+  const where = { channel, chat, cardKey: { not: null }, messageIds: { has: messageId } };
+  return (await db.outbound.findFirst({ where, orderBy: { id: "desc" }, select: { cardKey: true } }))?.cardKey;
+}

@@ -1,6 +1,7 @@
 import { personLink } from "../authority/chain.ts";
 import type { ToolOutline } from "../authority/tools.ts";
 import { describeChange, type Grant, inForce, toGrant } from "../company/grants.ts";
+import { groupBy } from "../config/group-by.ts";
 import { Problem } from "../config/problem.ts";
 import { clip } from "../config/text.ts";
 import type { Db } from "../db/store.ts";
@@ -100,11 +101,14 @@ function toolSections(standing: Standing, tools: ToolOutline[], most: number): L
     return { name: tool.name, group, why: reasonFor(tool.name, explanation) };
   });
   return Object.entries(TOOL_HEADINGS).flatMap(([wanted, title]) => {
-    const byReason = new Map<string, string[]>();
-    for (const { name, group, why } of judged) {
-      if (group === wanted && !byReason.get(why)?.push(name)) byReason.set(why, [name]);
-    }
-    const lines = [...byReason].map(([why, names]) => `${someOf(names, 2 * most)}${why && ` — ${why}`}`);
+    const byReason = groupBy(
+      judged.filter(({ group }) => group === wanted),
+      ({ why }) => why,
+    );
+    const lines = [...byReason].map(([why, alike]) => {
+      const names = alike.map(({ name }) => name);
+      return `${someOf(names, 2 * most)}${why && ` — ${why}`}`;
+    });
     return section(`${agent.id} ${title}`, lines, most);
   });
 }

@@ -1,7 +1,7 @@
 import { Problem } from "../config/problem.ts";
 import { clip } from "../config/text.ts";
 import { cardTo, post } from "../outbox/post.ts";
-import { inPrivate } from "./command.ts";
+import { privately } from "./command.ts";
 import { findCommand } from "./commands/list.ts";
 import type { Inbound } from "./messenger.ts";
 import { answerOnce } from "./receipt.ts";
@@ -15,7 +15,7 @@ export async function onCommand(
 ): Promise<void> {
   const { at, from, name, argument } = inbound;
   const command = findCommand(name);
-  const to = command?.personal && !inPrivate(inbound) ? { channel: at.channel, chat: from.userId } : at;
+  const to = command?.personal ? privately(inbound) : at;
 
   await answerOnce(services.store, inbound, to, async (tx) => {
     if (!command) throw new Problem("missing", `There is no command /${clip(name, 40)}. /help lists them.`);

@@ -11,7 +11,7 @@ import { hasMask, mask, openCredentials, sealCredentials, UNREADABLE, unmask } f
 import type { Json } from "./json-schema.ts";
 import { createLine, type Line } from "./line.ts";
 import type { Listing } from "./link.ts";
-import { allRows, deleteRow, findRow, lineKey, noSuchConnection, type Row, saveListing, saveRow } from "./rows.ts";
+import { allRows, deleteRow, findRow, getRow, lineKey, type Row, saveListing, saveRow } from "./rows.ts";
 import { ConnectionInput, type ConnectionRecord, type Credentials, Definition, isUrl } from "./schemas.ts";
 
 const DEFAULT_TIMEOUT_SECONDS = 60;
@@ -163,15 +163,10 @@ export function createConnections({ store, cipher, log, reserved }: Parts): Conn
       }
     },
 
-    async get(id) {
-      const row = await findRow(store.db, id);
-      if (!row) throw noSuchConnection(id);
-      return toRecord(row);
-    },
+    get: (id) => getRow(store.db, id).then(toRecord),
 
     async check(id) {
-      const row = await findRow(store.db, id);
-      if (!row) throw noSuchConnection(id);
+      const row = await getRow(store.db, id);
       const credentials = await openCredentials(cipher, row.sealed);
       if (!credentials) throw new Problem("conflict", UNREADABLE);
       const line = createLine(row.definition, credentials, () => {});

@@ -33,11 +33,17 @@ export function lineKey({ id, definition: { url, command, args, baseUrl }, seale
   return JSON.stringify([id, url, command, args, baseUrl, sealed]);
 }
 
-export const noSuchConnection = (id: string): Problem => new Problem("missing", `No connection is called ${id}.`);
+const noSuchConnection = (id: string): Problem => new Problem("missing", `No connection is called ${id}.`);
 
 export async function findRow(db: Db, id: string): Promise<Row | undefined> {
   const found = await db.connection.findUnique({ where: { id } });
   return found ? toRow(found) : undefined;
+}
+
+export async function getRow(db: Db, id: string): Promise<Row> {
+  const row = await findRow(db, id);
+  if (!row) throw noSuchConnection(id);
+  return row;
 }
 
 /** Newest first. */

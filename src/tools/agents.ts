@@ -21,7 +21,7 @@ async function toolNames({ engine, standing }: CallContext): Promise<string[]> {
 
 /** What is kept as written but cannot work just now. */
 export function warningsFor({ models }: Pick<Engine, "models">, profile: Profile, names: string[]): string[] {
-  const model = profile.provider || profile.model ? models.warningFor(profile) : undefined;
+  const model = models.warningFor(profile);
   return [...unknownTools(profile, names).map((name) => `No tool matches "${name}".`), ...(model ? [model] : [])];
 }
 

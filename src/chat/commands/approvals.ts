@@ -2,7 +2,7 @@ import { approvalKey } from "../../approvals/cards.ts";
 import { personLink } from "../../authority/chain.ts";
 import { Card, field, notice } from "../../outbox/card.ts";
 import { cardTo, post } from "../../outbox/post.ts";
-import { type Command, inPrivate } from "../command.ts";
+import { type Command, privately } from "../command.ts";
 
 const MAX_SHOWN = 10;
 
@@ -11,7 +11,7 @@ export const approvals: Command = {
   summary: "What is waiting for an approval",
   personal: true,
   async run(context) {
-    const { tx, person, at, from } = context;
+    const { tx, person } = context;
     const open = { status: "pending" as const, expiresAt: { gt: tx.now } };
     const theirs = { OR: [{ approverId: person.id }, ...(person.role === "owner" ? [{ approverId: null }] : [])] };
     const toDecide = await tx.db.approval.findMany({
@@ -27,7 +27,7 @@ export const approvals: Command = {
     });
 
     // Fresh copies, which will show the outcome as the first ones do.
-    const to = inPrivate(context) ? at : { channel: at.channel, chat: from.userId };
+    const to = privately(context);
     await post(tx, ...toDecide.map(({ id, card }) => ({ ...cardTo(to, Card.parse(card)), cardKey: approvalKey(id) })));
     const lines = [
       ...(total > MAX_SHOWN ? [`Those are the oldest ${MAX_SHOWN} of ${total} that wait for you.`] : []),

@@ -3,7 +3,7 @@ import { jobCard, jobCardKey } from "../../jobs/card.ts";
 import { getJob, gistOf, statusOf, UNFINISHED } from "../../jobs/job.ts";
 import { field, notice } from "../../outbox/card.ts";
 import { cardTo, post } from "../../outbox/post.ts";
-import { type Command, inPrivate } from "../command.ts";
+import { type Command, privately } from "../command.ts";
 
 const MAX_CARDS = 5;
 const MAX_LISTED = 50;
@@ -14,7 +14,7 @@ export const jobs: Command = {
   summary: "Your scheduled jobs, to pause, run or delete",
   personal: true,
   async run(context, id) {
-    const { tx, person, at, from } = context;
+    const { tx, person } = context;
     const root = personLink(person.id);
     const where = { root, ...UNFINISHED };
     const found = id
@@ -22,7 +22,7 @@ export const jobs: Command = {
       : await tx.db.job.findMany({ where, orderBy: { createdAt: "desc" }, take: MAX_LISTED });
     if (found.length === 0) return notice('You have no jobs. Ask for one: "Remind me tomorrow at nine to call Sam."');
 
-    const to = inPrivate(context) ? at : { channel: at.channel, chat: from.userId };
+    const to = privately(context);
     const cards = found.slice(0, MAX_CARDS).map((job) => ({ ...cardTo(to, jobCard(job)), cardKey: jobCardKey(job) }));
     await post(tx, ...cards);
     if (found.length <= MAX_CARDS) return [];

@@ -29,7 +29,6 @@ export const AUTHENTICATORS: Authenticator[] = [byApiToken, byConsoleCookie];
 
 /** A gateway's routes. Where two match a request, the earlier answers. */
 export const ROUTES: Route[] = [
-  // One line for each resource.
   ...healthRoutes,
   ...agentRoutes,
   ...peopleRoutes,

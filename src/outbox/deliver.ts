@@ -1,3 +1,4 @@
+import { Lanes } from "../config/lanes.ts";
 import type { Log } from "../config/log.ts";
 import { pause } from "../config/time.ts";
 import type { Outbound } from "../db/generated/client.ts";
@@ -24,44 +25,34 @@ interface Delivery {
  * which keeps its order, so a chat that must wait holds up no other.
  */
 export async function deliver({ store, signals, log, channels }: Delivery, signal: AbortSignal): Promise<void> {
-  const lanes = new Map<string, { again: boolean; done?: Promise<void> }>();
-  const previews = createPreviews(channels, ({ channel, chat }) => lanes.has(`${channel}:${chat}`));
+  const lanes = new Lanes(() => signal.aborted);
+  const previews = createPreviews(channels, ({ channel, chat }) => lanes.isOpen(`${channel}:${chat}`));
 
   /** Returns whether it opened a lane. */
   function nudge(name: string, chat: string): boolean {
-    const key = `${name}:${chat}`;
-    const open = lanes.get(key);
-    if (open) open.again = true;
-    if (open || signal.aborted) return false;
-    const lane: { again: boolean; done?: Promise<void> } = { again: true };
-    lanes.set(key, lane);
-    lane.done = drain(name, chat, lane)
-      .catch((error: unknown) => log.warn({ error }, "outbox_failed"))
-      .finally(() => lanes.delete(key));
-    return true;
+    const opened = lanes.nudge(`${name}:${chat}`, () => carryBatch(name, chat));
+    opened?.catch((error: unknown) => log.warn({ error }, "outbox_failed"));
+    return opened !== undefined;
   }
 
-  async function drain(name: string, chat: string, lane: { again: boolean }): Promise<void> {
+  /** Returns whether the chat may have more. */
+  async function carryBatch(name: string, chat: string): Promise<boolean> {
     const channel = channels.get(name);
-    while (lane.again && !signal.aborted) {
-      lane.again = false;
-      // A channel that is not configured keeps its messages for when it is, unless someone is waiting to hear.
-      const rows = await store.hot.$queryRaw<Outbound[]>`
-        SELECT * FROM outbox
-        WHERE status = 'pending' AND channel = ${name} AND chat = ${chat} AND (${Boolean(channel)} OR fallback IS NOT NULL)
-        ORDER BY id LIMIT ${BATCH_ROWS}`;
-      if (rows.length === BATCH_ROWS) lane.again = true;
-      for (const row of rows) {
-        if (signal.aborted) return;
-        const waitMs = channel
-          ? await carry({ store, log, previews, signal }, channel, row)
-          : await giveUp(store, row, `${name} is not configured`);
-        if (typeof waitMs !== "number") continue;
-        await pause(waitMs, signal);
-        lane.again = true;
-        break;
-      }
+    // A channel that is not configured keeps its messages for when it is, unless someone is waiting to hear.
+    const rows = await store.hot.$queryRaw<Outbound[]>`
+      SELECT * FROM outbox
+      WHERE status = 'pending' AND channel = ${name} AND chat = ${chat} AND (${Boolean(channel)} OR fallback IS NOT NULL)
+      ORDER BY id LIMIT ${BATCH_ROWS}`;
+    for (const row of rows) {
+      if (signal.aborted) return false;
+      const waitMs = channel
+        ? await carry({ store, log, previews, signal }, channel, row)
+        : await giveUp(store, row, `${name} is not configured`);
+      if (typeof waitMs !== "number") continue;
+      await pause(waitMs, signal);
+      return true;
     }
+    return rows.length === BATCH_ROWS;
   }
 
   async function sweep(): Promise<void> {
@@ -83,5 +74,5 @@ export async function deliver({ store, signals, log, channels }: Delivery, signa
   }
   for (const stop of stopListening) stop();
   previews.close();
-  for (const { done } of lanes.values()) await done;
+  await lanes.idle();
 }

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { idIn } from "../authority/chain.ts";
+import { Lanes } from "../config/lanes.ts";
 import type { Wakeups } from "../queue/wakeups.ts";
 import type { Engine } from "./engine.ts";
 import { type Claim, claimTurn, LeaseLost, RENEW_EVERY_MS, releaseLease, renewLeases } from "./lease.ts";
@@ -15,30 +16,21 @@ export interface Worker {
 
 export function startWorker(engine: Engine, wakeups: Wakeups): Worker {
   const { store, log } = engine;
-  const sessions = new Map<string, { again: boolean; done?: Promise<void> }>();
   const turns = new Map<string, { claim: Claim; abort: AbortController }>();
   let draining = false;
+  const sessions = new Lanes(() => draining);
 
   /** A session that this process is already working on needs no second slot, only another look at the end. */
   async function wake(sessionId: string): Promise<void> {
-    const active = sessions.get(sessionId);
-    if (active) return void (active.again = true);
-    const session: { again: boolean; done?: Promise<void> } = { again: true };
-    sessions.set(sessionId, session);
-    session.done = work(sessionId, session)
-      .catch((error: unknown) => log.warn({ error, session: sessionId }, "claim_failed"))
-      .finally(() => sessions.delete(sessionId));
-    await session.done;
+    await sessions
+      .nudge(sessionId, () => takeNextTurn(sessionId))
+      ?.catch((error: unknown) => log.warn({ error, session: sessionId }, "claim_failed"));
   }
 
-  async function work(sessionId: string, session: { again: boolean }): Promise<void> {
-    while (session.again && !draining) {
-      session.again = false;
-      const claim = await claimTurn(store.hot, sessionId);
-      if (!claim) continue;
-      await hold(claim);
-      session.again = true;
-    }
+  async function takeNextTurn(sessionId: string): Promise<boolean> {
+    const claim = await claimTurn(store.hot, sessionId);
+    if (claim) await hold(claim);
+    return claim !== undefined;
   }
 
   async function hold(claim: Claim): Promise<void> {
@@ -76,8 +68,7 @@ export function startWorker(engine: Engine, wakeups: Wakeups): Worker {
 
   const idle = async (timeoutMs: number): Promise<void> => {
     const timer = new AbortController();
-    const all = Promise.all([...sessions.values()].map(async ({ done }) => done));
-    await Promise.race([all, sleep(timeoutMs, undefined, { signal: timer.signal })]);
+    await Promise.race([sessions.idle(), sleep(timeoutMs, undefined, { signal: timer.signal })]);
     timer.abort();
   };
 

@@ -2,9 +2,9 @@ import { z } from "zod";
 import { recordEvent } from "../audit/events.ts";
 import { Id } from "../config/ids.ts";
 import { Problem } from "../config/problem.ts";
+import { someOf } from "../config/text.ts";
 import type { Db, Tx } from "../db/store.ts";
 import { lockPeople } from "../people/people.ts";
-import { someOf } from "../policy/describe.ts";
 import { Statements } from "../settings/company.ts";
 
 const name = z.string().trim().min(1).max(200);

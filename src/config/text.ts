@@ -19,3 +19,9 @@ export function clip(text: string, maxChars: number): string {
 }
 
 export const withCommas = (count: number): string => count.toLocaleString("en-US");
+
+/** The first few names, and how many are left out. */
+export function someOf(names: string[], most = 8): string {
+  const rest = names.length - most;
+  return names.slice(0, most).join(", ") + (rest > 0 ? ` and ${rest} more` : "");
+}

@@ -1,13 +1,6 @@
+import { someOf } from "../config/text.ts";
 import { describeLimit, type Limits, LoweredLimits } from "./limits.ts";
 import type { Policy } from "./policy.ts";
-
-const MAX_NAMED = 8;
-
-/** The first few names, and how many are left out. */
-export function someOf(names: string[], most = MAX_NAMED): string {
-  const rest = names.length - most;
-  return names.slice(0, most).join(", ") + (rest > 0 ? ` and ${rest} more` : "");
-}
 
 export function describeLimits(limits: Partial<Limits>): string {
   const each = LoweredLimits.keyof().options.flatMap((name) => {

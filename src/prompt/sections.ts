@@ -1,5 +1,5 @@
 import { type Caller, describeCaller, isUnattended, rootPerson } from "../authority/chain.ts";
-import { clip } from "../config/text.ts";
+import { clip, someOf } from "../config/text.ts";
 import type { Company } from "../settings/company.ts";
 
 const MAX_RULES = 20;
@@ -36,10 +36,6 @@ const line = (label: string, text: string): string[] => (text ? [`${label}: ${te
 const few = (items: string[], count: number, chars: number): string[] =>
   items.slice(0, count).map((item) => clip(item, chars));
 
-function capped(names: string[], max: number): string {
-  return names.slice(0, max).join(", ") + (names.length > max ? ` and ${names.length - max} more` : "");
-}
-
 export const noteText = ({ title, body }: PromptFacts["notes"][number]): string => `## ${title}\n${body}`;
 
 /** In prompt order, stable first. A section with nothing to say is empty. */
@@ -47,7 +43,7 @@ export const SECTIONS = {
   identity: ({ agent }) =>
     `You are ${agent.label} (${agent.id}), an agent on a team's Deputy.\n${CORE_RULES}\n\n${agent.instructions}`.trim(),
 
-  rules: ({ policyIds }) => titled("Policies that bind this run", capped(policyIds, MAX_RULES)),
+  rules: ({ policyIds }) => titled("Policies that bind this run", someOf(policyIds, MAX_RULES)),
 
   company: ({ company }) =>
     titled(
@@ -73,7 +69,7 @@ export const SECTIONS = {
   caller({ chain, toolNames }) {
     if (chain.length === 1 && rootPerson(chain)?.role === "owner") return "";
     const tools =
-      toolNames.length > 0 ? `Their tools here: ${capped(toolNames, MAX_TOOL_NAMES)}.` : "They have no tools here.";
+      toolNames.length > 0 ? `Their tools here: ${someOf(toolNames, MAX_TOOL_NAMES)}.` : "They have no tools here.";
     const alone = isUnattended(chain) ? "\nNobody is watching: you cannot ask questions or get approvals." : "";
     return titled("Caller", `You work for ${chain.map(describeCaller).join(", through ")}. ${tools}${alone}`);
   },

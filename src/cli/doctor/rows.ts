@@ -1,6 +1,7 @@
 import { GRIFFIN } from "../../agents/personal.ts";
 import type { Profile } from "../../agents/profile.ts";
 import { matchesAny } from "../../authority/names.ts";
+import { someOf } from "../../config/text.ts";
 import type { Tool } from "../../runs/tool.ts";
 import { type Finding, warning } from "./finding.ts";
 
@@ -18,10 +19,9 @@ export function examineRows(
   const irreversible = tools
     .filter(({ name, effect, scope }) => effect === "irreversible" && !scope && matchesAny(agent.tools, name))
     .map(({ name }) => name);
-  const more = irreversible.length > MAX_NAMED_TOOLS ? ` and ${irreversible.length - MAX_NAMED_TOOLS} more` : "";
   const exposed = agent.allTools
     ? "every tool, including any that is connected later"
-    : irreversible.length > 0 && `irreversible tools: ${irreversible.slice(0, MAX_NAMED_TOOLS).join(", ")}${more}`;
+    : irreversible.length > 0 && `irreversible tools: ${someOf(irreversible, MAX_NAMED_TOOLS)}`;
   // A job on someone's own agent is still bound by the row of whoever wrote it.
   const isOwnJobs = (caller: string): boolean =>
     caller === "scheduler" && Boolean(agent.person) && agent.id !== GRIFFIN;

@@ -2,7 +2,7 @@ import { DomUtils, Parser, parseDocument } from "htmlparser2";
 import mammoth from "mammoth";
 import { MIB } from "../config/bytes.ts";
 import { renderHtml } from "./html.ts";
-import { cutText } from "./limits.ts";
+import { truncate } from "./limits.ts";
 import { type Parts, packParts, viewPart } from "./parts.ts";
 
 /** mammoth needs some 50 times this in memory. */
@@ -25,8 +25,8 @@ export async function readDocx(parts: Parts): Promise<string> {
     resolveLink: (href) => (href.startsWith("#") ? undefined : href),
   });
   const whole = [...readMargins(parts), text].join("\n\n");
-  if (!isLong) return cutText(whole);
-  return `${cutText(whole)}\n[Cut here: the document is too long, and only its start was read.]`;
+  if (!isLong) return truncate(whole);
+  return `${truncate(whole)}\n[Cut here: the document is too long, and only its start was read.]`;
 }
 
 /** The start of the XML, with the elements that were open at the cut closed again. */

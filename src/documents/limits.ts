@@ -7,7 +7,7 @@ export const MAX_UNZIPPED_BYTES = 200 * MIB;
 export const MAX_TEXT_CHARS = 500_000;
 
 /** The start of a long text, ending on a whole line where one is near, and a note that says so. */
-export function cutText(text: string, maxChars = MAX_TEXT_CHARS): string {
+export function truncate(text: string, maxChars = MAX_TEXT_CHARS): string {
   if (text.length <= maxChars) return text;
   const lineEnd = text.lastIndexOf("\n", maxChars);
   const end = lineEnd > maxChars * 0.9 ? lineEnd : maxChars;

@@ -1,7 +1,7 @@
 import { fileURLToPath } from "node:url";
 import { getDocument, type PDFPageProxy } from "pdfjs-dist/legacy/build/pdf.mjs";
 import { withCommas } from "../config/text.ts";
-import { cutText, MAX_TEXT_CHARS } from "./limits.ts";
+import { MAX_TEXT_CHARS, truncate } from "./limits.ts";
 import { PASSWORD_PROTECTED, unreadable } from "./unreadable.ts";
 
 const MAX_PAGES = 2000;
@@ -29,7 +29,7 @@ export async function readPdf(data: Uint8Array): Promise<string> {
   const pages: string[] = [];
   let chars = 0;
   while (pages.length < Math.min(pdf.numPages, MAX_PAGES) && chars < MAX_TEXT_CHARS && performance.now() < deadline) {
-    const page = cutText(await readPageText(await pdf.getPage(pages.length + 1)));
+    const page = truncate(await readPageText(await pdf.getPage(pages.length + 1)));
     pages.push(page);
     chars += page.length;
   }

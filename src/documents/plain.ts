@@ -1,6 +1,6 @@
 import { normalizeEncoding, TextDecoder } from "@exodus/bytes/encoding.js";
 import { ensureString } from "ensure-string";
-import { cutText } from "./limits.ts";
+import { truncate } from "./limits.ts";
 import { SUPPORTED, unreadable } from "./unreadable.ts";
 
 const SAMPLE_CHARS = 8192;
@@ -19,7 +19,7 @@ export function readPlain(data: Uint8Array, charset = ""): string {
   if (count(/[\0-\x06\x0E-\x19\x1C]/g) > Math.max(1, sample.length * MAX_CONTROL_SHARE)) {
     throw unreadable(`is a binary file. ${SUPPORTED} If it is text, save it as UTF-8.`);
   }
-  const shown = cutText(text.replace(/\r\n?/g, "\n"));
+  const shown = truncate(text.replace(/\r\n?/g, "\n"));
 
   // A character for every byte means Windows-1252, and nothing in a file tells that from the other old encodings.
   if (encoding || text.length !== data.length || !/\P{ASCII}/u.test(text)) return shown;

@@ -8,8 +8,6 @@ import { showProgress } from "./progress.ts";
 import { takeTurn } from "./turn.ts";
 
 export interface Worker {
-  /** How many turns it is working on. */
-  busy(): number;
   /** Takes no more work, gives what it has this long to finish, and leaves the rest to other workers. */
   drain(graceMs: number): Promise<void>;
 }
@@ -73,7 +71,6 @@ export function startWorker(engine: Engine, wakeups: Wakeups): Worker {
   };
 
   return {
-    busy: () => turns.size,
     async drain(graceMs) {
       draining = true;
       await wakeups.stopWorking();

@@ -1,6 +1,6 @@
 import { Problem } from "../../config/problem.ts";
 import { clip } from "../../config/text.ts";
-import { cutText } from "../../documents/limits.ts";
+import { truncate } from "../../documents/limits.ts";
 import { readDocument } from "../../documents/read.ts";
 import type { Part } from "../../models/model.ts";
 import type { Hearing } from "../../runs/engine.ts";
@@ -90,7 +90,7 @@ async function open(opening: Opening, attachment: Attachment): Promise<Opened> {
   return { parts: [untrusted(`A document that they attach${rest}`, fields)], trouble };
 }
 
-const cut = ({ shownChars }: Opening, text: string): string => cutText(text, shownChars).toWellFormed();
+const cut = ({ shownChars }: Opening, text: string): string => truncate(text, shownChars).toWellFormed();
 
 /** A full workspace does not stop the file from being read this once. */
 async function keep(

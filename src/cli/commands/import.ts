@@ -1,7 +1,7 @@
 import { saveAgent } from "../../agents/agents.ts";
-import { currentTools } from "../../http/routes/tools.ts";
 import { firstOwnerId } from "../../people/people.ts";
 import { warningsFor } from "../../tools/agents.ts";
+import { currentTools } from "../../tools/current.ts";
 import { readConfig, withServices } from "../open.ts";
 import { printable } from "../print.ts";
 import { readProfiles } from "../profiles.ts";

@@ -6,8 +6,8 @@ import { Problem } from "../../config/problem.ts";
 import { PageQuery, pageArgs, toPage } from "../../db/page.ts";
 import { removeAgent } from "../../runs/remove.ts";
 import { warningsFor } from "../../tools/agents.ts";
+import { currentTools } from "../../tools/current.ts";
 import { ById, type HttpServices, listRoute, route, saved } from "../route.ts";
-import { currentTools } from "./tools.ts";
 
 /** Returns a function that adds an agent's warnings to it. Grants are among them, since its rows do not show those. */
 async function warner(services: HttpServices): Promise<(profile: Profile) => Profile> {

@@ -1,12 +1,7 @@
 import { z } from "zod";
-import { readValue } from "../../db/values.ts";
-import type { Tool } from "../../runs/tool.ts";
+import { currentTools } from "../../tools/current.ts";
 import { ToolRecord } from "../records.ts";
-import { type HttpServices, route } from "../route.ts";
-
-export async function currentTools({ store, toolbox }: HttpServices): Promise<readonly Tool[]> {
-  return toolbox.list(Number((await readValue(store.db, "connections")) ?? 0));
-}
+import { route } from "../route.ts";
 
 export const toolRoutes = [
   route({

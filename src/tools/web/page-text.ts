@@ -3,7 +3,7 @@ import { DomUtils, parseDocument } from "htmlparser2";
 import { MIB } from "../../config/bytes.ts";
 import { clip } from "../../config/text.ts";
 import { renderHtml } from "../../documents/html.ts";
-import { cutText } from "../../documents/limits.ts";
+import { truncate } from "../../documents/limits.ts";
 
 const MAX_HTML_BYTES = 5 * MIB;
 const MAX_OTHER_LINKS = 40;
@@ -46,7 +46,7 @@ export default function extractPage({ url, data, charset }: Page): string {
 
   return [
     `${title ? `Title: ${oneLine(DomUtils.textContent(title))}\n` : ""}URL: ${url}`,
-    cutText(text) || "[No readable text. The page may need JavaScript, which is not run.]",
+    truncate(text) || "[No readable text. The page may need JavaScript, which is not run.]",
     data.length > MAX_HTML_BYTES && `[Cut here: only the first ${MAX_HTML_BYTES / MIB} MB of the page were read.]`,
     otherLinks.length > 0 && `Other links on the page:\n${otherLinks.join("\n")}`,
   ]

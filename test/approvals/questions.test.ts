@@ -57,6 +57,7 @@ it("goes unanswered after 24 hours", async () => {
   const stage = await startStage();
   stage.telegram.says(ANN, order("ask_owner", colour));
   const card = await stage.telegram.sees(BOSS, "Which colour?");
+  await stage.settled();
   await stage.advance(24 * 3_600_000);
   await stage.telegram.sees(ANN, "Heard: Unanswered");
   await stage.settled();

@@ -13,7 +13,7 @@ import { onTelegram, type Say } from "./measure.ts";
 export interface User {
   say: Say;
   /** Waits for the approval card that holds this text, and gives the tap on Approve. A peer has none, and no previews. */
-  card?(text: string): Promise<() => unknown>;
+  card?: (text: string) => Promise<() => unknown>;
 }
 
 export function telegramUser(install: Install): User {

@@ -19,8 +19,6 @@ export interface Step {
 
 export type Steps = (step: Step) => Plan | Promise<Plan>;
 
-export type Dialogue = ReturnType<typeof createDialogue>;
-
 export function createDialogue() {
   const marks = new EventEmitter().setMaxListeners(0);
   const scripts = new Map<number, { steps: Steps; number: number }>();

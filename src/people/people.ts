@@ -1,6 +1,7 @@
 import { createOwnAgent } from "../agents/personal.ts";
 import { recordEvent } from "../audit/events.ts";
 import { newId } from "../config/ids.ts";
+import { personLink } from "../authority/chain.ts";
 import { Problem } from "../config/problem.ts";
 import { lock } from "../db/locks.ts";
 import type { Db, Tx } from "../db/store.ts";
@@ -51,9 +52,19 @@ export async function savePerson(
 
   const firstOwner = role === "owner" && !(await firstOwnerId(tx.db));
   await tx.db.person.createMany({ data: { id, name, role } });
+  await disownPastWork(tx, id);
   const agent = await createOwnAgent(tx, { id, name, firstOwner }, builtIns);
   await recordEvent(tx, { type: "person_added", person: by, detail: { id, role, agent } });
   return { person: await apply(tx, id, person), created: true };
+}
+
+/** A removed person's runs stay for the owners to see. Someone new with the same id must not take them for their own. */
+async function disownPastWork(tx: Tx, id: string): Promise<void> {
+  const root = personLink(id);
+  await tx.db.$executeRaw`
+    WITH runs AS (UPDATE runs SET root = 'former:' || root WHERE root = ${root}),
+      usage AS (UPDATE usage SET root = 'former:' || root WHERE root = ${root})
+    UPDATE approvals SET "approverId" = NULL WHERE "approverId" = ${id}`;
 }
 
 export async function changePerson(tx: Tx, id: string, patch: PersonPatch, by?: string): Promise<Person> {

@@ -60,7 +60,6 @@ async function advance(turn: Turn): Promise<boolean> {
 
   const missing = missingRow(standing.agent, standing.chain);
   if (missing) throw new Problem("forbidden", missing.text);
-  if (hasExpired(turn.claims, turn.engine.store.now())) throw new Problem("forbidden", "this run's token has expired.");
 
   const { news, ready } = await absorbNews(turn);
   if (!ready) {
@@ -82,8 +81,10 @@ async function advance(turn: Turn): Promise<boolean> {
 
 /** Renewing is a fenced write, so only the worker that holds the run can do it. */
 async function renewToken(turn: Turn): Promise<void> {
-  const renewed = renewClaims(turn.claims, turn.engine.store.now());
+  const now = turn.engine.store.now();
+  const renewed = renewClaims(turn.claims, now);
   if (!renewed) return;
+  if (hasExpired(renewed, now)) throw new Problem("forbidden", "this run's token has expired.");
   await commit(turn, { token: await turn.engine.tokens.sign(renewed) });
   turn.claims = renewed;
 }

@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { removePerson } from "../../src/runs/remove.ts";
+import { listRuns } from "../../src/runs/work.ts";
 import { ANN, BOB, BOSS, call, latch, order, startStage } from "../support/deputy.ts";
 import { until } from "../support/until.ts";
 
@@ -90,6 +91,8 @@ it("removing a person cancels their work, and a namesake inherits nothing", asyn
   await stage.talkTo(ANN, "desk");
   telegram.says(ANN, "hi");
   await telegram.sees(ANN, "Echo: hi");
+  const seen = await listRuns(stage.db, { id: "ann", role: "member" }, { limit: 10 });
+  expect(seen.items.map(({ status }) => status)).toEqual(["done"]);
   expect(model.requests.at(-1)).toMatchObject({ tools: [], text: expect.not.stringContaining("my secret") });
   expect(mcp.calls).toEqual([]);
 });

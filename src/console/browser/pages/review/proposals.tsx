@@ -15,7 +15,7 @@ import { HISTORY_MS, ReviewPage } from "./review.tsx";
 type Choice = [decision: Decision, label: string, said: string];
 
 const GRANTS: Choice[] = [
-  ["accept", "Accept", "Accepted."],
+  ["accept", "Approve", "Approved."],
   ["day", "For a day", "Accepted for a day."],
   ["hour", "For an hour", "Accepted for an hour."],
 ];
@@ -60,7 +60,7 @@ export function Proposals(): VNode {
 function Pending({ id, card, change }: Proposal): VNode {
   const choices: Choice[] = [
     ...(change ? GRANTS : [["note", "Noted", "Noted."] satisfies Choice]),
-    ["decline", "Decline", "Declined."],
+    ["decline", "Deny", "Denied."],
   ];
   return (
     <section class="panel stack pending">

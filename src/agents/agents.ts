@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { recordEvent } from "../audit/events.ts";
 import { Row } from "../authority/rows.ts";
 import { Problem, parseInput } from "../config/problem.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { matches, ToolPatterns } from "../authority/names.ts";
 import { Row } from "../authority/rows.ts";
 import { Id } from "../config/ids.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { idIn } from "../authority/chain.ts";
 import { Rule } from "../authority/rule.ts";
 import { Problem } from "../config/problem.ts";

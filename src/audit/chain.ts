@@ -1,5 +1,5 @@
 import { createHmac } from "node:crypto";
-import { z } from "zod";
+import * as z from "zod";
 import { deriveKey } from "../config/cipher.ts";
 import { Prisma } from "../db/generated/client.ts";
 import { lock } from "../db/locks.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Problem } from "../config/problem.ts";
 import { Time } from "../config/time.ts";
 import type { AuditEvent, Prisma } from "../db/generated/client.ts";

@@ -1,5 +1,5 @@
 import picomatch from "picomatch";
-import { z } from "zod";
+import * as z from "zod";
 
 /** A tool's name, or a glob such as `gitlab_*`. Few stars, because each one multiplies the cost of a failed match. */
 export const ToolPattern = z

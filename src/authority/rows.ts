@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Caller, PersonCaller } from "./chain.ts";
 import { ToolPatterns } from "./names.ts";
 import type { Rule } from "./rule.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 /** What decided a verdict. */
 export const Rule = z.object({

@@ -1,6 +1,6 @@
 import { CompactSign } from "jose/jws/compact/sign";
 import { compactVerify } from "jose/jws/compact/verify";
-import { z } from "zod";
+import * as z from "zod";
 import type { Link } from "./chain.ts";
 
 const LIFETIME_MS = 15 * 60_000;

@@ -1,7 +1,7 @@
 import { createReadStream } from "node:fs";
 import { TextDecoder } from "@exodus/bytes/encoding.js";
 import { ensureString } from "ensure-string";
-import { z } from "zod";
+import * as z from "zod";
 import { Profile } from "../agents/profile.ts";
 import { MIB, readAtMost } from "../config/bytes.ts";
 import { describeIssues, Problem } from "../config/problem.ts";

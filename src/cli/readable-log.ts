@@ -1,5 +1,5 @@
 import type { DestinationStream } from "pino";
-import { z } from "zod";
+import * as z from "zod";
 import { paint, printable } from "./print.ts";
 
 const Entry = z.looseObject({ level: z.string(), time: z.string(), event: z.string() });

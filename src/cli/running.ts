@@ -1,5 +1,5 @@
 import { isIPv6 } from "node:net";
-import { z } from "zod";
+import * as z from "zod";
 import type { Config } from "../config/environment.ts";
 
 const ANSWER_WITHIN_MS = 3000;

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { recordEvent } from "../audit/events.ts";
 import { Id } from "../config/ids.ts";
 import { Problem } from "../config/problem.ts";

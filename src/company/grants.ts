@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { changeAgent } from "../agents/agents.ts";
 import { recordEvent } from "../audit/events.ts";
 import { Problem } from "../config/problem.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { changeAgent } from "../agents/agents.ts";
 import { GRIFFIN } from "../agents/personal.ts";
 import { ToolPattern } from "../authority/names.ts";

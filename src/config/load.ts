@@ -3,7 +3,7 @@ import { chmodSync, mkdirSync, readFileSync, renameSync, statSync, writeFileSync
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { parseEnv } from "node:util";
-import { z } from "zod";
+import * as z from "zod";
 import { createOnce } from "./create-once.ts";
 import { type Config, Environment } from "./environment.ts";
 import { Problem, parseInput } from "./problem.ts";

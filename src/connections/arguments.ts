@@ -2,7 +2,7 @@ import { createRequire } from "node:module";
 import { isDeepStrictEqual } from "node:util";
 import { createContext, Script } from "node:vm";
 import type { ErrorObject, ValidateFunction } from "ajv";
-import { z } from "zod";
+import * as z from "zod";
 import { clip } from "../config/text.ts";
 import { isObject, type Json, listOf, objectOf } from "./json-schema.ts";
 

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { MIB } from "../config/bytes.ts";
 import type { Outcome } from "../runs/tool.ts";
 import { Route } from "./openapi/route.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { ToolPattern } from "../authority/names.ts";
 
 const Effect = z.enum(["read", "write", "irreversible"]);

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { agentsFor } from "../agents/usable.ts";
 import { everyPerson, personOf } from "../http/access.ts";
 import { route } from "../http/route.ts";

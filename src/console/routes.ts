@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { parseInput } from "../config/problem.ts";
 import { type Access, anyone, everyPerson, personOf } from "../http/access.ts";
 import { readJson } from "../http/input.ts";

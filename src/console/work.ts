@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Decider } from "../approvals/decide.ts";
 import { personLink } from "../authority/chain.ts";
 import type { Db } from "../db/store.ts";

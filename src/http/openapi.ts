@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { PACKAGE_ROOT } from "../config/paths.ts";
 import { anyone, everyPerson } from "./access.ts";
 import type { Route } from "./route.ts";

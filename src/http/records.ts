@@ -1,6 +1,6 @@
 // Records that only the API shapes. They are apart from their routes so that the console can share their types
 // without the whole server being checked against a browser's globals.
-import { z } from "zod";
+import * as z from "zod";
 import { Rule } from "../authority/rule.ts";
 import { Change } from "../company/grants.ts";
 import { Id } from "../config/ids.ts";

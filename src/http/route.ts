@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Intake } from "../chat/messenger.ts";
 import type { Services } from "../chat/services.ts";
 import { parseInput } from "../config/problem.ts";

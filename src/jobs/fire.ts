@@ -1,5 +1,5 @@
 import pLimit from "p-limit";
-import { z } from "zod";
+import * as z from "zod";
 import { recordEvent } from "../audit/events.ts";
 import { idIn } from "../authority/chain.ts";
 import { rootClaims, type Tokens } from "../authority/token.ts";

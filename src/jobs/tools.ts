@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { agentLink, isUnattended } from "../authority/chain.ts";
 import type { Rule } from "../authority/rule.ts";
 import { Id } from "../config/ids.ts";

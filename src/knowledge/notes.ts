@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { recordEvent } from "../audit/events.ts";
 import { idIn, type Link, personLink } from "../authority/chain.ts";
 import { newId } from "../config/ids.ts";

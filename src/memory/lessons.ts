@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Problem } from "../config/problem.ts";
 
 export const MAX_LESSONS = 40;

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Endpoint } from "./choice.ts";
 import { ModelError } from "./model.ts";
 import { StreamFault } from "./provider.ts";

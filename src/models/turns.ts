@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { MIB } from "../config/bytes.ts";
 import { cleanJson } from "../config/text.ts";
 import type { Target } from "./choice.ts";

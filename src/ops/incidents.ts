@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { DAY_MS, msBefore } from "../config/time.ts";
 import type { Alert, Incident as IncidentRow } from "../db/generated/client.ts";
 import { lock } from "../db/locks.ts";

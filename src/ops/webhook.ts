@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import { z } from "zod";
+import * as z from "zod";
 import { clip } from "../config/text.ts";
 import { isStorable } from "../config/time.ts";
 

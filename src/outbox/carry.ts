@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { z } from "zod";
+import * as z from "zod";
 import type { Log } from "../config/log.ts";
 import { DAY_MS } from "../config/time.ts";
 import type { Outbound } from "../db/generated/client.ts";

@@ -1,5 +1,5 @@
 import { type CallToolResult, McpServer } from "@modelcontextprotocol/server";
-import { z } from "zod";
+import * as z from "zod";
 import { Id } from "../config/ids.ts";
 import { Problem } from "../config/problem.ts";
 import { cleanText } from "../config/text.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Rule } from "../authority/rule.ts";
 import { Problem } from "../config/problem.ts";
 import type { Prisma, Question } from "../db/generated/client.ts";

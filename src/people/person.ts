@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Id } from "../config/ids.ts";
 import type { Prisma } from "../db/generated/client.ts";
 

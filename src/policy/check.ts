@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { conditionFault } from "./condition.ts";
 import { LimitPolicy, Policy, ToolPolicy } from "./policy.ts";
 

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { missingRow } from "../authority/rows.ts";
 import { Rule } from "../authority/rule.ts";
 import { type Authority, outsideAuthority, type ToolOutline } from "../authority/tools.ts";

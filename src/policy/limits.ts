@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Rule } from "../authority/rule.ts";
 import { Problem } from "../config/problem.ts";
 import { withCommas } from "../config/text.ts";

@@ -1,5 +1,5 @@
 import { choice, noul, TypeSafeClient } from "@typesafe-ai/sdk";
-import { z } from "zod";
+import * as z from "zod";
 import type { Config } from "../config/environment.ts";
 import type { Intent } from "./intent.ts";
 

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Decider } from "../approvals/decide.ts";
 import { recordEvent } from "../audit/events.ts";
 import { Rule } from "../authority/rule.ts";

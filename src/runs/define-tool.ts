@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Tool } from "./tool.ts";
 
 /** Every request carries every schema. These still bind, and a model that breaks one is told. */

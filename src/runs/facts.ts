@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { GRIFFIN } from "../agents/personal.ts";
 import { agentLink, idIn, idsIn, type Link } from "../authority/chain.ts";
 import type { Authority } from "../authority/tools.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { newId } from "../config/ids.ts";
 import type { Tx } from "../db/store.ts";
 import { LIVE, statusIn } from "./run.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Rule } from "../authority/rule.ts";
 import { groupBy } from "../config/group-by.ts";
 import { type AuditEvent, type Call, CallStatus } from "../db/generated/client.ts";

@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import { z } from "zod";
+import * as z from "zod";
 import type { Rule } from "../authority/rule.ts";
 import { toolsWithin } from "../authority/tools.ts";
 import { clip } from "../config/text.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Prisma } from "../db/generated/client.ts";
 import { Policy } from "../policy/policy.ts";
 

@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import { z } from "zod";
+import * as z from "zod";
 import { MINUTE_MS } from "../config/time.ts";
 import type { Db } from "../db/store.ts";
 import { statusIn } from "./run.ts";

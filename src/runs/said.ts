@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 /** Words that the sender did not write. They reach the model as untrusted context. */
 const Quote = z.object({ kind: z.enum(["reply", "forward", "earlier"]), author: z.string(), text: z.string() });

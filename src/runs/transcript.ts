@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Message, Part, ToolCall } from "../models/model.ts";
 import { estimateTokens } from "../models/tokens.ts";
 

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { idIn, type Link } from "../authority/chain.ts";
 import { groupBy } from "../config/group-by.ts";
 import { DAY_MS } from "../config/time.ts";

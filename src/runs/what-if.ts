@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { agentLink, personLink } from "../authority/chain.ts";
 import type { Rule } from "../authority/rule.ts";
 import type { ToolOutline } from "../authority/tools.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { recordEvent } from "../audit/events.ts";
 import type { Db, Tx } from "../db/store.ts";
 import { readValue } from "../db/values.ts";

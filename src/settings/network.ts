@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 const Address = z.union([z.ipv4(), z.ipv6()]);
 /** The last label is not a number, so a mistyped address is not taken for a name. */

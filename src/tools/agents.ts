@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { changeAgent, getAgent, saveAgent, toProfile } from "../agents/agents.ts";
 import { GRIFFIN } from "../agents/personal.ts";
 import { Profile, unknownTools } from "../agents/profile.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { ask } from "../approvals/questions.ts";
 import { defineTool } from "../runs/define-tool.ts";
 

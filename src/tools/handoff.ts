@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { ToolPatterns } from "../authority/names.ts";
 import { Id } from "../config/ids.ts";
 import { startChild } from "../runs/children.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { isUnattended } from "../authority/chain.ts";
 import { askForReview, disclosureCard, showChange } from "../chat/note-cards.ts";
 import { NoteText, writeNote } from "../knowledge/notes.ts";

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { Problem } from "../config/problem.ts";
 import type { Outgoing } from "../outbox/channel.ts";
 import { addressOf, post } from "../outbox/post.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { askerLines } from "../approvals/cards.ts";
 import { describeCaller } from "../authority/chain.ts";
 import { Problem } from "../config/problem.ts";

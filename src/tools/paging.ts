@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Problem } from "../config/problem.ts";
 
 /** A page and its note fit in one tool result. */

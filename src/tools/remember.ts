@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { showVersion } from "../chat/memory-cards.ts";
 import { readOwnWords, spendOwnWords } from "../memory/own-words.ts";
 import { addLessons, lockMemory, readMemory } from "../memory/versions.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Problem } from "../config/problem.ts";
 import { cancelRuns } from "../runs/cancel.ts";
 import { defineTool } from "../runs/define-tool.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { DepartmentPatch, removeDepartment, saveDepartment, toDepartment } from "../company/departments.ts";
 import { inForce, revokeGrant, toGrant } from "../company/grants.ts";
 import { removePolicy, savePolicy, toPolicy } from "../company/policies.ts";

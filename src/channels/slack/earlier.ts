@@ -1,5 +1,5 @@
 import type { WebClient } from "@slack/web-api";
-import { z } from "zod";
+import * as z from "zod";
 import type { Earlier } from "../../chat/messenger.ts";
 import { clip } from "../../config/text.ts";
 import type { Address } from "../../outbox/channel.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 // An oddity in a field that Deputy can do without must not cost the whole message.
 const text = z.string().optional().catch(undefined);

@@ -1,5 +1,5 @@
 import { isValidSlackRequest } from "@slack/bolt";
-import { z } from "zod";
+import * as z from "zod";
 import { MIB, readAtMost } from "../../config/bytes.ts";
 import type { Log } from "../../config/log.ts";
 import type { Acknowledgement } from "./dispatch.ts";

@@ -1,6 +1,6 @@
 import type { WebClient } from "@slack/web-api";
 import { LRUCache } from "lru-cache";
-import { z } from "zod";
+import * as z from "zod";
 import type { Sender } from "../../chat/messenger.ts";
 import type { Address } from "../../outbox/channel.ts";
 import { refusal, toSendError } from "./api.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { MIB } from "../../config/bytes.ts";
 import { PageQuery } from "../../db/page.ts";
 import type { Actor } from "../../http/access.ts";

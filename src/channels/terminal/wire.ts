@@ -1,5 +1,5 @@
 // What Deputy and the clients of its own chats say to each other. A browser can import this.
-import { z } from "zod";
+import * as z from "zod";
 import { Card } from "../../outbox/card.ts";
 
 export const MAX_FILE_BYTES = 10 * 2 ** 20;

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { EventSourceParserStream } from "eventsource-parser/stream";
-import { z } from "zod";
+import * as z from "zod";
 import { Accepted, ChatEvent, History, type Saying, type Tapping } from "../../channels/terminal/wire.ts";
 import { Problem } from "../../config/problem.ts";
 import { pause } from "../../config/time.ts";

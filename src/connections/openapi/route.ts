@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 export const Slot = z.object({
   /** The argument that fills it. */

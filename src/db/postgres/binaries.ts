@@ -3,7 +3,7 @@ import { chmodSync, cpSync, readFileSync, realpathSync, statSync } from "node:fs
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { z } from "zod";
+import * as z from "zod";
 import { createOnce } from "../../config/create-once.ts";
 import { Problem } from "../../config/problem.ts";
 

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { decideApproval } from "../../approvals/decide.ts";
 import { ApprovalQuery, ApprovalRecord, getApproval, listApprovals } from "../../approvals/list.ts";
 import { everyPerson, personOf } from "../access.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { getAgent } from "../../agents/agents.ts";
 import { myArea } from "../../chat/area.ts";
 import {

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { HOUR_MS, msAfter } from "../../config/time.ts";
 import { INVITATION_HOURS, invite } from "../../people/invitations.ts";
 import { personOf } from "../access.ts";

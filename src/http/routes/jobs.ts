@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type Link, personLink } from "../../authority/chain.ts";
 import { Id } from "../../config/ids.ts";
 import { PageQuery, pageArgs, toPage } from "../../db/page.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { GRIFFIN } from "../../agents/personal.ts";
 import { personLink } from "../../authority/chain.ts";
 import { showChange, showDeleted } from "../../chat/note-cards.ts";

@@ -1,5 +1,5 @@
 import pLimit from "p-limit";
-import { z } from "zod";
+import * as z from "zod";
 import { MIB } from "../../config/bytes.ts";
 import { Problem } from "../../config/problem.ts";
 import { PageQuery, pageArgs, toPage } from "../../db/page.ts";

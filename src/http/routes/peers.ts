@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Id } from "../../config/ids.ts";
 import { PageQuery, pageArgs, toPage } from "../../db/page.ts";
 import { serveMcp } from "../../peers/endpoint.ts";

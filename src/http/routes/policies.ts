@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { getPolicy, removePolicy, savePolicy, toPolicy } from "../../company/policies.ts";
 import { Problem } from "../../config/problem.ts";
 import { PageQuery, pageArgs, toPage } from "../../db/page.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Grant, inForce, revokeGrant, toGrant } from "../../company/grants.ts";
 import { Problem } from "../../config/problem.ts";
 import { ProposalStatus, type Proposal as Row } from "../../db/generated/client.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { changeSettings, readSettings, Settings } from "../../settings/settings.ts";
 import { route } from "../route.ts";
 

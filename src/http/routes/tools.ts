@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { currentTools } from "../../tools/current.ts";
 import { ToolRecord } from "../records.ts";
 import { route } from "../route.ts";

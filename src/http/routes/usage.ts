@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { personLink } from "../../authority/chain.ts";
 import { Id } from "../../config/ids.ts";
 import { Problem } from "../../config/problem.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 const MAX_LABELS = 5000;
 const MAX_POINTS = 20_000;

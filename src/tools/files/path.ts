@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { clip } from "../../config/text.ts";
 
 const MAX_PATH_CHARS = 200;

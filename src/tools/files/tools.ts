@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { z } from "zod";
+import * as z from "zod";
 import { readDocument } from "../../documents/read.ts";
 import { defineTool } from "../../runs/define-tool.ts";
 import { result } from "../../runs/tool.ts";

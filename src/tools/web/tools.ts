@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { CallContext } from "../../runs/call-context.ts";
 import { defineTool } from "../../runs/define-tool.ts";
 import { result } from "../../runs/tool.ts";

@@ -59,6 +59,8 @@ function leave(turn: Turn, step: Step): Promise<void> {
   const { engine, run } = turn;
   return engine.store.transact(async (tx) => {
     await lockTree(tx, run.treeId);
+    // The parent's own saves lock its row and then the tallies that they share, so this must go in the same order.
+    if (run.parentId) await tx.db.$executeRaw`SELECT FROM runs WHERE id = ${run.parentId} FOR NO KEY UPDATE`;
     const { status, result } = await save(tx, turn, step);
     if (status !== "done" && status !== "failed") return;
     const ending: Ending = { status, text: result ?? "" };

@@ -25,13 +25,15 @@ function killGateway({ fleet, history, observer }: World, gateway: Member): Prom
     // It comes back only once the other has taken over.
     if (!(await observer.until(() => fleet.gateways.some(({ leads }) => leads), PATIENCE_MS)))
       throw new Error("No gateway took the lead.");
+    await observer.caughtUp();
     if (led) history.crashes.push({ from, to: Date.now() });
   });
 }
 
-async function restartPostgres({ fleet, history }: World, signal: "SIGINT" | "SIGKILL"): Promise<void> {
+async function restartPostgres({ fleet, history, observer }: World, signal: "SIGINT" | "SIGKILL"): Promise<void> {
   const from = Date.now();
   await fleet.restartPostgres(signal);
+  await observer.caughtUp();
   history.crashes.push({ from, to: Date.now() });
 }
 

@@ -24,12 +24,19 @@ export function figuresOf({ history, faults, logs, seconds }: Outcome) {
     outsideCalls: calls.length,
     irreversibleCalls: calls.filter(({ tool }) => tool === IRREVERSIBLE).length,
     repeatedReplies: repeatsIn(history).length,
+    slowSpells: history.slowSpells.length,
     runs: details("run_ended", "status"),
     verdicts: details("tool_verdict", "verdict"),
     approvals: details("approval_decided", "status"),
     callOutcomes: details("tool_ended", "outcome"),
     faults: faults.length,
     faultsByKind: tally(faults),
-    loggedErrors: tally(logs.flat().flatMap(({ level, event }) => (level === "error" ? [event] : []))),
+    loggedErrors: tally(
+      logs
+        .flat()
+        .flatMap(({ level, event, error }) =>
+          level === "error" ? `${String(event)} ${Object(error).code ?? ""}`.trim() : [],
+        ),
+    ),
   };
 }

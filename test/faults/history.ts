@@ -82,10 +82,12 @@ export interface History {
   calls: ToolCall[];
   /** Each took effect at some moment between its request and its response. */
   edits: (Span & { rules: Rules })[];
-  /** Of the gateway that was delivering, or of Postgres. */
+  /** Of the gateway that was delivering, or of Postgres. Each lasts until what was sent before it has arrived. */
   crashes: Span[];
   /** Sends that a messenger carried out without its answer arriving. */
   hiddenSends: Pick<Shown, "person" | "at">[];
+  /** When the messengers themselves, short of CPU, took long enough for a send to time out. */
+  slowSpells: Span[];
   /** When Telegram ended a poll because another had begun. */
   pollConflicts: number[];
   audit: AuditEvent[];
@@ -103,6 +105,7 @@ export const emptyHistory = (people: Person[]): History => ({
   edits: [],
   crashes: [],
   hiddenSends: [],
+  slowSpells: [],
   pollConflicts: [],
   audit: [],
 });

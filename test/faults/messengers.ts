@@ -64,15 +64,15 @@ export function slackChat(slack: FakeSlack, user: string): Chat {
         }
       };
     },
-    // Slack never retries a tap. It shows an error, and the person taps again.
+    // Slack never retries a tap. It shows an error, and the person taps again, less and less often.
     async tap(card, label, twice) {
       const press = () => slack.taps(user, { ...(card as SlackMessage), chat: channelOf(user) }, label);
-      for (;;) {
+      for (let pauseMs = 500; ; pauseMs *= 2) {
         const delivery = press();
         if (twice) press();
         await delivery.done;
         if (delivery.acked) return true;
-        await sleep(500);
+        await sleep(pauseMs);
       }
     },
   };

@@ -1,5 +1,6 @@
 // Moves what the messengers saw into the history, and keeps the stand-ins' own lists short.
 import { EventEmitter, once } from "node:events";
+import { get } from "node:http";
 import { afterTest } from "../support/database.ts";
 import type { FakeSlack } from "../support/slack.ts";
 import type { Telegram } from "../support/telegram.ts";
@@ -7,6 +8,9 @@ import type { History } from "./history.ts";
 import type { Message } from "./messengers.ts";
 
 const LOOK_EVERY_MS = 25;
+const PROBE_EVERY_MS = 500;
+/** Deputy waits this long for the answer to a preview, and longer for any other. */
+const QUICKEST_TIMEOUT_MS = 4000;
 /** The status with which the stand-in for Slack answers a call that it has carried out all the same. */
 export const APPLIED_STATUS = 504;
 
@@ -43,10 +47,30 @@ export function observe(history: History, telegram: Telegram, slack: FakeSlack, 
     }
     events.emit("look");
   }
-  const timer = setInterval(look, LOOK_EVERY_MS);
-  afterTest(() => clearInterval(timer));
+
+  /** A busy machine lets connections queue. They are served in order, so a new one waits for all that were sent before. */
+  async function caughtUp(): Promise<void> {
+    const probe = (url: string) =>
+      new Promise((resolve) =>
+        get(`${url}/file/bot/none`, { agent: false }, (res) => resolve(res.resume())).on("error", resolve),
+      );
+    await Promise.all([telegram.url, slack.url].map(probe));
+    await once(events, "look");
+  }
+
+  let probedAt = Date.now();
+  async function timeStandIns(): Promise<void> {
+    const from = probedAt;
+    probedAt = Date.now();
+    await caughtUp();
+    if (Date.now() - from > QUICKEST_TIMEOUT_MS) history.slowSpells.push({ from, to: Date.now() });
+  }
+
+  const timers = [setInterval(look, LOOK_EVERY_MS), setInterval(() => void timeStandIns(), PROBE_EVERY_MS)];
+  afterTest(() => timers.map(clearInterval));
 
   return {
+    caughtUp,
     onMessage: (listener: (person: string, message: Message) => void) => void events.on("message", listener),
 
     /** From now on, what the person's chat shows. */

@@ -59,7 +59,9 @@ export async function live(world: World, { id, chat }: Actor, isOver: () => bool
     }
     const marks = bursts.flat().flatMap(marksIn);
     const settled = () => shown().some(isFailure) || marks.every((mark) => shown().flatMap(answersIn).includes(mark));
-    if (!(await observer.until(settled, PATIENCE_MS))) await command("/new");
+    if (await observer.until(settled, PATIENCE_MS)) return;
+    await command("/new");
+    await converse([message()]);
   }
 
   const scenes = [

@@ -25,12 +25,12 @@ export function repeatsIn(history: History): { point: string; earlier: Shown; re
   });
 }
 
-/** Between two copies, the answer to a send in that chat was lost, or the delivering gateway or Postgres went down. */
+/** Between two copies, the answer to a send in that chat was lost or late, or the leading gateway or Postgres went down. */
 export function repeatsOnlyWhenHidden(history: History): string[] {
   return repeatsIn(history)
     .filter(({ earlier: { person, at: from }, repeat: { at: to } }) => {
       const lost = history.hiddenSends.some((send) => send.person === person && send.at >= from && send.at <= to);
-      return !lost && !history.crashes.some((crash) => crash.to >= from && crash.from <= to);
+      return !lost && ![...history.crashes, ...history.slowSpells].some((span) => span.to >= from && span.from <= to);
     })
     .map(({ point, earlier, repeat }) => `${repeat.person} got ${point} at ${earlier.at}, and again at ${repeat.at}.`);
 }

@@ -86,7 +86,7 @@ const tap: Case = async (install, user) => {
   return calledAt - tappedAt;
 };
 
-const CASES: [name: string, count: number, Case][] = [
+const CASES: [name: string, count: number, run: Case, onlyOn?: string][] = [
   ["A plain turn", 30, turnOf()],
   ["Message to first visible text", 5, firstText],
   ["5 calls to an MCP server, one a step", 7, reads],
@@ -95,7 +95,7 @@ const CASES: [name: string, count: number, Case][] = [
   ["A tap to its call (CPU: the whole turn)", 7, tap],
   ["A delegation, there and back", 7, hop],
   ["A tree of 10 runs", 3, tree([3, 2])],
-  ["A tree of 101 runs", 1, tree([4, 4, 5])],
+  ["A tree of 101 runs", 1, tree([4, 4, 5]), "Telegram"],
   ["4,000 characters streamed, last word to reply", 3, stream(4000)],
   ["40,000 characters streamed, last word to reply", 1, stream(40_000)],
 ];
@@ -124,10 +124,14 @@ test("channels", async () => {
   for (const one of [reads, writes(5), hop]) await series(install, 10, () => one(install, telegramUser(install)));
 
   const rows = CASES.map(([name]) => [name]);
-  for (const join of Object.values(users)) {
+  for (const [channel, join] of Object.entries(users)) {
     const user = await join();
     await series(install, 10, () => turnOf()(install, user));
-    for (const [index, [, count, one]] of CASES.entries()) {
+    for (const [index, [, count, one, onlyOn = channel]] of CASES.entries()) {
+      if (onlyOn !== channel) {
+        rows[index]?.push("–");
+        continue;
+      }
       await newSessions(install);
       const { results, cpuMs } = await series(install, count, () => one(install, user));
       rows[index]?.push(Number.isNaN(results[0]) ? "–" : `${figure(median(results))} / ${figure(cpuMs)}`);

@@ -14,8 +14,6 @@ const QUICKEST_TIMEOUT_MS = 4000;
 /** The status with which the stand-in for Slack answers a call that it has carried out all the same. */
 export const APPLIED_STATUS = 504;
 
-export type Observer = ReturnType<typeof observe>;
-
 /** `people` gives the person for each chat's address. */
 export function observe(history: History, telegram: Telegram, slack: FakeSlack, people: Map<string, string>) {
   const events = new EventEmitter().setMaxListeners(0);

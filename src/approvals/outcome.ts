@@ -11,7 +11,7 @@ import type { Outcome } from "../runs/tool.ts";
 import { approvalKey, unknownOutcomeCard, unstoppedCard } from "./cards.ts";
 
 /** Longer than any outside call may take. */
-const ABANDONED_CALL_MS = 5 * MINUTE_MS;
+const ABANDONED_CALL_MS = 11 * MINUTE_MS;
 
 export async function showOnCard(tx: Tx, { id, card }: Pick<Approval, "id" | "card">, outcome: string): Promise<void> {
   await redraw(tx, approvalKey(id), concluded(Card.parse(card), outcome));

@@ -1,7 +1,7 @@
 import { createOwnAgent } from "../agents/personal.ts";
 import { recordEvent } from "../audit/events.ts";
-import { newId } from "../config/ids.ts";
 import { personLink } from "../authority/chain.ts";
+import { newId } from "../config/ids.ts";
 import { Problem } from "../config/problem.ts";
 import { lock } from "../db/locks.ts";
 import type { Db, Tx } from "../db/store.ts";

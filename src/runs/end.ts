@@ -5,6 +5,7 @@ import { notice } from "../outbox/card.ts";
 import { addressOf, cardTo, type Letter } from "../outbox/post.ts";
 import { failureCard, reportToParent, withdraw } from "./cancel.ts";
 import type { Ending, Turn } from "./engine.ts";
+import { showProgress } from "./progress.ts";
 import { lockTree } from "./run.ts";
 import { commit, type Step, save } from "./save.ts";
 
@@ -20,6 +21,8 @@ export function answer(turn: Turn, reply: Reply, step: Step): Promise<void> {
         : undefined;
   if (run.kind !== "chat") return rest(turn, step, [markdown, trouble].filter(Boolean).join("\n\n"));
 
+  // The answer is whole, so one more preview of it would only get in its way.
+  showProgress(turn, { kind: "end" });
   const to = addressOf(run.session);
   const letters: Letter[] = markdown ? [{ to, message: { kind: "answer", markdown, replyTo }, runId: run.id }] : [];
   if (trouble || !markdown)

@@ -27,7 +27,7 @@ it.each([
   ["", "agents.json is not JSON"],
   ["[]", "holds no profile"],
   [`[${text},${text}]`, '"cafe" appears twice'],
-  ['{"id": "a", "label": "A", "tool": []}', /agents.json: .*"tool"/],
+  ['{"id": "a", "label": "A", "tool": []}', /agents.json: tool: unknown field/],
   ['{"id": "a", "label": "A\\u0000"}', "label: holds a NUL"],
 ])("says what is wrong with %j", async (content, message) => {
   await expect(read(content)).rejects.toThrow(message);

@@ -6,5 +6,5 @@ import { PACKAGE_ROOT } from "../../src/config/paths.ts";
 
 it("describes in docs/configuration.md every variable that Deputy reads, and no other", () => {
   const page = readFileSync(join(PACKAGE_ROOT, "docs/configuration.md"), "utf8");
-  expect(page.match(/(?<=^\| `)\w+/gm)?.toSorted()).toEqual(Object.keys(Environment.shape).toSorted());
+  expect(page.match(/(?<=^\| `)[A-Z_]{2,}/gm)?.toSorted()).toEqual(Object.keys(Environment.shape).toSorted());
 });

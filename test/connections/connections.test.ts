@@ -50,7 +50,7 @@ describe("saving", () => {
   });
 
   it.each([
-    [{ id: "a", command: "x", header: {} }, /"header"/],
+    [{ id: "a", command: "x", header: {} }, /header: unknown field/],
     [{ id: "a_b", command: "x" }, /^id:/],
     [{ id: "a" }, /exactly one of/],
     [{ id: "a", command: "x", headers }, /^headers: goes only with/],

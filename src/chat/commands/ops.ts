@@ -8,8 +8,10 @@ export const ops: Command = {
   usage: "[here | owners]",
   summary: "Choose where the ops room reports",
   ownersOnly: true,
-  async run({ tx, person, at }, argument) {
+  async run({ tx, services, person, at }, argument) {
     if (argument === "here") {
+      if (!services.messengers.has(at.channel))
+        throw new Problem("invalid", "The ops room can report only to a chat on Telegram or Slack.");
       await changeSettings(tx, { ops: { chat: { ...at, thread: at.thread ?? null } } }, person.id);
       return notice('The ops room now reports here, to everyone in this chat. "/ops owners" undoes that.');
     }

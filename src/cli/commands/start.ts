@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { type Role, startDeputy } from "../../app/deputy.ts";
 import { createLog } from "../../config/log.ts";
 import { inviteOwner } from "../invitation.ts";
@@ -11,6 +12,9 @@ export async function start({ role = "all" }: { role?: Role }): Promise<void> {
     const { welcome } = await import("../init/welcome.ts");
     if (!(await welcome())) return;
   }
+  // Prisma's query compiler is WebAssembly and runs once for each shape of query. Optimising it would only cost memory.
+  setFlagsFromString("--no-wasm-dynamic-tiering");
+  setFlagsFromString("--no-wasm-tier-up");
   const config = readConfig();
   const log = createLog(config.DEPUTY_LOG_LEVEL, process.stdout.isTTY ? readableLines : undefined);
   // Postgres holds the truth and the sweeps find what was dropped, so one stray failure need not end everyone's work.

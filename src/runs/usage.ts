@@ -1,6 +1,5 @@
 import * as z from "zod";
 import { idIn, type Link } from "../authority/chain.ts";
-import { groupBy } from "../config/group-by.ts";
 import { DAY_MS } from "../config/time.ts";
 import { Prisma } from "../db/generated/client.ts";
 import type { Db } from "../db/store.ts";
@@ -25,8 +24,8 @@ export const UsageReport = z.object({
 export type UsageReport = z.output<typeof UsageReport>;
 
 const SUMS = Prisma.sql`count(*)::float8 AS "modelCalls",
-  sum("inputTokens")::float8 AS "inputTokens", sum("cacheReadTokens")::float8 AS "cacheReadTokens",
-  sum("cacheWriteTokens")::float8 AS "cacheWriteTokens", sum("outputTokens")::float8 AS "outputTokens"`;
+  coalesce(sum("inputTokens"), 0)::float8 AS "inputTokens", coalesce(sum("cacheReadTokens"), 0)::float8 AS "cacheReadTokens",
+  coalesce(sum("cacheWriteTokens"), 0)::float8 AS "cacheWriteTokens", coalesce(sum("outputTokens"), 0)::float8 AS "outputTokens"`;
 
 type Sums = Omit<Spend, "tokens">;
 
@@ -49,19 +48,21 @@ export async function readUsage(
 ): Promise<UsageReport> {
   const today = Math.floor(now.getTime() / DAY_MS);
   const dayAgo = (ago: number): Date => new Date((today - ago) * DAY_MS);
-  const rows = await db.$queryRaw<(Sums & { start: Date; root: Link })[]>`
-    SELECT date_bin('1 day', "createdAt", 'epoch') AS start, root, ${SUMS} FROM usage
-    WHERE "createdAt" >= ${dayAgo(days - 1)} AND "createdAt" < ${dayAgo(-1)}
-      ${root ? Prisma.sql`AND root = ${root}` : Prisma.empty}
-    GROUP BY start, root`;
-
-  const starts = Array.from({ length: days }, (_, ago) => dayAgo(ago).toISOString());
-  const byStart = groupBy(rows, (row) => row.start.toISOString());
+  const inPeriod = Prisma.sql`usage WHERE "createdAt" >= ${dayAgo(days - 1)} AND "createdAt" < ${dayAgo(-1)}
+    ${root ? Prisma.sql`AND root = ${root}` : Prisma.empty}`;
+  // Two groupings side by side, since one by both would have a row for every person's every day.
+  const [byDay, byRoot] = await Promise.all([
+    db.$queryRaw<(Sums & { start: Date })[]>`
+      SELECT start, spent.* FROM generate_series(${dayAgo(days - 1)}::timestamptz, ${dayAgo(0)}::timestamptz, '24 hours') start,
+        LATERAL (SELECT ${SUMS} FROM ${inPeriod} AND "createdAt" >= start AND "createdAt" < start + '24 hours') spent
+      ORDER BY start DESC`,
+    db.$queryRaw<(Sums & { root: Link })[]>`SELECT root, ${SUMS} FROM ${inPeriod} GROUP BY root`,
+  ]);
   return {
-    total: addUp(rows),
-    days: starts.map((start) => ({ day: start.slice(0, 10), ...addUp(byStart.get(start) ?? []) })),
-    people: [...groupBy(rows, (row) => row.root)]
-      .map(([link, parts]) => ({ root: link, person: idIn(link, "person") ?? null, ...addUp(parts) }))
+    total: addUp(byDay),
+    days: byDay.map((spent) => ({ day: spent.start.toISOString().slice(0, 10), ...addUp([spent]) })),
+    people: byRoot
+      .map((spent) => ({ root: spent.root, person: idIn(spent.root, "person") ?? null, ...addUp([spent]) }))
       .sort((a, b) => b.tokens - a.tokens),
   };
 }

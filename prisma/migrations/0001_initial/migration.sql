@@ -563,7 +563,7 @@ ALTER TABLE "files" ADD CONSTRAINT "files_agentId_fkey" FOREIGN KEY ("agentId")
 ALTER TABLE "alerts" ADD CONSTRAINT "alerts_incidentId_fkey" FOREIGN KEY ("incidentId")
   REFERENCES "incidents" ("id") ON DELETE CASCADE ON UPDATE CASCADE;
 
--- By hand: what the Prisma schema cannot say.
+-- What the Prisma schema cannot say.
 
 -- Notes are searched far more often than written, and every search would read the whole list of pending entries.
 ALTER INDEX "notes_search_idx" SET (fastupdate = off);

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { button, field, noBrowser, shows, useBrowser } from "../support/console.ts";
+import { button, field, fill, noBrowser, shows, submit, useBrowser } from "../support/console.ts";
 import { tempFolder } from "../support/database.ts";
 import { ANN, order, startStage } from "../support/deputy.ts";
 
@@ -10,15 +10,6 @@ const open = useBrowser();
 const PAGES =
   `chat approvals proposals notes skills agents agents/griffin jobs incidents people departments company policies
   what-if grants preapprovals connections peers usage audit settings runs me`.split(/\s+/);
-
-async function fill(page, values: Record<string, string>) {
-  for (const [label, value] of Object.entries(values)) await field(page, label).fill(value);
-}
-
-async function submit(page, verb = "Save") {
-  await page.locator("button[type=submit]", { hasText: verb }).last().click();
-  await page.locator("dialog form, .save-bar").waitFor({ state: "detached" });
-}
 
 describe.skipIf(noBrowser)("in Chromium (skipped without one on PATH)", () => {
   it("takes the browser's time zone for someone who has none", async () => {
@@ -103,7 +94,6 @@ describe.skipIf(noBrowser)("in Chromium (skipped without one on PATH)", () => {
     });
     await page.goto("/#/usage");
     await page.goBack();
-    await field(page, "Edit griffin").waitFor();
     expect(await field(page, "Instructions").inputValue()).toBe("Ship on Tuesdays.");
     await submit(page);
     expect((await stage.api("GET", "/api/agents/release")).body).toMatchObject({

@@ -1,10 +1,10 @@
 // The console as a browser meets it: over plain HTTP, and in a real Chromium.
-import { existsSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import type { Browser, BrowserContextOptions, Page } from "playwright-core";
-import { afterAll, expect, onTestFinished } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
 import { signInLink } from "../../src/people/sign-ins.ts";
-import type { Stage } from "./deputy.ts";
+import { latch, type Stage, startStage } from "./deputy.ts";
 
 const NAMES = ["chromium", "chromium-browser", "google-chrome"];
 const FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"];
@@ -72,6 +72,55 @@ export function useBrowser() {
     }
     return page;
   };
+}
+
+/** One Deputy and one Chromium for a test file. Each `open` is another browser, with its own cookies. */
+export function useConsole(options: Parameters<typeof startStage>[0] = {}) {
+  const cleanUps: (() => Promise<void>)[] = [];
+  const openOn = useBrowser();
+  let started: Stage;
+  beforeAll(async () => {
+    started = await startStage({ ...options, onEnd: (cleanUp) => cleanUps.unshift(cleanUp) });
+  });
+  afterAll(async () => {
+    for (const cleanUp of cleanUps) await cleanUp();
+    rmSync(started.env.DEPUTY_HOME, { recursive: true, force: true });
+  });
+  return {
+    stage: () => started,
+    /** Opens a page such as `people`. */
+    async open(path: string, personId = "boss", browser: BrowserContextOptions = {}) {
+      const page = await openOn(started, personId, browser);
+      await page.goto(`/#/${path}`);
+      return page;
+    },
+  };
+}
+
+/** Holds the page's requests of this method to a path, such as `/api/company`, until `release` is called. */
+export async function delay(page: Page, method: string, path: string) {
+  const [arrived, released] = [latch(), latch()];
+  await page.route(
+    ({ pathname, searchParams }) => pathname === path && !searchParams.has("dryRun"),
+    async (route) => {
+      if (route.request().method() === method) {
+        arrived.open();
+        await released.opened;
+      }
+      await route.fallback();
+    },
+  );
+  return { arrived: arrived.opened, release: released.open };
+}
+
+export async function fill(page: Page, values: Record<string, string>) {
+  for (const [label, value] of Object.entries(values)) await field(page, label).fill(value);
+}
+
+/** Submits the form, and waits until it has nothing left to save. */
+export async function submit(page: Page, verb = "Save") {
+  await page.locator("button[type=submit]", { hasText: verb }).last().click();
+  await page.locator("dialog form, .save-bar").waitFor({ state: "detached" });
 }
 
 export const button = (page: Page, name: string) => page.getByRole("button", { name, exact: true });

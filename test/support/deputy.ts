@@ -46,13 +46,20 @@ interface Options {
   env?: Record<string, string | undefined>;
   /** False for an install with nobody in it. */
   people?: boolean;
+  /** Takes what must be done when the stage is no longer needed. By default that is at the end of the test. */
+  onEnd?: (cleanUp: () => Promise<void>) => void;
 }
 
 export type Stage = Awaited<ReturnType<typeof startStage>>;
 
-export async function startStage({ script = obedient, env: extra, people = true }: Options = {}) {
+export async function startStage({
+  script = obedient,
+  env: extra,
+  people = true,
+  onEnd = onTestFinished,
+}: Options = {}) {
   const [telegram, model, databaseUrl] = await Promise.all([startTelegram(), startModel(script), freshDatabase()]);
-  onTestFinished(async () => {
+  onEnd(async () => {
     await Promise.all([telegram.close(), model.close()]);
     if (model.violations.length > 0) throw new Error(`The model refused a request: ${model.violations.join("; ")}`);
   });
@@ -81,7 +88,7 @@ export async function startStage({ script = obedient, env: extra, people = true 
     const deputy = await startDeputy(Environment.parse(env), log, { role, now });
     let stopped: Promise<void> | undefined;
     const stop = () => (stopped ??= deputy.stop(0));
-    onTestFinished(stop);
+    onEnd(stop);
     return { ...deputy, stop };
   }
   let deputy = await launch();

@@ -1,13 +1,18 @@
-import { render } from "preact";
-import { hasUnsavedEdits } from "./data/draft.ts";
-import { readRoute } from "./data/route.ts";
+import { QueryClientProvider } from "@tanstack/react-query";
+import { createRoot } from "react-dom/client";
+import { Router } from "wouter";
+import { cache } from "./data/api.ts";
+import { ignoreRepeats } from "./data/gesture.ts";
+import { inHash } from "./data/route.ts";
 import { App } from "./shell/app.tsx";
-import { restoreTheme } from "./shell/theme.ts";
+import { hasUnsavedPages } from "./ui/editor.tsx";
 
-addEventListener("hashchange", readRoute);
-addEventListener("beforeunload", (event) => {
-  if (hasUnsavedEdits()) event.preventDefault();
-});
-restoreTheme();
-readRoute();
-render(<App />, document.body.appendChild(document.createElement("div")));
+addEventListener("beforeunload", (event) => hasUnsavedPages() && event.preventDefault());
+ignoreRepeats();
+createRoot(document.body.appendChild(document.createElement("div"))).render(
+  <QueryClientProvider client={cache}>
+    <Router {...inHash}>
+      <App />
+    </Router>
+  </QueryClientProvider>,
+);

@@ -1,61 +1,79 @@
+import { QueryClient } from "@tanstack/react-query";
+import { create } from "zustand";
 import { objectOf, parseJson, printJson } from "../../../text/json.ts";
-import { cell } from "./cell.ts";
 
 type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
+type Options = Pick<RequestInit, "signal"> & { headers?: Record<string, string> };
+
+/** Deputy is often on the same machine, so the browser's idea of being offline says nothing about it. */
+export const cache = new QueryClient({
+  defaultOptions: { queries: { retry: false, networkMode: "always" }, mutations: { networkMode: "always" } },
+});
+
+/** Reads again whatever is on screen. */
+export const refresh = (): void => void cache.invalidateQueries();
 
 /** The server has said that this browser is not signed in. */
-export const signedOut = cell(false);
+export const useSignedOut = create(() => false);
 
-/** Counts this page's writes. Whatever is on screen is read again after each. */
-export const writes = cell(0);
+/** What the server refused, in words for the user. `fields` holds its faults by path, such as `limits.steps`. */
+export class Refusal extends Error {
+  readonly status: number;
+  readonly fields: Record<string, unknown>;
 
-/** A path under `/api`, relative so that the console also works under a proxy's prefix. Blank parameters are left out. */
+  constructor(status: number, answer: unknown) {
+    const { error, fields } = objectOf(answer);
+    super(typeof error === "string" ? error : `Deputy answered with status ${status}.`);
+    this.status = status;
+    this.fields = objectOf(fields);
+  }
+}
+
+/** A path under `/api`, relative so that the console also works under a proxy's prefix. */
 export const apiUrl = (path: string): string => `api${path}`;
 
+/** Blank parameters are left out. */
 export function withQuery(path: string, query: Record<string, string | number | undefined>): string {
   const pairs = Object.entries(query).flatMap(([name, value]) => (value ? [[name, String(value)]] : []));
   return pairs.length === 0 ? path : `${path}${path.includes("?") ? "&" : "?"}${new URLSearchParams(pairs).toString()}`;
 }
 
+export interface Answer<T> {
+  record: T;
+  etag?: string;
+}
+
 /** Throws an error whose message is written for the user. */
-export async function request<T>(method: Method, path: string, body?: unknown): Promise<T> {
-  const isJson = body !== undefined && !(body instanceof Blob);
+export async function exchange<T>(
+  method: Method,
+  path: string,
+  body?: unknown,
+  options: Options = {},
+): Promise<Answer<T>> {
+  const isJson = body !== undefined && !(body instanceof Blob) && !(body instanceof FormData);
   const response = await fetch(apiUrl(path), {
     method,
+    signal: options.signal,
     // Another origin cannot send a header of its own choosing, which is what tells the console from a forgery.
-    headers: { "x-deputy-console": "1", ...(isJson && { "content-type": "application/json" }) },
+    headers: { "x-deputy-console": "1", ...(isJson && { "content-type": "application/json" }), ...options.headers },
     body: isJson ? printJson(body) : body,
   }).catch(() => {
     throw new Error("Deputy cannot be reached. Check that it is running.");
   });
-  if (response.status === 401) signedOut.set(true);
+  if (response.status === 401) useSignedOut.setState(true);
   const answer = await response
     .text()
     .then(parseJson)
     .catch(() => undefined);
-  const { error } = objectOf(answer);
-  if (!response.ok)
-    throw new Error(typeof error === "string" ? error : `Deputy answered with status ${response.status}.`);
-  return answer as T;
+  options.signal?.throwIfAborted();
+  if (!response.ok) throw new Refusal(response.status, answer);
+  return { record: answer as T, etag: response.headers.get("etag") ?? undefined };
 }
 
-export async function write<T>(method: Exclude<Method, "GET">, path: string, body?: unknown): Promise<T> {
-  try {
-    return await request<T>(method, path, body);
-  } finally {
-    // After a failure too, since a conflict means that what is shown is out of date.
-    writes.set(writes.get() + 1);
-  }
-}
+export const request = async <T>(...asked: Parameters<typeof exchange>): Promise<T> =>
+  (await exchange<T>(...asked)).record;
+
+/** Refreshes after a failure too, since a refusal often means that what is shown is out of date. */
+export const write = <T>(...asked: Parameters<typeof exchange>): Promise<T> => request<T>(...asked).finally(refresh);
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
-
-/** Posting a record replaces the one with its id, which is not what "New" promises. */
-export async function create<T>(path: string, record: { id: string } & Record<string, unknown>): Promise<T> {
-  const taken = await request("GET", `${path}/${encodeURIComponent(record.id)}`).then(
-    () => true,
-    () => false,
-  );
-  if (taken && record.id) throw new Error(`The id "${record.id}" is taken. Choose another.`);
-  return write("POST", path, record);
-}

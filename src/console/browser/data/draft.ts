@@ -1,45 +1,57 @@
-import { cell } from "./cell.ts";
+import {
+  type DefaultValues,
+  type FieldError,
+  get,
+  type Path,
+  type PathValue,
+  type UseFormReturn,
+  useForm,
+} from "react-hook-form";
+import { isEmpty, patchOf } from "./patch.ts";
 
-/** A form's record: what is saved, under the fields that the user has changed. */
-export interface Draft<T> {
+/** The props that tie a control to one field. `null` clears it. */
+export interface Bound<V> {
+  name: string;
+  value: V;
+  onChange: (value: V | null) => void;
+  error?: string;
+}
+
+/** What is in a form. It goes when the form does. */
+export interface Draft<T extends object> {
+  form: UseFormReturn<T>;
   value: T;
   changes: Partial<T>;
   dirty: boolean;
-  set: (changes: Partial<T>) => void;
-  /** The props that tie a control to one field. */
-  bind: <K extends keyof T>(name: K) => { value: T[K]; onChange: (value: T[K]) => void };
+  set: (changes: { [K in keyof T]?: T[K] | null }) => void;
+  /** Takes a path, such as `limits.steps`. The server names a faulty field by the same path. */
+  bind: <P extends Path<T>>(name: P) => Bound<PathValue<T, P>>;
   discard: () => void;
 }
 
-/** Edits are kept apart from the records that they change, so neither fresh data nor a visit to another page loses them. */
-const edits = cell<ReadonlyMap<string, object>>(new Map());
+export function useDraft<T extends object>(initial: T): Draft<T> {
+  const form = useForm<T>({ defaultValues: initial as DefaultValues<T> });
+  const value = form.watch();
+  const { defaultValues = {}, errors } = form.formState;
+  const changes = patchOf(defaultValues, value);
 
-export const hasUnsavedEdits = (): boolean => edits.get().size > 0;
-
-export function useDraft<T extends object>(key: string, saved: T): Draft<T> {
-  const changes: Partial<T> = edits.use().get(key) ?? {};
-
-  function keep(kept: [string, unknown][]): void {
-    const all = new Map(edits.get());
-    if (kept.length === 0) all.delete(key);
-    else all.set(key, Object.fromEntries(kept));
-    edits.set(all);
+  function change(name: Path<T>, next: unknown): void {
+    form.setValue(name, next as PathValue<T, Path<T>>);
+    form.clearErrors(name);
   }
 
-  function set(more: object): void {
-    const before = new Map(Object.entries(saved));
-    const differs = ([name, value]: [string, unknown]): boolean =>
-      JSON.stringify(value ?? "") !== JSON.stringify(before.get(name) ?? "");
-    keep(Object.entries({ ...edits.get().get(key), ...more }).filter(differs));
-  }
-
-  const value = { ...saved, ...changes };
   return {
+    form,
     value,
-    changes,
-    dirty: Object.keys(changes).length > 0,
-    set,
-    bind: (name) => ({ value: value[name], onChange: (next) => set({ [name]: next }) }),
-    discard: () => keep([]),
+    changes: changes as Partial<T>,
+    dirty: !isEmpty(changes),
+    set: (some) => Object.entries(some).forEach(([name, next]) => change(name as Path<T>, next)),
+    bind: (name) => ({
+      name,
+      value: get(value, name),
+      onChange: (next) => change(name, next),
+      error: (get(errors, name) as FieldError | undefined)?.message,
+    }),
+    discard: () => form.reset(),
   };
 }

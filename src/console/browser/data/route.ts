@@ -1,40 +1,26 @@
-import { cell } from "./cell.ts";
+// Addresses are in the fragment, query and all, as in `#/runs?status=failed`. So the server never sees a sign-in code,
+// and the console works under any prefix.
+import { type RouterOptions, useRoute, useSearchParams } from "wouter";
+import { navigate, useLocationProperty } from "wouter/use-browser-location";
 
-/** `#/agents/griffin?tab=access` is the path `["agents", "griffin"]` and a query. */
-export interface Route {
-  path: string[];
-  query: URLSearchParams;
-}
+export const go = (path: string, options?: { replace?: boolean }): void => navigate(`#${path}`, options);
 
-export const route = cell<Route>({ path: [], query: new URLSearchParams() });
+const usePart = (index: number): string => useLocationProperty(() => location.hash.slice(1).split("?")[index] ?? "");
 
-export function readRoute(): void {
-  const [path = "", query] = location.hash.slice(1).split("?");
-  // Parts of the path go into requests, so one that could lead elsewhere in the API names nothing.
-  const parts = path.split("/").filter((part) => /^[\w-]+$/.test(part));
-  route.set({ path: parts, query: new URLSearchParams(query) });
-}
+export const inHash: RouterOptions = { hook: () => [usePart(0) || "/chat", go], searchHook: () => usePart(1) };
 
-export function go(path: string): void {
-  location.hash = path;
-}
-
-/** Changes the address without adding to the history. */
-function replace(path: string): void {
-  history.replaceState(null, "", `#${path}`);
-  readRoute();
+/** An id goes into requests, so one that could lead elsewhere in the API names nothing. */
+export function usePlace(): { page?: string; id?: string } {
+  const [, place] = useRoute<{ page?: string; id?: string }>(/^\/(?<page>[\w-]+)?(?:\/(?<id>[\w-]+))?\/?$/);
+  return place ? { page: place.page ?? "chat", id: place.id } : {};
 }
 
 /** A filter that lives in the address, so that a filtered page can be reloaded or sent to someone. */
 export function useParam(name: string): { value: string; onChange: (value: string) => void } {
+  const [query, setQuery] = useSearchParams();
+  const others = [...query].filter(([other]) => other !== name);
   return {
-    value: route.use().query.get(name) ?? "",
-    onChange(value) {
-      const { path, query } = route.get();
-      const next = new URLSearchParams(query);
-      if (value) next.set(name, value);
-      else next.delete(name);
-      replace(`/${path.join("/")}${next.size > 0 ? `?${next.toString()}` : ""}`);
-    },
+    value: query.get(name) ?? "",
+    onChange: (value) => setQuery(value ? [...others, [name, value]] : others, { replace: true }),
   };
 }

@@ -1,5 +1,4 @@
-import { createContext } from "preact";
-import { useContext } from "preact/hooks";
+import { createContext, useContext } from "react";
 import type { Profile } from "../../../agents/profile.ts";
 import type { ToolRecord } from "../../../api/records.ts";
 import type { Department } from "../../../company/departments.ts";

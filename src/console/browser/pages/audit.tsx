@@ -1,5 +1,5 @@
-import { Download, ScrollText } from "lucide-preact";
-import type { VNode } from "preact";
+import { Download, ScrollText } from "lucide-react";
+import type { ReactNode } from "react";
 import type { z } from "zod";
 import type { EventRecord } from "../../../audit/read.ts";
 import { apiUrl, withQuery } from "../data/api.ts";
@@ -9,10 +9,11 @@ import { optionsOf, useNames, usePeople } from "../data/team.ts";
 import { Button } from "../ui/button.tsx";
 import { type Option, Select } from "../ui/fields.tsx";
 import { exactTime } from "../ui/format.ts";
+import { List } from "../ui/list.tsx";
 import { Badge } from "../ui/marks.tsx";
 import { Page } from "../ui/page.tsx";
-import { Empty, List } from "../ui/states.tsx";
-import { RowTitle, Table } from "../ui/table.tsx";
+import { Empty } from "../ui/states.tsx";
+import { RowTitle } from "../ui/table.tsx";
 
 const OUTCOMES = ["verdict", "status", "outcome"];
 
@@ -25,7 +26,7 @@ function midnight(day: string, daysLater = 0): string | undefined {
   return date.toJSON() ?? undefined;
 }
 
-function Day({ label, value, onChange }: { label: string } & ReturnType<typeof useParam>): VNode {
+function Day({ label, value, onChange }: { label: string } & ReturnType<typeof useParam>): ReactNode {
   return (
     <label>
       {label}
@@ -34,19 +35,19 @@ function Day({ label, value, onChange }: { label: string } & ReturnType<typeof u
   );
 }
 
-function Detail({ detail }: { detail: unknown }): VNode {
+function Detail({ detail }: { detail: unknown }): ReactNode {
   const facts = Object.entries(detail ?? {}).filter(
     ([name, value]) => name !== "call" && value !== null && JSON.stringify(value) !== "[]",
   );
   return (
-    <span class="detail">
+    <span className="detail">
       {facts.map(([name, value]) => {
         const text =
           typeof value === "string" ? value : JSON.stringify(value).replaceAll('"', "").replaceAll(",", ", ");
         if (OUTCOMES.includes(name)) return <Badge key={name} word={text} />;
         return (
           <span key={name}>
-            <span class="muted">{name}</span> <bdi>{text}</bdi>
+            <span className="muted">{name}</span> <bdi>{text}</bdi>
           </span>
         );
       })}
@@ -54,7 +55,7 @@ function Detail({ detail }: { detail: unknown }): VNode {
   );
 }
 
-export function Audit(): VNode {
+export function Audit(): ReactNode {
   const [type, person, run, from, to] = [
     useParam("type"),
     useParam("person"),
@@ -79,13 +80,13 @@ export function Audit(): VNode {
       title="Audit"
       lead="Every verdict and change, with no message text, arguments or secrets."
       actions={
-        <a class="button" href={apiUrl(withQuery("/audit/export", filter))} download="audit.jsonl">
+        <a className="button" href={apiUrl(withQuery("/audit/export", filter))} download="audit.jsonl">
           <Download />
           Export
         </a>
       }
     >
-      <div class="row wrap filters">
+      <div className="row wrap filters">
         <Select label="Event" options={[["", "Any event"], ...types]} {...type} />
         <Select label="Person" options={[["", "Anyone"], ...people]} {...person} />
         <Day label="From" {...from} />
@@ -99,24 +100,17 @@ export function Audit(): VNode {
             Widen the dates, or clear a filter.
           </Empty>
         }
-      >
-        {(rows) => (
-          <Table
-            rows={rows}
-            keyOf={({ id }) => String(id)}
-            columns={[
-              {
-                title: "Event",
-                look: "narrow",
-                cell: (event) => <RowTitle title={inWords(event.type)} note={exactTime(event.createdAt)} />,
-              },
-              { title: "Person", look: "narrow", cell: (event) => event.person && <bdi>{nameOf(event.person)}</bdi> },
-              { title: "Detail", cell: Detail },
-              { title: "", look: "end", cell: ({ run_id }) => run_id && <a href={`#/runs/${run_id}`}>Run</a> },
-            ]}
-          />
-        )}
-      </List>
+        columns={[
+          {
+            title: "Event",
+            look: "narrow",
+            cell: (event) => <RowTitle title={inWords(event.type)} note={exactTime(event.createdAt)} />,
+          },
+          { title: "Person", look: "narrow", cell: (event) => event.person && <bdi>{nameOf(event.person)}</bdi> },
+          { title: "Detail", cell: Detail },
+          { title: "", look: "end", cell: ({ run_id }) => run_id && <a href={`#/runs/${run_id}`}>Run</a> },
+        ]}
+      />
     </Page>
   );
 }

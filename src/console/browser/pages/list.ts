@@ -10,8 +10,8 @@ import {
   ScrollText,
   Settings,
   Users,
-} from "lucide-preact";
-import type { VNode } from "preact";
+} from "lucide-react";
+import type { ReactNode } from "react";
 import { Agents } from "./agents/agents.tsx";
 import { Audit } from "./audit.tsx";
 import { Chat } from "./chat/chat.tsx";
@@ -38,7 +38,7 @@ import { Usage } from "./usage/usage.tsx";
 interface Section {
   menu?: { label: string; icon: LucideIcon };
   /** By the first part of their address. The menu leads to the first. */
-  pages: Record<string, () => VNode>;
+  pages: Record<string, (props: { id?: string }) => ReactNode>;
 }
 
 export const SECTIONS: Section[] = [

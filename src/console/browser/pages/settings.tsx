@@ -1,9 +1,9 @@
-import type { VNode } from "preact";
+import type { ReactNode } from "react";
 import type { Settings } from "../../../settings/settings.ts";
 import { isObject } from "../../../text/json.ts";
 import { write } from "../data/api.ts";
 import { useDraft } from "../data/draft.ts";
-import { useQuery } from "../data/query.ts";
+import { useGet } from "../data/query.ts";
 import { optionsOf, useAgents } from "../data/team.ts";
 import { Check, filled, LinesField, SelectField, TextField } from "../ui/fields.tsx";
 import { PageForm } from "../ui/form.tsx";
@@ -18,9 +18,9 @@ const CHANNELS = [
   ["slack", "A Slack channel"],
 ] as const;
 
-export const SettingsPage = (): VNode => (
+export const SettingsPage = (): ReactNode => (
   <Page title="Settings" lead="These take effect at once. Tokens and keys come from the environment.">
-    <Loaded query={useQuery<Settings>("/settings")}>{(settings) => <SettingsForm settings={settings} />}</Loaded>
+    <Loaded query={useGet<Settings>("/settings")}>{(settings) => <SettingsForm settings={settings} />}</Loaded>
   </Page>
 );
 
@@ -31,9 +31,9 @@ function replacing(before: unknown, next: unknown): unknown {
   return Object.fromEntries(names.map((name) => [name, replacing(before[name], next[name] ?? null)]));
 }
 
-function SettingsForm({ settings }: { settings: Settings }): VNode {
+function SettingsForm({ settings }: { settings: Settings }): ReactNode {
   const { memberTools, intent, ops, network, limits, prices } = settings;
-  const draft = useDraft("settings", {
+  const draft = useDraft({
     builtIns: memberTools === undefined,
     memberTools: memberTools ?? [],
     limits: Object.fromEntries(LIMITS.map(([name]) => [name, String(limits[name])])),
@@ -66,6 +66,7 @@ function SettingsForm({ settings }: { settings: Settings }): VNode {
         nameServers: nameServers.length > 0 ? nameServers : null,
       },
     });
+    draft.form.reset(value);
     return "Saved.";
   }
 
@@ -81,7 +82,7 @@ function SettingsForm({ settings }: { settings: Settings }): VNode {
         title="Limits"
         lead="For each person, peer and the ops room. A policy can lower them, and a blank is the default. Limits in dollars bind only models that have a price."
       >
-        <div class="columns">
+        <div className="columns">
           {LIMITS.map(([name, label]) => (
             <TextField
               key={name}
@@ -101,14 +102,14 @@ function SettingsForm({ settings }: { settings: Settings }): VNode {
         />
       </Panel>
       <Panel title="Alerts" lead="Who looks into an alert, and where the findings go.">
-        <div class="columns">
+        <div className="columns">
           <SelectField label="Agent" options={optionsOf(useAgents().data)} {...draft.bind("opsAgent")} />
           <SelectField label="Report to" options={CHANNELS} {...draft.bind("channel")} />
           {value.channel && <TextField label="Chat id" code required {...draft.bind("chat")} />}
         </div>
       </Panel>
       <Panel title="Network" lead="The web tools reach only the public internet, and what you list here.">
-        <div class="columns">
+        <div className="columns">
           <LinesField
             label="Private hosts"
             code

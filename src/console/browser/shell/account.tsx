@@ -1,17 +1,17 @@
-import { Keyboard, LogOut } from "lucide-preact";
-import type { VNode } from "preact";
+import { Keyboard, LogOut } from "lucide-react";
+import type { ReactNode } from "react";
 import { request } from "../data/api.ts";
 import { useMe } from "../data/team.ts";
 import { Button } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { Check, SelectField } from "../ui/fields.tsx";
 import { Avatar } from "../ui/marks.tsx";
-import { accountOpen, KEYS, keysOn, turnKeys } from "./keys.ts";
+import { KEYS, useAccountOpen } from "./keys.ts";
+import { usePreferences } from "./preferences.ts";
 import { restart } from "./sign-in.tsx";
-import { chooseTheme, theme } from "./theme.ts";
 
 const THEMES = [
-  ["", "Same as this device"],
+  ["system", "Same as this device"],
   ["light", "Light"],
   ["dark", "Dark"],
 ] as const;
@@ -19,14 +19,14 @@ const THEMES = [
 const signOut = (everywhere: boolean): Promise<void> =>
   request("POST", "/console/sign-out", { everywhere }).then(restart);
 
-export function Account(): VNode {
+export function Account(): ReactNode {
   const { name } = useMe();
   return (
-    <footer class="row">
-      <a class="work-item me grow" href="#/me">
+    <footer className="row">
+      <a className="work-item me grow" href="#/me">
         <Avatar name={name} />
-        <span class="grow">
-          <span class="clipped" dir="auto">
+        <span className="grow">
+          <span className="clipped" dir="auto">
             {name}
           </span>
           <small>
@@ -34,32 +34,43 @@ export function Account(): VNode {
           </small>
         </span>
       </a>
-      <Button icon={Keyboard} label="Keys, theme and sign-out" look="quiet" onClick={() => accountOpen.set(true)} />
-      {accountOpen.use() && <Preferences />}
+      <Button
+        icon={Keyboard}
+        label="Keys, theme and sign-out"
+        look="quiet"
+        onClick={() => useAccountOpen.setState(true)}
+      />
+      {useAccountOpen() && <Preferences />}
     </footer>
   );
 }
 
-function Preferences(): VNode {
+function Preferences(): ReactNode {
+  const { theme, keys } = usePreferences();
   return (
-    <Dialog title="This browser" onClose={() => accountOpen.set(false)}>
-      <div class="stack">
-        <SelectField label="Theme" value={theme.use()} onChange={chooseTheme} options={THEMES} />
+    <Dialog title="This browser" onClose={() => useAccountOpen.setState(false)}>
+      <div className="stack">
+        <SelectField
+          label="Theme"
+          value={theme}
+          onChange={(next) => usePreferences.setState({ theme: next })}
+          options={THEMES}
+        />
         <Check
           label="One-key shortcuts"
           hint="They never act while you type."
-          value={keysOn.use()}
-          onChange={turnKeys}
+          value={keys}
+          onChange={(on) => usePreferences.setState({ keys: on })}
         />
-        <ul class="items">
+        <ul className="items">
           {KEYS.map(({ key, does }) => (
-            <li key={key} class="row">
-              <span class="grow">{does}</span>
+            <li key={key} className="row">
+              <span className="grow">{does}</span>
               <kbd>{key.toUpperCase()}</kbd>
             </li>
           ))}
         </ul>
-        <footer class="row wrap end">
+        <footer className="row wrap end">
           <Button action={() => signOut(true)}>Sign out everywhere</Button>
           <Button icon={LogOut} action={() => signOut(false)}>
             Sign out

@@ -1,42 +1,44 @@
-import type { VNode } from "preact";
-import { useEffect } from "preact/hooks";
+import { type ReactNode, useEffect, useLayoutEffect } from "react";
 import type { Person } from "../../../people/person.ts";
-import { toasts } from "../data/action.ts";
-import { signedOut, write } from "../data/api.ts";
-import { useQuery } from "../data/query.ts";
-import { route } from "../data/route.ts";
+import { useToasts } from "../data/action.ts";
+import { useSignedOut, write } from "../data/api.ts";
+import { useGet } from "../data/query.ts";
+import { usePlace } from "../data/route.ts";
 import { Me } from "../data/team.ts";
 import { Confirmation } from "../ui/dialog.tsx";
 import { Loaded } from "../ui/states.tsx";
+import { usePreferences } from "./preferences.ts";
 import { Shell } from "./shell.tsx";
 import { SignedOut, SignIn } from "./sign-in.tsx";
 
 /** The server checks the role on every request. This only keeps the menu in step with it. */
 const ROLE_CHECK_MS = 30_000;
 
-export function App(): VNode {
-  const [page, code] = route.use().path;
-  const out = signedOut.use();
+export function App(): ReactNode {
+  const { page, id: code } = usePlace();
+  const { theme } = usePreferences();
+  useLayoutEffect(() => void (document.documentElement.dataset.theme = theme), [theme]);
+  const out = useSignedOut();
   if (page === "sign-in" && code) return <SignIn key={code} code={code} />;
   return out ? <SignedOut /> : <Console />;
 }
 
-function Console(): VNode {
-  const query = useQuery<Person>("/console/person", ROLE_CHECK_MS);
+function Console(): ReactNode {
+  const query = useGet<Person>("/console/person", ROLE_CHECK_MS);
   useBrowserZone(query.data);
   if (!query.data) {
     return (
-      <div class="gate">
+      <div className="gate">
         <Loaded query={query}>{() => null}</Loaded>
       </div>
     );
   }
   return (
-    <Me.Provider value={query.data}>
+    <Me value={query.data}>
       <Shell />
       <Confirmation />
       <Toasts />
-    </Me.Provider>
+    </Me>
   );
 }
 
@@ -49,11 +51,11 @@ function useBrowserZone(person: Person | undefined): void {
   }, [person?.id]);
 }
 
-function Toasts(): VNode {
+function Toasts(): ReactNode {
   return (
-    <div class="toasts" role="status">
-      {toasts.use().map((toast) => (
-        <div key={toast} class={`notice ${toast.tone}`} dir="auto">
+    <div className="toasts" role="status">
+      {useToasts().map((toast) => (
+        <div key={toast.id} className={`notice ${toast.tone}`} dir="auto">
           {toast.text}
         </div>
       ))}

@@ -1,9 +1,9 @@
-import { Compass, Menu } from "lucide-preact";
-import type { VNode } from "preact";
-import { useEffect, useErrorBoundary, useRef, useState } from "preact/hooks";
+import { Compass, Menu } from "lucide-react";
+import { type ReactNode, useEffect, useRef, useState } from "react";
+import { ErrorBoundary } from "react-error-boundary";
 import type { Work } from "../../work.ts";
-import { LIVE_MS, useQuery } from "../data/query.ts";
-import { route } from "../data/route.ts";
+import { LIVE_MS, useGet } from "../data/query.ts";
+import { usePlace } from "../data/route.ts";
 import { useIsOwner } from "../data/team.ts";
 import { MEMBERS_PAGES, SECTIONS } from "../pages/list.ts";
 import { Button } from "../ui/button.tsx";
@@ -12,18 +12,17 @@ import { Account } from "./account.tsx";
 import { useKeys } from "./keys.ts";
 import { WorkList } from "./work-list.tsx";
 
-export function Shell(): VNode {
-  const { path } = route.use();
-  const [name = "chat"] = path;
+export function Shell(): ReactNode {
+  const { page: name = "", id } = usePlace();
   const isOwner = useIsOwner();
   const mayOpen = (page: string): boolean => isOwner || MEMBERS_PAGES.includes(page);
   const section = SECTIONS.find(({ pages }) => Object.hasOwn(pages, name));
   const View = mayOpen(name) ? section?.pages[name] : undefined;
-  const work = useQuery<Work>("/console/work", LIVE_MS);
+  const work = useGet<Work>("/console/work", LIVE_MS);
   const toReview = Object.values(work.data?.toReview ?? {}).reduce((sum, count) => sum + count, 0);
   const [open, setOpen] = useState(false);
   const main = useRef<HTMLElement>(null);
-  const here = path.join("/");
+  const here = `${name}/${id}`;
   useKeys();
 
   useEffect(() => {
@@ -33,23 +32,23 @@ export function Shell(): VNode {
   }, [here]);
 
   return (
-    <div class={`shell ${open ? "open" : ""}`} onKeyDown={({ key }) => key === "Escape" && setOpen(false)}>
-      <button type="button" class="button skip unseen" onClick={() => main.current?.focus()}>
+    <div className={`shell ${open ? "open" : ""}`} onKeyDown={({ key }) => key === "Escape" && setOpen(false)}>
+      <button type="button" className="button skip unseen" onClick={() => main.current?.focus()}>
         Skip to the page
       </button>
-      <header class="top-bar row">
+      <header className="top-bar row">
         <Button icon={Menu} label="Menu" look="quiet" onClick={() => setOpen(!open)} />
-        <span class="logo" />
-        <strong class="grow">Deputy</strong>
+        <span className="logo" />
+        <strong className="grow">Deputy</strong>
         {toReview > 0 && (
-          <a class="badge warn" href="#/approvals">
+          <a className="badge warn" href="#/approvals">
             {toReview} to review
           </a>
         )}
       </header>
-      <div class="side">
-        <nav class="rail" aria-label="Pages" onClick={() => setOpen(false)}>
-          <span class="logo" />
+      <div className="side">
+        <nav className="rail" aria-label="Pages" onClick={() => setOpen(false)}>
+          <span className="logo" />
           {SECTIONS.map(({ menu, pages }) => {
             const [first = ""] = Object.keys(pages);
             if (!menu || !mayOpen(first)) return null;
@@ -57,37 +56,37 @@ export function Shell(): VNode {
               <a key={first} href={`#/${first}`} aria-current={pages === section?.pages ? "page" : undefined}>
                 <menu.icon />
                 {menu.label}
-                {first === "approvals" && toReview > 0 && <span class="count">{toReview}</span>}
+                {first === "approvals" && toReview > 0 && <span className="count">{toReview}</span>}
               </a>
             );
           })}
         </nav>
-        <aside class="work" aria-label="Work">
+        <aside className="work" aria-label="Work">
           <WorkList query={work} />
           <Account />
         </aside>
       </div>
-      <button type="button" class="scrim" aria-label="Close the menu" onClick={() => setOpen(false)} />
+      <button type="button" className="scrim" aria-label="Close the menu" onClick={() => setOpen(false)} />
       <main ref={main} tabIndex={-1}>
-        {View ? <Guarded key={here} View={View} /> : <Nowhere />}
+        <ErrorBoundary key={here} FallbackComponent={Broken} onError={reportError}>
+          {View ? <View id={id} /> : <Nowhere />}
+        </ErrorBoundary>
       </main>
     </div>
   );
 }
 
 /** A page that fails to draw leaves the menu working. */
-function Guarded({ View }: { View: () => VNode }): VNode {
-  const [error] = useErrorBoundary(reportError);
-  if (!error) return <View />;
+function Broken(): ReactNode {
   return (
-    <div class="page">
+    <div className="page">
       <Notice tone="bad">This page could not be shown. Reload it: Deputy may have been upgraded.</Notice>
     </div>
   );
 }
 
-const Nowhere = (): VNode => (
-  <div class="page">
+const Nowhere = (): ReactNode => (
+  <div className="page">
     <Empty icon={Compass} title="There is no such page" action={<Button href="#/chat">Go to the chat</Button>}>
       The address may be mistyped, or the page may be for owners only.
     </Empty>

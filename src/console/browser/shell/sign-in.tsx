@@ -1,16 +1,15 @@
-import type { ComponentChildren, VNode } from "preact";
-import { useState } from "preact/hooks";
+import { type ReactNode, useState } from "react";
 import { useAction } from "../data/action.ts";
-import { request, signedOut } from "../data/api.ts";
+import { messageOf, request, useSignedOut } from "../data/api.ts";
 import { useTitle } from "../ui/page.tsx";
 import { Notice } from "../ui/states.tsx";
 
-function Gate({ children }: { children: ComponentChildren }): VNode {
+function Gate({ children }: { children: ReactNode }): ReactNode {
   useTitle("Sign in");
   return (
-    <main class="gate">
-      <div class="panel stack">
-        <span class="logo" />
+    <main className="gate">
+      <div className="panel stack">
+        <span className="logo" />
         <h1>Sign in to Deputy</h1>
         {children}
       </div>
@@ -18,24 +17,24 @@ function Gate({ children }: { children: ComponentChildren }): VNode {
   );
 }
 
-const Ways = (): VNode => (
+const Ways = (): ReactNode => (
   <>
-    <p class="muted">There is no password. Ask for a link that works once.</p>
-    <div class="field">
+    <p className="muted">There is no password. Ask for a link that works once.</p>
+    <div className="field">
       <strong>In a private chat with Deputy</strong>
       <pre>/console</pre>
       <small>
         On Slack, <code>/deputy console</code>
       </small>
     </div>
-    <div class="field">
+    <div className="field">
       <strong>Or on the machine that runs it</strong>
       <pre>deputy console</pre>
     </div>
   </>
 );
 
-export const SignedOut = (): VNode => (
+export const SignedOut = (): ReactNode => (
   <Gate>
     <Ways />
   </Gate>
@@ -48,13 +47,13 @@ export function restart(): void {
 }
 
 /** It takes a click, so that a scanner that opens the link and runs its script still does not spend it. */
-export function SignIn({ code }: { code: string }): VNode {
+export function SignIn({ code }: { code: string }): ReactNode {
   const [error, setError] = useState("");
-  const { busy, run } = useAction(setError);
-  const spent = signedOut.use() && error !== "";
+  const { busy, run } = useAction((failure) => setError(messageOf(failure)));
+  const spent = useSignedOut() && error !== "";
 
   function signIn(): void {
-    signedOut.set(false);
+    useSignedOut.setState(false);
     run(() => request("POST", "/console/sign-in", { code }).then(restart));
   }
 
@@ -63,7 +62,7 @@ export function SignIn({ code }: { code: string }): VNode {
       <Gate>
         <Notice tone="bad">That link was already used, or it expired.</Notice>
         <Ways />
-        <button type="button" class="link" onClick={restart}>
+        <button type="button" className="link" onClick={restart}>
           I am already signed in
         </button>
       </Gate>
@@ -71,9 +70,9 @@ export function SignIn({ code }: { code: string }): VNode {
   }
   return (
     <Gate>
-      <p class="muted">This link works once. Go on only if you asked for it yourself.</p>
+      <p className="muted">This link works once. Go on only if you asked for it yourself.</p>
       {error && <Notice tone="bad">{error}</Notice>}
-      <button type="button" class="button primary" ref={(button) => button?.focus()} aria-busy={busy} onClick={signIn}>
+      <button type="button" className="button primary" autoFocus aria-busy={busy} onClick={signIn}>
         Sign in
       </button>
     </Gate>

@@ -1,34 +1,36 @@
-import type { VNode } from "preact";
+import type { ReactNode } from "react";
 import type { Work, WorkItem } from "../../work.ts";
 import type { Query } from "../data/query.ts";
-import { route } from "../data/route.ts";
+import { usePlace } from "../data/route.ts";
 import { useNames } from "../data/team.ts";
 import { describeRun, isLive } from "../pages/runs/describe.ts";
 import { Dot, Time } from "../ui/marks.tsx";
 import { Loaded } from "../ui/states.tsx";
 
-export function WorkList({ query }: { query: Query<Work> }): VNode {
+export function WorkList({ query }: { query: Query<Work> }): ReactNode {
   const nameOf = useNames();
-  const here = route.use().path.join("/");
+  const here = usePlace();
 
-  const group = (title: string, items: WorkItem[]): VNode | false =>
+  const group = (title: string, items: WorkItem[]): ReactNode =>
     items.length > 0 && (
       <section aria-label={title}>
         <h3>{title}</h3>
         {items.map((item) => (
           <a
             key={item.id}
-            class="work-item"
+            className="work-item"
             href={`#/runs/${item.id}`}
-            aria-current={here === `runs/${item.id}` ? "page" : undefined}
+            aria-current={here.id === item.id ? "page" : undefined}
           >
             <Dot status={item.status} />
-            <span class="grow">
-              <span class="clipped" dir="auto">
+            <span className="grow">
+              <span className="clipped" dir="auto">
                 {item.title ?? describeRun(item, nameOf)}
               </span>
               <small>
-                <span class="clipped">{item.status === "done" ? item.agent : `${item.agent} · ${item.status}`}</span>
+                <span className="clipped">
+                  {item.status === "done" ? item.agent : `${item.agent} · ${item.status}`}
+                </span>
                 <Time at={item.createdAt} />
               </small>
             </span>
@@ -39,13 +41,13 @@ export function WorkList({ query }: { query: Query<Work> }): VNode {
 
   return (
     <>
-      <header class="row">
-        <h2 class="grow">Work</h2>
-        <a class="button quiet" href="#/runs">
+      <header className="row">
+        <h2 className="grow">Work</h2>
+        <a className="button quiet" href="#/runs">
           All runs
         </a>
       </header>
-      <div class="work-list">
+      <div className="work-list">
         <Loaded query={query}>
           {({ items }) => (
             <>
@@ -54,7 +56,9 @@ export function WorkList({ query }: { query: Query<Work> }): VNode {
                 "Recent",
                 items.filter((item) => !isLive(item)),
               )}
-              {items.length === 0 && <p class="muted">Nothing yet. Conversations and jobs show up here as they run.</p>}
+              {items.length === 0 && (
+                <p className="muted">Nothing yet. Conversations and jobs show up here as they run.</p>
+              )}
             </>
           )}
         </Loaded>

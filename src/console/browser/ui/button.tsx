@@ -1,10 +1,11 @@
-import type { LucideIcon } from "lucide-preact";
-import type { ComponentChildren, VNode } from "preact";
+import type { LucideIcon } from "lucide-react";
+import type { ReactNode } from "react";
 import { useAction, type Work } from "../data/action.ts";
+import { settle, useSettling } from "../data/gesture.ts";
 import { confirmed } from "./dialog.tsx";
 
 interface Props {
-  children?: ComponentChildren;
+  children?: ReactNode;
   icon?: LucideIcon;
   /** Names a button that shows only its icon. */
   label?: string;
@@ -18,14 +19,30 @@ interface Props {
   confirm?: string;
 }
 
-export function Button({ children, icon: Icon, label, look, disabled, href, onClick, action, confirm }: Props): VNode {
+export function Button({
+  children,
+  icon: Icon,
+  label,
+  look,
+  disabled,
+  href,
+  onClick,
+  action,
+  confirm,
+}: Props): ReactNode {
   const { busy, run } = useAction();
-  const shared = { class: `button ${look ?? ""} ${children ? "" : "square"}`, title: label, "aria-label": label };
+  const settling = useSettling((on) => on && action !== undefined);
+  const shared = { className: `button ${look ?? ""} ${children ? "" : "square"}`, title: label, "aria-label": label };
   const content = [Icon && <Icon key="icon" />, children];
 
   function click(): void {
+    if (settling) return;
     onClick?.();
-    if (action) run(async () => (!confirm || (await confirmed(confirm, children ?? "Remove")) ? action() : undefined));
+    if (!action) return;
+    settle();
+    run(async () =>
+      !confirm || (await confirmed(confirm, children ?? "Remove")) ? action().finally(settle) : undefined,
+    );
   }
 
   return href ? (
@@ -33,7 +50,7 @@ export function Button({ children, icon: Icon, label, look, disabled, href, onCl
       {content}
     </a>
   ) : (
-    <button {...shared} type="button" disabled={disabled} aria-busy={busy} onClick={click}>
+    <button {...shared} type="button" disabled={disabled} aria-disabled={settling} aria-busy={busy} onClick={click}>
       {content}
     </button>
   );

@@ -1,7 +1,7 @@
-import type { ComponentChildren, VNode } from "preact";
+import type { ReactNode } from "react";
 import type { Card, Line } from "../../../outbox/card.ts";
 
-function CardLine({ line }: { line: Line }): VNode {
+function CardLine({ line }: { line: Line }): ReactNode {
   if (typeof line === "string") return <p dir="auto">{line}</p>;
   switch (line.kind) {
     case "heading":
@@ -16,8 +16,8 @@ function CardLine({ line }: { line: Line }): VNode {
       );
     case "field":
       return (
-        <div class="card-field">
-          <bdi class="muted">{line.label}</bdi>
+        <div className="card-field">
+          <bdi className="muted">{line.label}</bdi>
           <bdi>{line.text}</bdi>
         </div>
       );
@@ -25,16 +25,16 @@ function CardLine({ line }: { line: Line }): VNode {
 }
 
 /** What Deputy itself says. Every string in it is plain text. */
-export function CardBody({ card, children }: { card: Card; children?: ComponentChildren }): VNode {
+export function CardBody({ card, children }: { card: Card; children?: ReactNode }): ReactNode {
   return (
-    <div class="card">
+    <div className="card">
       {card.title && <h2 dir="auto">{card.title}</h2>}
       {card.lines.map((line, index) => (
         <CardLine key={index} line={line} />
       ))}
       {children}
       {card.outcome && (
-        <p class="outcome" dir="auto">
+        <p className="outcome" dir="auto">
           {card.outcome}
         </p>
       )}

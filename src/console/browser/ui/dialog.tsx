@@ -1,16 +1,19 @@
-import { X } from "lucide-preact";
-import type { ComponentChildren, VNode } from "preact";
-import { useId, useLayoutEffect, useRef } from "preact/hooks";
-import { cell } from "../data/cell.ts";
-
-interface Props {
-  title: string;
-  onClose: () => void;
-  children: ComponentChildren;
-}
+import { X } from "lucide-react";
+import { type ReactNode, useId, useLayoutEffect, useRef } from "react";
+import { createPortal } from "react-dom";
+import { create } from "zustand";
+import { settle, useSettling } from "../data/gesture.ts";
 
 /** The browser's own modal, which holds the focus, closes on Escape and gives the focus back. */
-export function Dialog({ title, onClose, children }: Props): VNode {
+export function Dialog({
+  title,
+  onClose,
+  children,
+}: {
+  title: string;
+  onClose: () => void;
+  children: ReactNode;
+}): ReactNode {
   const ref = useRef<HTMLDialogElement>(null);
   const id = useId();
   useLayoutEffect(() => {
@@ -19,47 +22,70 @@ export function Dialog({ title, onClose, children }: Props): VNode {
     dialog?.querySelector<HTMLElement>(":is(input, textarea, select):enabled")?.focus();
     return () => dialog?.close();
   }, []);
-  // A file picker that is dismissed sends a `cancel` of its own up through the dialog.
-  const cancel = ({ target }: Event): unknown => target === ref.current && onClose();
-  return (
-    <dialog ref={ref} aria-labelledby={id} onCancel={cancel}>
+  return createPortal(
+    // A file picker or a dialog within this one sends a `cancel` of its own up through it.
+    <dialog ref={ref} aria-labelledby={id} onCancel={({ target }) => target === ref.current && onClose()}>
       <header>
         <h2 id={id} dir="auto">
           {title}
         </h2>
-        <button type="button" class="button quiet square" aria-label="Close" onClick={onClose}>
+        <button type="button" className="button quiet square" aria-label="Close" onClick={onClose}>
           <X />
         </button>
       </header>
       {children}
-    </dialog>
+    </dialog>,
+    document.body,
   );
 }
 
-const asked = cell<{ question: string; verb: ComponentChildren; answer: (yes: boolean) => void } | undefined>(
-  undefined,
-);
+interface Question {
+  text: string;
+  verb: ReactNode;
+  alsoGoes: string[];
+  answer: (yes: boolean) => void;
+}
 
-export async function confirmed(question: string, verb: ComponentChildren): Promise<boolean> {
-  const yes = await new Promise<boolean>((answer) => asked.set({ question, verb, answer }));
-  asked.set(undefined);
+const useQuestion = create<Question | undefined>(() => undefined);
+
+/** The one way to ask before something that cannot be undone. `alsoGoes` lists what it takes with it. */
+export async function confirmed(text: string, verb: ReactNode, alsoGoes: string[] = []): Promise<boolean> {
+  settle();
+  const yes = await new Promise<boolean>((answer) => useQuestion.setState({ text, verb, alsoGoes, answer }, true));
+  useQuestion.setState(undefined, true);
   return yes;
 }
 
-export function Confirmation(): VNode | null {
-  const current = asked.use();
-  if (!current) return null;
+export function Confirmation(): ReactNode {
+  const question = useQuestion();
+  const settling = useSettling();
+  if (!question) return null;
+  const { text, verb, alsoGoes, answer } = question;
   return (
-    <Dialog title="Are you sure?" onClose={() => current.answer(false)}>
-      <p>{current.question}</p>
-      <footer class="row end">
-        <button type="button" class="button" onClick={() => current.answer(false)}>
-          Cancel
-        </button>
-        <button type="button" class="button danger" onClick={() => current.answer(true)}>
-          {current.verb}
-        </button>
-      </footer>
+    <Dialog title="Are you sure?" onClose={() => answer(false)}>
+      <div className="stack">
+        <p>{text}</p>
+        {alsoGoes.length > 0 && (
+          <ul className="items" aria-label="What else goes">
+            {alsoGoes.map((line, index) => (
+              <li key={index}>{line}</li>
+            ))}
+          </ul>
+        )}
+        <footer className="row end">
+          <button type="button" className="button" onClick={() => answer(false)}>
+            Cancel
+          </button>
+          <button
+            type="button"
+            className="button danger"
+            aria-disabled={settling}
+            onClick={() => settling || answer(true)}
+          >
+            {verb}
+          </button>
+        </footer>
+      </div>
     </Dialog>
   );
 }

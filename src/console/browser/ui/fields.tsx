@@ -1,59 +1,66 @@
-import { Search } from "lucide-preact";
-import type { ComponentChildren, VNode } from "preact";
-import { useId } from "preact/hooks";
+import { Search } from "lucide-react";
+import { type ComponentProps, type ReactNode, useId, useState } from "react";
+import { printJson } from "../../../text/json.ts";
+import { messageOf } from "../data/api.ts";
+import { LINES, type Notation } from "./notations.ts";
 
 interface Labelled {
   label: string;
-  hint?: ComponentChildren;
+  hint?: ReactNode;
+  error?: string;
 }
 
-export function Field(
-  props: Labelled & { children: (tie: { id: string; "aria-describedby"?: string }) => VNode },
-): VNode {
+type Tie = { id: string; "aria-describedby": string; "aria-invalid": boolean };
+
+export function Field({ label, hint, error, children }: Labelled & { children: (tie: Tie) => ReactNode }): ReactNode {
   const id = useId();
-  const hintId = props.hint ? `${id}-hint` : undefined;
   return (
-    <div class="field">
-      <label for={id}>{props.label}</label>
-      {props.children({ id, "aria-describedby": hintId })}
-      {hintId && <small id={hintId}>{props.hint}</small>}
+    <div className="field">
+      <label htmlFor={id}>{label}</label>
+      {children({ id, "aria-describedby": `${id}-note`, "aria-invalid": Boolean(error) })}
+      {(error || hint) && (
+        <small id={`${id}-note`} role={error && "alert"}>
+          {error || hint}
+        </small>
+      )}
     </div>
   );
 }
 
-interface TextProps extends Labelled {
-  value: string | null | undefined;
-  onChange: (value: string) => void;
+interface TextProps<V>
+  extends Labelled,
+    Pick<ComponentProps<"input">, "name" | "type" | "placeholder" | "required" | "disabled" | "maxLength"> {
+  value: V | null | undefined;
+  onChange: (value: V) => void;
   /** Makes it a box of at least this many lines. */
   rows?: number;
   /** For ids, patterns and JSON. */
   code?: boolean;
-  placeholder?: string;
-  required?: boolean;
-  disabled?: boolean;
-  maxLength?: number;
   suggestions?: string[];
 }
 
-export function TextField({ label, hint, value, onChange, rows, code, suggestions, ...rest }: TextProps): VNode {
+export function TextField(props: TextProps<string> & { onInvalid?: () => void; fault?: string }): ReactNode {
+  const { label, hint, error, value, onChange, rows, code, suggestions, fault = "", ...rest } = props;
   const listId = useId();
   const shared = {
     ...rest,
     value: value ?? "",
-    class: code ? "mono" : undefined,
-    dir: code ? ("ltr" as const) : ("auto" as const),
-    spellcheck: !code,
-    autocomplete: "off",
-    onInput: (event: { currentTarget: { value: string } }) => onChange(event.currentTarget.value),
+    className: code ? "mono" : undefined,
+    dir: code ? "ltr" : "auto",
+    spellCheck: !code,
+    autoComplete: "off",
+    // The browser does not submit a form while one of its fields has a fault.
+    ref: (control: HTMLInputElement | HTMLTextAreaElement | null) => control?.setCustomValidity(fault),
+    onChange: (event: { currentTarget: { value: string } }) => onChange(event.currentTarget.value),
   };
   return (
-    <Field label={label} hint={hint}>
+    <Field label={label} hint={hint} error={error}>
       {(tie) =>
         rows ? (
           <textarea {...tie} {...shared} rows={rows} />
         ) : (
           <>
-            <input {...tie} {...shared} type="text" list={listId} />
+            <input {...tie} {...shared} list={suggestions && listId} />
             <datalist id={listId}>
               {suggestions?.map((text) => (
                 <option key={text} value={text} />
@@ -66,13 +73,46 @@ export function TextField({ label, hint, value, onChange, rows, code, suggestion
   );
 }
 
-/** A list with one item a line. Blank lines stay while it is edited: `filled` drops them. */
-export function LinesField(
-  props: Omit<TextProps, "value" | "onChange"> & { value: string[] | undefined; onChange: (lines: string[]) => void },
-): VNode {
-  const onChange = (text: string): void => props.onChange(text === "" ? [] : text.split("\n"));
-  return <TextField rows={3} hint="One on each line." {...props} value={props.value?.join("\n")} onChange={onChange} />;
+/** A value that is typed as text. The text stays as it was typed, for as long as it stands for the value. */
+export function ParsedField<V>({
+  as,
+  value,
+  onChange,
+  ...rest
+}: TextProps<NoInfer<V>> & { as: Notation<V> }): ReactNode {
+  const [typed, setTyped] = useState<{ text: string; value: unknown; fault?: string; named?: boolean }>();
+  const current = typed && printJson(typed.value ?? null) === printJson(value ?? null) ? typed : undefined;
+
+  function change(text: string): void {
+    try {
+      const parsed = as.parse(text);
+      setTyped({ text, value: parsed });
+      onChange(parsed);
+    } catch (error) {
+      // It still counts as a change, though one that cannot be saved.
+      setTyped({ text, value: text, fault: messageOf(error) });
+      onChange(text as V);
+    }
+  }
+
+  return (
+    <TextField
+      {...rest}
+      value={
+        current?.text ??
+        (value === undefined || value === null ? "" : typeof value === "string" ? value : as.print(value))
+      }
+      fault={current?.fault}
+      error={current?.named ? current.fault : rest.error}
+      onChange={change}
+      onInvalid={() => current && setTyped({ ...current, named: true })}
+    />
+  );
 }
+
+export const LinesField = (props: TextProps<string[]>): ReactNode => (
+  <ParsedField as={LINES} rows={3} hint="One on each line." {...props} />
+);
 
 export const filled = (lines: string[] = []): string[] => lines.map((line) => line.trim()).filter(Boolean);
 
@@ -84,11 +124,11 @@ interface SelectProps<T extends string> {
   onChange: (value: T) => void;
   options: readonly Option<NoInfer<T>>[];
   disabled?: boolean;
-  id?: string;
+  name?: string;
 }
 
 /** A value that is not among the options is still shown, so that saving never changes it unseen. */
-export function Select<T extends string>({ label, value, onChange, options, ...rest }: SelectProps<T>): VNode {
+export function Select<T extends string>({ label, value, onChange, options, ...rest }: SelectProps<T>): ReactNode {
   const all = value && !options.some(([known]) => known === value) ? [...options, [value, value] as const] : options;
   return (
     <select
@@ -106,18 +146,22 @@ export function Select<T extends string>({ label, value, onChange, options, ...r
   );
 }
 
-export function SelectField<T extends string>({ hint, ...select }: SelectProps<T> & Labelled): VNode {
+export function SelectField<T extends string>({ hint, error, ...select }: SelectProps<T> & Labelled): ReactNode {
   return (
-    <Field label={select.label} hint={hint}>
+    <Field label={select.label} hint={hint} error={error}>
       {(tie) => <Select {...select} {...tie} />}
     </Field>
   );
 }
 
-export function Check(props: Labelled & { value: boolean | undefined; onChange: (value: boolean) => void }): VNode {
+export function Check(props: Labelled & { value: boolean | undefined; onChange: (value: boolean) => void }): ReactNode {
   return (
-    <label class="check">
-      <input type="checkbox" checked={props.value} onChange={(event) => props.onChange(event.currentTarget.checked)} />
+    <label className="check">
+      <input
+        type="checkbox"
+        checked={props.value ?? false}
+        onChange={(event) => props.onChange(event.currentTarget.checked)}
+      />
       <span>
         {props.label}
         {props.hint && <small>{props.hint}</small>}
@@ -126,9 +170,9 @@ export function Check(props: Labelled & { value: boolean | undefined; onChange: 
   );
 }
 
-export function SearchBox(props: { label: string; value: string; onChange: (value: string) => void }): VNode {
+export function SearchBox(props: { label: string; value: string; onChange: (value: string) => void }): ReactNode {
   return (
-    <span class="search">
+    <span className="search">
       <Search />
       <input
         type="search"
@@ -136,7 +180,7 @@ export function SearchBox(props: { label: string; value: string; onChange: (valu
         aria-label={props.label}
         placeholder={props.label}
         value={props.value}
-        onInput={(event) => props.onChange(event.currentTarget.value)}
+        onChange={(event) => props.onChange(event.currentTarget.value)}
         onKeyDown={(event) => event.key === "Enter" && event.preventDefault()}
       />
     </span>

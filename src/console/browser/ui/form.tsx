@@ -1,50 +1,133 @@
-import type { ComponentChildren, VNode } from "preact";
-import { useState } from "preact/hooks";
-import { useAction, type Work } from "../data/action.ts";
-import { write } from "../data/api.ts";
+import { type ComponentProps, type ReactNode, type RefObject, useEffect, useRef, useState } from "react";
+import type { Path } from "react-hook-form";
+import { printJson } from "../../../text/json.ts";
+import { useAction } from "../data/action.ts";
+import { messageOf, Refusal, write } from "../data/api.ts";
+import type { Draft } from "../data/draft.ts";
+import type { Editor } from "../data/editor.ts";
 import { Button } from "./button.tsx";
 import { Dialog } from "./dialog.tsx";
 import { Notice } from "./states.tsx";
 
-interface Props {
-  children: ComponentChildren;
-  save: Work;
-  /** Dropped once it is saved. */
-  draft?: { dirty: boolean; discard: () => void };
+interface Props<T extends object> {
+  children: ReactNode;
+  /** May return a few words that say how it went, or false to keep a dialog open. */
+  save: (signal: AbortSignal) => Promise<string | false | void>;
+  draft?: Draft<T> | Editor<T>;
 }
 
-function useSubmit(
-  { save, draft }: Props,
-  onDone?: () => void,
-): { busy: boolean; error: string; submit: (event: Event) => void } {
-  const [error, setError] = useState("");
-  const { busy, run } = useAction(setError);
-  function submit(event: Event): void {
-    event.preventDefault();
-    setError("");
-    run(async () => {
-      const said = await save();
-      draft?.discard();
-      onDone?.();
-      return said;
-    });
+/** The control of the field at this path, or of the list or table that holds it. */
+const controlOf = (form: HTMLFormElement | null, path: string): HTMLInputElement | undefined =>
+  [...(form?.querySelectorAll<HTMLInputElement>("[name]") ?? [])].find(({ name }) => `${path}.`.startsWith(`${name}.`));
+
+interface Submission {
+  form: ComponentProps<"form">;
+  /** What went wrong, where no field can show it. */
+  trouble: ReactNode;
+  busy: boolean;
+  abort: () => void;
+}
+
+function useSubmit<T extends object>({ save, draft }: Props<T>, onDone?: () => void): Submission {
+  const ref = useRef<HTMLFormElement>(null);
+  const saving = useRef<AbortController>(undefined);
+  const [error, setError] = useState<string>();
+
+  const { busy, run } = useAction((failure) => {
+    if (saving.current?.signal.aborted) return;
+    const faults = Object.entries(failure instanceof Refusal ? failure.fields : {}).map(([path, message]) => ({
+      control: controlOf(ref.current, path),
+      message: String(message),
+    }));
+    for (const { control, message } of faults.toReversed()) {
+      if (control) draft?.form.setError(control.name as Path<T>, { message });
+      control?.closest("details")?.setAttribute("open", "");
+      control?.focus();
+    }
+    if (faults.length === 0 || faults.some(({ control }) => !control)) setError(messageOf(failure));
+  });
+
+  async function submit(): Promise<string | undefined> {
+    setError(undefined);
+    draft?.form.clearErrors();
+    saving.current = new AbortController();
+    const said = await save(saving.current.signal);
+    if (said !== false) onDone?.();
+    return said || undefined;
   }
-  return { busy, error, submit };
+
+  return {
+    busy,
+    abort() {
+      saving.current?.abort();
+      setError(undefined);
+    },
+    form: {
+      ref,
+      onSubmit(event) {
+        event.preventDefault();
+        // React would pass it on to the form of the page under a dialog.
+        event.stopPropagation();
+        run(submit);
+      },
+    },
+    trouble: (
+      <>
+        {draft && "clashes" in draft && <Conflict editor={draft} form={ref} />}
+        {error && <Notice tone="bad">{error}</Notice>}
+      </>
+    ),
+  };
+}
+
+function inWords(value: unknown): string {
+  if (typeof value === "boolean") return value ? "Yes" : "No";
+  const parts = value instanceof Object ? Object.values(value).map(inWords) : [value ?? ""];
+  return parts.map((part) => (typeof part === "string" ? part : printJson(part))).join(", ") || "Nothing";
+}
+
+function Conflict<T extends object>(props: { editor: Editor<T>; form: RefObject<HTMLFormElement | null> }): ReactNode {
+  const { clashes, takeTheirs } = props.editor;
+  if (clashes.length === 0) return null;
+  return (
+    <Notice tone="bad">
+      <div className="stack tight conflict">
+        <p>Not saved: someone else has changed this too. Save again to replace theirs with yours.</p>
+        {clashes.map(({ path, mine, theirs }) => (
+          <dl key={path} className="facts">
+            <dt>Field</dt>
+            <dd>{controlOf(props.form.current, path)?.labels?.[0]?.textContent ?? path.replaceAll(".", " › ")}</dd>
+            <dt>Theirs</dt>
+            <dd dir="auto">{inWords(theirs)}</dd>
+            <dt>Yours</dt>
+            <dd dir="auto">{inWords(mine)}</dd>
+          </dl>
+        ))}
+        <div>
+          <Button onClick={takeTheirs}>Keep theirs</Button>
+        </div>
+      </div>
+    </Notice>
+  );
 }
 
 /** A page that is a form. A bar to save or discard shows while anything has changed. */
-export function PageForm(props: Props & Required<Pick<Props, "draft">>): VNode {
-  const { busy, error, submit } = useSubmit(props);
+export function PageForm<T extends object>(props: Props<T> & { draft: Draft<T> }): ReactNode {
+  const { form, trouble, busy, abort } = useSubmit(props);
+  function discard(): void {
+    abort();
+    props.draft.discard();
+  }
   return (
-    <form class="stack loose" onSubmit={submit}>
+    <form className="stack loose" {...form}>
       {props.children}
-      {props.draft.dirty && (
-        <div class="save-bar">
-          {error && <Notice tone="bad">{error}</Notice>}
-          <div class="row">
-            <span class="grow">Unsaved changes</span>
-            <Button onClick={props.draft.discard}>Discard</Button>
-            <button type="submit" class="button primary" aria-busy={busy}>
+      {(props.draft.dirty || busy) && (
+        <div className="save-bar">
+          {trouble}
+          <div className="row">
+            <span className="grow">Unsaved changes</span>
+            <Button onClick={discard}>Discard</Button>
+            <button type="submit" className="button primary" aria-busy={busy}>
               Save
             </button>
           </div>
@@ -54,40 +137,53 @@ export function PageForm(props: Props & Required<Pick<Props, "draft">>): VNode {
   );
 }
 
-interface DialogProps extends Props {
-  title: string;
+interface DialogProps<T extends object> extends Props<T> {
   verb?: string;
   onClose: () => void;
   /** Another action, at the other end of the footer. */
-  aside?: ComponentChildren;
+  aside?: ReactNode;
 }
 
-/** Escape keeps the draft for next time. Only Cancel drops it. */
-export function FormDialog(props: DialogProps): VNode {
-  const { title, verb = "Save", onClose, draft } = props;
-  const { busy, error, submit } = useSubmit(props, onClose);
-  function cancel(): void {
-    draft?.discard();
-    onClose();
-  }
+/** However its dialog is closed, what was typed is discarded and a save that is under way is called off. */
+export function DialogForm<T extends object>(props: DialogProps<T>): ReactNode {
+  const { form, trouble, busy, abort } = useSubmit(props, props.onClose);
+  useEffect(() => {
+    return () => {
+      abort();
+      props.draft?.form.reset();
+    };
+  }, []);
   return (
-    <Dialog title={title} onClose={onClose}>
-      <form class="stack" onSubmit={submit}>
-        {props.children}
-        {error && <Notice tone="bad">{error}</Notice>}
-        <footer class="row">
-          <span class="grow">{props.aside}</span>
-          <Button onClick={cancel}>Cancel</Button>
-          <button type="submit" class="button primary" aria-busy={busy}>
-            {verb}
-          </button>
-        </footer>
-      </form>
-    </Dialog>
+    <form className="stack" {...form}>
+      {props.children}
+      {trouble}
+      <footer className="row">
+        <span className="grow">{props.aside}</span>
+        <Button onClick={props.onClose}>Cancel</Button>
+        <button type="submit" className="button primary" aria-busy={busy}>
+          {props.verb ?? "Save"}
+        </button>
+      </footer>
+    </form>
   );
 }
 
-export function RemoveButton({ path, confirm, onDone }: { path: string; confirm: string; onDone?: () => void }): VNode {
+/** For a form that does something other than edit a record, which is what `EditorDialog` is for. */
+export const FormDialog = <T extends object>({ title, ...form }: DialogProps<T> & { title: string }): ReactNode => (
+  <Dialog title={title} onClose={form.onClose}>
+    <DialogForm {...form} />
+  </Dialog>
+);
+
+export function RemoveButton({
+  path,
+  confirm,
+  onDone,
+}: {
+  path: string;
+  confirm: string;
+  onDone?: () => void;
+}): ReactNode {
   async function remove(): Promise<string> {
     await write("DELETE", path);
     onDone?.();

@@ -1,5 +1,4 @@
-import { type ComponentChild, h, type VNode } from "preact";
-import { useMemo } from "preact/hooks";
+import { createElement, Fragment, type ReactNode, useMemo } from "react";
 import type { Block, Span, Table } from "../../../channels/markup/blocks.ts";
 import { parseMarkdown } from "../../../channels/markup/parse.ts";
 
@@ -10,34 +9,36 @@ const STYLES = [
   ["strike", "s"],
 ] as const;
 
-function drawSpan(span: Span): ComponentChild {
-  const styled = STYLES.reduce<ComponentChild>(
-    (inner, [style, tag]) => (span[style] ? h(tag, null, inner) : inner),
+function drawSpan(span: Span, key: number): ReactNode {
+  const styled = STYLES.reduce<ReactNode>(
+    (inner, [style, tag]) => (span[style] ? createElement(tag, null, inner) : inner),
     span.text,
   );
-  if (!span.href) return styled;
+  if (!span.href) return <Fragment key={key}>{styled}</Fragment>;
   return (
-    <a href={span.href} title={span.href} target="_blank" rel="noopener noreferrer">
+    <a key={key} href={span.href} title={span.href} target="_blank" rel="noopener noreferrer">
       {styled}
     </a>
   );
 }
 
-function drawTable({ header, rows, align }: Table): VNode {
-  const row = (cells: Span[][], tag: "th" | "td"): VNode => (
-    <tr>
-      {cells.map((cell, column) => h(tag, { style: { textAlign: align[column] ?? "start" } }, cell.map(drawSpan)))}
+function drawTable({ header, rows, align }: Table): ReactNode {
+  const row = (cells: Span[][], tag: "th" | "td", key?: number): ReactNode => (
+    <tr key={key}>
+      {cells.map((cell, column) =>
+        createElement(tag, { key: column, style: { textAlign: align[column] ?? "start" } }, cell.map(drawSpan)),
+      )}
     </tr>
   );
   return (
     <table>
       <thead>{row(header, "th")}</thead>
-      <tbody>{rows.map((cells) => row(cells, "td"))}</tbody>
+      <tbody>{rows.map((cells, index) => row(cells, "td", index))}</tbody>
     </table>
   );
 }
 
-function drawContent(block: Block): VNode {
+function drawContent(block: Block): ReactNode {
   switch (block.kind) {
     case "paragraph":
       return <p>{block.spans.map(drawSpan)}</p>;
@@ -59,15 +60,15 @@ function markerOf({ item }: Block): string | undefined {
 }
 
 /** Read by the messengers' own parser, in which HTML stays text and an image is only a link. */
-export function Markdown({ text }: { text: string }): VNode {
+export function Markdown({ text }: { text: string }): ReactNode {
   return useMemo(
     () => (
-      <div class="markdown">
+      <div className="markdown">
         {parseMarkdown(text).map((block, index) => (
           <div
             key={index}
             dir="auto"
-            class={block.quoted ? "quoted" : undefined}
+            className={block.quoted ? "quoted" : undefined}
             style={{ "--depth": block.depth }}
             data-marker={markerOf(block)}
           >

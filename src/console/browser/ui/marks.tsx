@@ -1,5 +1,5 @@
-import { Copy } from "lucide-preact";
-import type { VNode } from "preact";
+import { Copy } from "lucide-react";
+import type { ReactNode } from "react";
 import { Button } from "./button.tsx";
 import { exactTime, relativeTime } from "./format.ts";
 
@@ -14,33 +14,33 @@ const TONES = {
 export const toneOf = (word: string): string =>
   Object.entries(TONES).find(([, words]) => words.includes(word))?.[0] ?? "";
 
-export const Badge = ({ word, children }: { word: string; children?: string }): VNode => (
-  <span class={`badge ${toneOf(word)}`}>{children ?? word}</span>
+export const Badge = ({ word, children }: { word: string; children?: string }): ReactNode => (
+  <span className={`badge ${toneOf(word)}`}>{children ?? word}</span>
 );
 
-export const Dot = ({ status }: { status: string }): VNode => (
-  <span class={`dot ${toneOf(status)} ${status}`} role="img" aria-label={status} title={status} />
+export const Dot = ({ status }: { status: string }): ReactNode => (
+  <span className={`dot ${toneOf(status)} ${status}`} role="img" aria-label={status} title={status} />
 );
 
-export const Time = ({ at }: { at: string }): VNode => (
+export const Time = ({ at }: { at: string }): ReactNode => (
   <time dateTime={at} title={exactTime(at)}>
     {relativeTime(at)}
   </time>
 );
 
-export function Avatar({ name, agent }: { name: string; agent?: boolean }): VNode {
+export function Avatar({ name, agent }: { name: string; agent?: boolean }): ReactNode {
   const letters = Array.from(name);
   const hue = letters.reduce((sum, letter) => (sum * 31 + (letter.codePointAt(0) ?? 0)) % 360, 0);
   return (
-    <span class={`avatar ${agent ? "agent" : ""}`} style={{ "--hue": hue }} aria-hidden="true">
+    <span className={`avatar ${agent ? "agent" : ""}`} style={{ "--hue": hue }} aria-hidden="true">
       {letters[0]?.toUpperCase()}
     </span>
   );
 }
 
-export function Chips({ items, max = Infinity }: { items: string[]; max?: number }): VNode {
+export function Chips({ items, max = Infinity }: { items: string[]; max?: number }): ReactNode {
   return (
-    <span class="chips">
+    <span className="chips">
       {items.slice(0, max).map((item) => (
         <code key={item}>{item}</code>
       ))}
@@ -49,11 +49,11 @@ export function Chips({ items, max = Infinity }: { items: string[]; max?: number
   );
 }
 
-export function Secret({ text }: { text: string }): VNode {
+export function Secret({ text }: { text: string }): ReactNode {
   const copy = (): Promise<string> => navigator.clipboard.writeText(text).then(() => "Copied.");
   return (
-    <div class="row">
-      <pre class="grow secret">{text}</pre>
+    <div className="row">
+      <pre className="grow secret">{text}</pre>
       {isSecureContext && <Button icon={Copy} label="Copy" action={copy} />}
     </div>
   );

@@ -1,7 +1,6 @@
-import { ChevronLeft } from "lucide-preact";
-import type { ComponentChildren, VNode } from "preact";
-import { useEffect } from "preact/hooks";
-import { route } from "../data/route.ts";
+import { ChevronLeft } from "lucide-react";
+import { type ReactNode, useEffect } from "react";
+import { usePlace } from "../data/route.ts";
 
 export interface Tab {
   href: string;
@@ -11,11 +10,11 @@ export interface Tab {
 
 interface Props {
   title: string;
-  lead?: ComponentChildren;
+  lead?: ReactNode;
   back?: Tab;
-  actions?: ComponentChildren;
+  actions?: ReactNode;
   tabs?: Tab[];
-  children: ComponentChildren;
+  children: ReactNode;
 }
 
 export function useTitle(title: string): void {
@@ -24,33 +23,33 @@ export function useTitle(title: string): void {
   }, [title]);
 }
 
-export function Page({ title, lead, back, actions, tabs, children }: Props): VNode {
+export function Page({ title, lead, back, actions, tabs, children }: Props): ReactNode {
   useTitle(title);
-  const here = `#/${route.use().path.join("/")}`;
+  const here = `#/${usePlace().page}`;
   return (
-    <div class="page">
+    <div className="page">
       <header>
         {back && (
-          <a class="back" href={back.href}>
+          <a className="back" href={back.href}>
             <ChevronLeft />
             {back.label}
           </a>
         )}
-        <div class="row wrap top">
-          <div class="heading">
+        <div className="row wrap top">
+          <div className="heading">
             <h1>
               <bdi>{title}</bdi>
             </h1>
-            {lead && <p class="muted">{lead}</p>}
+            {lead && <p className="muted">{lead}</p>}
           </div>
-          <div class="row">{actions}</div>
+          <div className="row">{actions}</div>
         </div>
         {tabs && (
-          <nav class="tabs" aria-label={title}>
+          <nav className="tabs" aria-label={title}>
             {tabs.map(({ href, label, count }) => (
               <a key={href} href={href} aria-current={href === here ? "page" : undefined}>
                 {label}
-                {count ? <span class="count">{count}</span> : null}
+                {count ? <span className="count">{count}</span> : null}
               </a>
             ))}
           </nav>
@@ -63,19 +62,19 @@ export function Page({ title, lead, back, actions, tabs, children }: Props): VNo
 
 export function Panel(props: {
   title?: string;
-  lead?: ComponentChildren;
-  actions?: ComponentChildren;
-  children: ComponentChildren;
-}): VNode {
+  lead?: ReactNode;
+  actions?: ReactNode;
+  children: ReactNode;
+}): ReactNode {
   return (
-    <section class="panel stack">
+    <section className="panel stack">
       {props.title && (
-        <header class="row wrap top">
-          <div class="heading">
+        <header className="row wrap top">
+          <div className="heading">
             <h2>
               <bdi>{props.title}</bdi>
             </h2>
-            {props.lead && <p class="muted">{props.lead}</p>}
+            {props.lead && <p className="muted">{props.lead}</p>}
           </div>
           {props.actions}
         </header>
@@ -85,9 +84,9 @@ export function Panel(props: {
   );
 }
 
-export function Figures({ items }: { items: [label: string, value: ComponentChildren][] }): VNode {
+export function Figures({ items }: { items: [label: string, value: ReactNode][] }): ReactNode {
   return (
-    <dl class="figures">
+    <dl className="figures">
       {items.map(([label, value]) => (
         <div key={label}>
           <dt>{label}</dt>

@@ -1,23 +1,23 @@
-import type { ComponentChildren, VNode } from "preact";
+import type { ReactNode } from "react";
 
 export interface Column<T> {
   title: string;
-  cell: (row: T) => ComponentChildren;
+  cell: (row: T) => ReactNode;
   /** `end` aligns numbers and buttons. `narrow` takes no more room than it needs. */
   look?: "end" | "narrow";
 }
 
 /** On a phone each row becomes a block, with the columns' titles beside their cells. */
-export function Table<T>(props: { rows: T[]; keyOf: (row: T) => string; columns: (Column<T> | false)[] }): VNode {
+export function Table<T>(props: { rows: T[]; keyOf: (row: T) => string; columns: (Column<T> | false)[] }): ReactNode {
   const columns = props.columns.filter((column) => column !== false);
   return (
-    <div class="table">
+    <div className="table">
       <table>
         <thead>
           <tr>
             {columns.map(({ title, look }) => (
-              <th key={title} scope="col" class={look}>
-                {title || <span class="unseen">Actions</span>}
+              <th key={title} scope="col" className={look}>
+                {title || <span className="unseen">Actions</span>}
               </th>
             ))}
           </tr>
@@ -26,7 +26,7 @@ export function Table<T>(props: { rows: T[]; keyOf: (row: T) => string; columns:
           {props.rows.map((row) => (
             <tr key={props.keyOf(row)}>
               {columns.map(({ title, cell, look }) => (
-                <td key={title} class={look} data-title={title}>
+                <td key={title} className={look} data-title={title}>
                   <div>{cell(row)}</div>
                 </td>
               ))}
@@ -39,28 +39,29 @@ export function Table<T>(props: { rows: T[]; keyOf: (row: T) => string; columns:
 }
 
 export const byId = ({ id }: { id: string }): string => id;
+export const idOf = (row: unknown): string => String(row instanceof Object && "id" in row && row.id);
 
 /** A row's first cell. With `href` or `onClick`, the whole row opens it. */
 export function RowTitle(props: {
   title: string;
-  note?: ComponentChildren;
-  lead?: VNode;
+  note?: ReactNode;
+  lead?: ReactNode;
   href?: string;
   onClick?: () => void;
-}): VNode {
+}): ReactNode {
   const { note, lead, href, onClick } = props;
   const title = <bdi>{props.title}</bdi>;
   return (
-    <div class="row">
+    <div className="row">
       {lead}
-      <div class="grow">
+      <div className="grow">
         {href && (
-          <a class="row-link" href={href}>
+          <a className="row-link" href={href}>
             {title}
           </a>
         )}
         {onClick && (
-          <button type="button" class="row-link" onClick={onClick}>
+          <button type="button" className="row-link" onClick={onClick}>
             {title}
           </button>
         )}

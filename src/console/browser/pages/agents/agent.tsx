@@ -1,15 +1,15 @@
-import { MessageSquare, Trash2 } from "lucide-preact";
-import type { VNode } from "preact";
-import type { Profile, ProfilePatch } from "../../../../agents/profile.ts";
+import { MessageSquare, Trash2 } from "lucide-react";
+import type { ReactNode } from "react";
+import type { Profile } from "../../../../agents/profile.ts";
 import type { ToolRecord } from "../../../../api/records.ts";
 import { write } from "../../data/api.ts";
-import { useDraft } from "../../data/draft.ts";
-import { type Query, useQuery } from "../../data/query.ts";
+import type { Editor } from "../../data/editor.ts";
+import { type Query, useGet } from "../../data/query.ts";
 import { go } from "../../data/route.ts";
 import { useTools } from "../../data/team.ts";
 import { Button } from "../../ui/button.tsx";
+import { EditorPage } from "../../ui/editor.tsx";
 import { SelectField, TextField } from "../../ui/fields.tsx";
-import { PageForm } from "../../ui/form.tsx";
 import { whole } from "../../ui/format.ts";
 import { Page, Panel } from "../../ui/page.tsx";
 import { Loaded, Notice } from "../../ui/states.tsx";
@@ -28,8 +28,8 @@ const PROVIDERS = [
   ["cursor", "Cursor"],
 ] as const;
 
-export function AgentPage({ id }: { id: string }): VNode {
-  const query = useQuery<Profile>(`/agents/${id}`, REFRESH_MS);
+export function AgentPage({ id }: { id: string }): ReactNode {
+  const query = useGet<Profile>(`/agents/${id}`, REFRESH_MS);
   const tools = useTools();
   const agent = query.data;
   const remove = (): Promise<void> => write("DELETE", `/agents/${id}`).then(() => go("/agents"));
@@ -53,40 +53,29 @@ export function AgentPage({ id }: { id: string }): VNode {
         )
       }
     >
-      <Loaded query={query}>{(loaded) => <Editor agent={loaded} tools={tools} />}</Loaded>
+      <EditorPage<Profile> path="/agents" id={id}>
+        {(editor) => <Fields draft={editor} tools={tools} />}
+      </EditorPage>
     </Page>
   );
 }
 
-function Editor({ agent, tools }: { agent: Profile; tools: Query<ToolRecord[]> }): VNode {
-  // `callers` holds only the rows that were touched, as a patch does, so a row that someone else edits meanwhile stays.
-  const draft = useDraft<Omit<Profile, "callers"> & Pick<ProfilePatch, "callers">>(`agent ${agent.id}`, {
-    ...agent,
-    callers: {},
-  });
+function Fields({ draft, tools }: { draft: Editor<Profile>; tools: Query<ToolRecord[]> }): ReactNode {
   const { value } = draft;
-  const rows = Object.entries({ ...agent.callers, ...value.callers }).flatMap(([name, row]) =>
+  const agent = draft.base.record;
+  const rows = Object.entries(value.callers).flatMap(([name, row]) =>
     row && name !== "owner" ? [[name, row.tools] as const] : [],
   );
-
-  function setRow(name: string, allowed: Allowed | null): void {
-    const saved = new Map(Object.entries(agent.callers));
-    const touched = Object.entries({ ...value.callers, [name]: allowed && { tools: allowed } });
-    const changed = touched.filter(
-      ([caller, row]) => JSON.stringify(row) !== JSON.stringify(saved.get(caller) ?? null),
-    );
-    draft.set({ callers: Object.fromEntries(changed) });
-  }
-
+  const setRow = (name: string, allowed: Allowed | null): void =>
+    draft.bind(`callers.${name}`).onChange(allowed && { tools: allowed });
   const setOwn = (allowed: Allowed): void =>
     draft.set(allowed === "*" ? { allTools: true } : { allTools: false, tools: allowed });
-  const save = (): Promise<string> => write("PATCH", `/agents/${agent.id}`, draft.changes).then(() => "Saved.");
 
   return (
-    <PageForm draft={draft} save={save}>
+    <>
       {agent.warnings && agent.warnings.length > 0 && <Notice tone="warn">{agent.warnings.join(" ")}</Notice>}
       <Panel>
-        <div class="columns">
+        <div className="columns">
           <TextField label="Name" required {...draft.bind("label")} />
           <SelectField<string> label="Provider" options={PROVIDERS} {...draft.bind("provider")} />
           <TextField label="Model" code placeholder="Default" {...draft.bind("model")} />
@@ -107,6 +96,6 @@ function Editor({ agent, tools }: { agent: Profile; tools: Query<ToolRecord[]> }
           </>
         )}
       </Loaded>
-    </PageForm>
+    </>
   );
 }

@@ -1,20 +1,17 @@
-import { Bot, Plus, Upload } from "lucide-preact";
-import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { Bot, Plus, Upload } from "lucide-react";
+import { type ReactNode, useState } from "react";
 import type { Profile } from "../../../../agents/profile.ts";
-import { route } from "../../data/route.ts";
 import { useAgents } from "../../data/team.ts";
 import { Button } from "../../ui/button.tsx";
-import { found, SearchBox } from "../../ui/fields.tsx";
+import { List } from "../../ui/list.tsx";
 import { Avatar, Badge, Chips } from "../../ui/marks.tsx";
 import { Page } from "../../ui/page.tsx";
-import { Empty, List, useFirst } from "../../ui/states.tsx";
-import { byId, RowTitle, Table } from "../../ui/table.tsx";
+import { Empty } from "../../ui/states.tsx";
+import { RowTitle } from "../../ui/table.tsx";
 import { AgentPage } from "./agent.tsx";
 import { ImportAgents, NewAgent } from "./create.tsx";
 
-export function Agents(): VNode {
-  const [, id] = route.use().path;
+export function Agents({ id }: { id?: string }): ReactNode {
   return id ? <AgentPage id={id} /> : <AgentList />;
 }
 
@@ -22,12 +19,9 @@ const isPersonal = ({ id, person }: Profile): boolean => Boolean(person) && id !
 const sharedFirst = (a: Profile, b: Profile): number =>
   Number(isPersonal(a)) - Number(isPersonal(b)) || a.label.localeCompare(b.label);
 
-function AgentList(): VNode {
-  const [search, setSearch] = useState("");
+function AgentList(): ReactNode {
   const [dialog, setDialog] = useState<"new" | "import">();
-  const agents = useFirst(useAgents(), (all) =>
-    all.filter(({ id, label, domain }) => found(search, id, label, domain)).sort(sharedFirst),
-  );
+  const agents = useAgents();
   const close = (): void => setDialog(undefined);
   return (
     <Page
@@ -44,52 +38,43 @@ function AgentList(): VNode {
         </>
       }
     >
-      <div class="row">
-        <SearchBox label="Find an agent" value={search} onChange={setSearch} />
-      </div>
       <List
-        query={agents}
+        query={{ ...agents, data: agents.data?.toSorted(sharedFirst) }}
+        search={{ label: "Find an agent", in: ({ id, label, domain }) => [id, label, domain] }}
         empty={
           <Empty icon={Bot} title="No agent matches">
             Try part of its name, id or domain.
           </Empty>
         }
-      >
-        {(rows) => (
-          <Table
-            rows={rows}
-            keyOf={byId}
-            columns={[
-              {
-                title: "Agent",
-                cell: ({ id, label, domain }) => (
-                  <RowTitle
-                    title={label}
-                    note={domain || id}
-                    href={`#/agents/${id}`}
-                    lead={<Avatar agent name={label} />}
-                  />
-                ),
-              },
-              {
-                title: "Callers",
-                cell: ({ callers }) => <Chips items={[...new Set(["owner", ...Object.keys(callers)])]} max={3} />,
-              },
-              { title: "Model", look: "narrow", cell: ({ model }) => model ?? <span class="muted">Default</span> },
-              {
-                title: "",
-                look: "end",
-                cell: (agent) =>
-                  agent.warnings?.length ? (
-                    <Badge word="warning">needs a look</Badge>
-                  ) : (
-                    isPersonal(agent) && <Badge word="personal" />
-                  ),
-              },
-            ]}
-          />
-        )}
-      </List>
+        columns={[
+          {
+            title: "Agent",
+            cell: ({ id, label, domain }) => (
+              <RowTitle
+                title={label}
+                note={domain || id}
+                href={`#/agents/${id}`}
+                lead={<Avatar agent name={label} />}
+              />
+            ),
+          },
+          {
+            title: "Callers",
+            cell: ({ callers }) => <Chips items={[...new Set(["owner", ...Object.keys(callers)])]} max={3} />,
+          },
+          { title: "Model", look: "narrow", cell: ({ model }) => model ?? <span className="muted">Default</span> },
+          {
+            title: "",
+            look: "end",
+            cell: (agent) =>
+              agent.warnings?.length ? (
+                <Badge word="warning">needs a look</Badge>
+              ) : (
+                isPersonal(agent) && <Badge word="personal" />
+              ),
+          },
+        ]}
+      />
       {dialog === "new" && <NewAgent onClose={close} />}
       {dialog === "import" && <ImportAgents onClose={close} />}
     </Page>

@@ -1,5 +1,4 @@
-import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { type ReactNode, useState } from "react";
 import { useAll } from "../../data/query.ts";
 import { optionsOf, useAgents, useDepartments, usePeople } from "../../data/team.ts";
 import { Button } from "../../ui/button.tsx";
@@ -33,7 +32,7 @@ export function AddCaller({
   taken: string[];
   add: (caller: string) => void;
   onClose: () => void;
-}): VNode {
+}): ReactNode {
   const options = useCallers().filter(([name]) => !taken.includes(name));
   const [chosen = options[0]?.[0], choose] = useState<string>();
   function done(): void {
@@ -49,7 +48,7 @@ export function AddCaller({
         value={chosen}
         onChange={choose}
       />
-      <footer class="row end">
+      <footer className="row end">
         <Button look="primary" onClick={done}>
           Add
         </Button>
@@ -66,7 +65,7 @@ export function EditPatterns({
   column: Column;
   remove?: () => void;
   onClose: () => void;
-}): VNode {
+}): ReactNode {
   const [lines, setLines] = useState([column.allowed].flat());
   const closing = (change: () => void) => (): void => {
     change();
@@ -83,8 +82,8 @@ export function EditPatterns({
         value={lines}
         onChange={setLines}
       />
-      <footer class="row">
-        <span class="grow">
+      <footer className="row">
+        <span className="grow">
           {remove && (
             <Button look="danger" onClick={closing(remove)}>
               Remove this caller

@@ -1,5 +1,5 @@
-import type { VNode } from "preact";
-import { create, messageOf, write } from "../../data/api.ts";
+import type { ReactNode } from "react";
+import { messageOf, write } from "../../data/api.ts";
 import { useDraft } from "../../data/draft.ts";
 import { go } from "../../data/route.ts";
 import { useAgents } from "../../data/team.ts";
@@ -10,17 +10,19 @@ import { counted, parseJson, slug } from "../../ui/format.ts";
 
 export const DOMAIN_HINT = "Other agents read this to decide what to hand over.";
 
-export function NewAgent({ onClose }: { onClose: () => void }): VNode {
-  const draft = useDraft("new agent", { id: "", label: "", domain: "", instructions: "" });
+export function NewAgent({ onClose }: { onClose: () => void }): ReactNode {
+  const draft = useDraft({ id: "", label: "", domain: "", instructions: "" });
   const id = draft.value.id || slug(draft.value.label);
+  const taken = useAgents().data?.some((agent) => agent.id === id);
   async function save(): Promise<string> {
-    await create("/agents", { ...draft.value, id });
+    if (taken) throw new Error(`The id "${id}" is taken. Choose another.`);
+    await write("POST", "/agents", { ...draft.value, id });
     go(`/agents/${id}`);
     return "Created. Now give it tools and callers.";
   }
   return (
     <FormDialog title="New agent" verb="Create" {...{ draft, save, onClose }}>
-      <div class="columns">
+      <div className="columns">
         <TextField label="Name" required placeholder="Release manager" {...draft.bind("label")} />
         <TextField label="Id" code placeholder={id || "release-manager"} {...draft.bind("id")} />
       </div>
@@ -42,8 +44,8 @@ export function NewAgent({ onClose }: { onClose: () => void }): VNode {
 
 const idOf = (profile: unknown): string => (profile instanceof Object && "id" in profile ? String(profile.id) : "?");
 
-export function ImportAgents({ onClose }: { onClose: () => void }): VNode {
-  const draft = useDraft("import agents", { text: "" });
+export function ImportAgents({ onClose }: { onClose: () => void }): ReactNode {
+  const draft = useDraft({ text: "" });
   const existing = new Set(useAgents().data?.map(({ id }) => id));
 
   async function pick(files: File[]): Promise<void> {

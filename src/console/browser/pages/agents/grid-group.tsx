@@ -1,10 +1,9 @@
-import { ChevronDown, ChevronRight } from "lucide-preact";
-import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { ChevronDown, ChevronRight } from "lucide-react";
+import { type ReactNode, useState } from "react";
 import type { ToolRecord } from "../../../../api/records.ts";
 import type { Matchable } from "../../../../authority/matching.ts";
+import { PAGE_SIZE } from "../../data/query.ts";
 import { Badge } from "../../ui/marks.tsx";
-import { useFirst } from "../../ui/states.tsx";
 import type { Allowed } from "./patterns.ts";
 
 const MAX_OPEN_AT_FIRST = 20;
@@ -28,17 +27,17 @@ interface TickProps {
   onChange: (on: boolean) => void;
 }
 
-export function Tick({ label, on, partly = false, by, onChange }: TickProps): VNode {
-  function change({ currentTarget }: { currentTarget: HTMLInputElement }): void {
-    // The change may yet be called off, so the box shows only what the draft holds.
-    currentTarget.checked = on;
-    currentTarget.indeterminate = partly;
-    onChange(!on);
-  }
+export function Tick({ label, on, partly = false, by, onChange }: TickProps): ReactNode {
   return (
-    <td class={by && "by-glob"}>
+    <td className={by && "by-glob"}>
       <label title={by && `Covered by ${by}`}>
-        <input type="checkbox" aria-label={label} checked={on} indeterminate={partly} onChange={change} />
+        <input
+          type="checkbox"
+          aria-label={label}
+          checked={on}
+          ref={(box) => void (box && (box.indeterminate = partly))}
+          onChange={() => onChange(!on)}
+        />
       </label>
     </td>
   );
@@ -54,16 +53,16 @@ interface Props {
   searching: boolean;
 }
 
-export function Group({ connection, tools, agent, columns, searching }: Props): VNode {
+export function Group({ connection, tools, agent, columns, searching }: Props): ReactNode {
   const held = tools.filter(agent.cover).length;
   const [opened, setOpened] = useState(held > 0 && tools.length <= MAX_OPEN_AT_FIRST);
   const open = opened || searching;
-  const { data: shown = [], more } = useFirst({ data: tools });
+  const [limit, setLimit] = useState(PAGE_SIZE);
   const title = connection || "Built in";
   const whole = connection && !searching ? [`${connection}_*`] : tools.map(({ name }) => name);
 
   /** In each column, one tick for several tools. Ticking it adds `patterns`. */
-  const ticksFor = (label: string, some: ToolRecord[], patterns: string[]): VNode[] =>
+  const ticksFor = (label: string, some: ToolRecord[], patterns: string[]): ReactNode[] =>
     columns.map((column) => {
       const count = some.filter(column.cover).length;
       const on = count === some.length;
@@ -81,9 +80,9 @@ export function Group({ connection, tools, agent, columns, searching }: Props): 
 
   return (
     <tbody>
-      <tr class="group">
+      <tr className="group">
         <th scope="rowgroup">
-          <button type="button" class="link" aria-expanded={open} onClick={() => setOpened(!opened)}>
+          <button type="button" className="link" aria-expanded={open} onClick={() => setOpened(!opened)}>
             {open ? <ChevronDown /> : <ChevronRight />}
             {title}
             <small>
@@ -98,19 +97,19 @@ export function Group({ connection, tools, agent, columns, searching }: Props): 
         [...Map.groupBy(tools, ({ effect }) => effect)].map(([effect, alike]) => (
           <tr key={effect}>
             <th scope="row">
-              <span class="mono">
+              <span className="mono">
                 {connection}:{effect}
               </span>{" "}
-              <span class="muted">{alike.length} now, and any that come later</span>
+              <span className="muted">{alike.length} now, and any that come later</span>
             </th>
             {ticksFor(`${connection}:${effect}`, alike, [`${connection}:${effect}`])}
           </tr>
         ))}
       {open &&
-        shown.map((tool) => (
-          <tr key={tool.name} class={agent.cover(tool) ? undefined : "lacking"}>
+        tools.slice(0, limit).map((tool) => (
+          <tr key={tool.name} className={agent.cover(tool) ? undefined : "lacking"}>
             <th scope="row" title={tool.description}>
-              <span class="mono">{tool.name}</span> {tool.effect !== "read" && <Badge word={tool.effect} />}{" "}
+              <span className="mono">{tool.name}</span> {tool.effect !== "read" && <Badge word={tool.effect} />}{" "}
               {tool.scope === "owner-in-private" && <Badge word="owners only" />}
             </th>
             {columns.map((column) => {
@@ -128,10 +127,10 @@ export function Group({ connection, tools, agent, columns, searching }: Props): 
             })}
           </tr>
         ))}
-      {open && more && (
+      {open && tools.length > limit && (
         <tr>
           <th colSpan={columns.length + 1}>
-            <button type="button" class="link more" onClick={more}>
+            <button type="button" className="link more" onClick={() => setLimit(limit + PAGE_SIZE)}>
               Show more of {title}
             </button>
           </th>

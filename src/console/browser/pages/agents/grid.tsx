@@ -1,6 +1,5 @@
-import { Pencil, Plus } from "lucide-preact";
-import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { Pencil, Plus } from "lucide-react";
+import { type ReactNode, useState } from "react";
 import type { ToolRecord } from "../../../../api/records.ts";
 import type { Matchable } from "../../../../authority/matching.ts";
 import { Button } from "../../ui/button.tsx";
@@ -22,7 +21,7 @@ interface Props {
 }
 
 /** Tools down the side, and across the top the agent itself and then each of its callers. */
-export function Grid({ tools, own, rows, setOwn, setRow }: Props): VNode {
+export function Grid({ tools, own, rows, setOwn, setRow }: Props): ReactNode {
   const [search, setSearch] = useState("");
   const [callerSearch, setCallerSearch] = useState("");
   const [addingCaller, setAddingCaller] = useState(false);
@@ -60,24 +59,24 @@ export function Grid({ tools, own, rows, setOwn, setRow }: Props): VNode {
       title="Tools and callers"
       lead="A caller gets a tool only if both the agent and the caller have it. Owners get all that the agent has."
     >
-      <div class="row wrap">
+      <div className="row wrap">
         <SearchBox label="Find a tool" value={search} onChange={setSearch} />
         {rows.length > MAX_COLUMNS && (
           <SearchBox label={`Find among ${rows.length} callers`} value={callerSearch} onChange={setCallerSearch} />
         )}
-        <span class="grow" />
+        <span className="grow" />
         <Button icon={Plus} onClick={() => setAddingCaller(true)}>
           Add a caller
         </Button>
       </div>
-      <div class="grid">
+      <div className="grid">
         <table>
           <thead>
             <tr>
               <th scope="col">Tool</th>
               {columns.map(({ name }) => (
                 <th key={name} scope="col">
-                  <button type="button" class="link" aria-label={`Edit ${name}`} onClick={() => setEdited(name)}>
+                  <button type="button" className="link" aria-label={`Edit ${name}`} onClick={() => setEdited(name)}>
                     {name === agent.name ? "This agent" : name}
                     <Pencil />
                   </button>
@@ -88,7 +87,7 @@ export function Grid({ tools, own, rows, setOwn, setRow }: Props): VNode {
           <tbody>
             <tr>
               <th scope="row">
-                Every tool <span class="muted">now and later</span>
+                Every tool <span className="muted">now and later</span>
               </th>
               {columns.map((column) => (
                 <Tick
@@ -111,7 +110,7 @@ export function Grid({ tools, own, rows, setOwn, setRow }: Props): VNode {
             />
           ))}
         </table>
-        {groups.size === 0 && <p class="muted">No tool has that in its name.</p>}
+        {groups.size === 0 && <p className="muted">No tool has that in its name.</p>}
       </div>
       <small>
         A grey tick comes from a pattern, such as gitlab_* or gitlab:read. A column's name opens its list as it is

@@ -1,5 +1,4 @@
-import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { type ReactNode, useState } from "react";
 import type { Profile } from "../../../../agents/profile.ts";
 import type { Explanation } from "../../../../policy/explain.ts";
 import { request } from "../../data/api.ts";
@@ -17,7 +16,7 @@ type Judged = Explanation & { name: string };
 /** Anyone who could ask: every caller that a row can name, and the owners, who need none. */
 export const useAskers = (): Option[] => [["owner", "An owner"], ...useCallers()];
 
-export function Preview({ agent, unsaved }: { agent: Profile; unsaved: boolean }): VNode {
+export function Preview({ agent, unsaved }: { agent: Profile; unsaved: boolean }): ReactNode {
   const [caller, setCaller] = useState(Object.keys(agent.callers).find((name) => name !== "owner") ?? "owner");
   const situation = { agent: agent.id, caller };
   const query = useLoad(`preview ${agent.id} ${caller}`, () =>
@@ -42,11 +41,11 @@ function reasonOf({ name, rule, dependsOn }: Judged): string {
   return (text.charAt(0).toUpperCase() + text.slice(1) + conditions).trim();
 }
 
-function Verdicts({ tools }: { tools: Judged[] }): VNode {
+function Verdicts({ tools }: { tools: Judged[] }): ReactNode {
   const held = tools.filter(({ rule }) => rule.kind !== "agent-tools");
-  if (held.length === 0) return <p class="muted">Nothing: the agent has no tools.</p>;
+  if (held.length === 0) return <p className="muted">Nothing: the agent has no tools.</p>;
   return (
-    <ul class="items">
+    <ul className="items">
       {Object.entries(VERDICTS).flatMap(([verdict, words]) =>
         [
           ...Map.groupBy(
@@ -54,9 +53,9 @@ function Verdicts({ tools }: { tools: Judged[] }): VNode {
             reasonOf,
           ),
         ].map(([reason, group]) => (
-          <li key={verdict + reason} class="verdict">
+          <li key={verdict + reason} className="verdict">
             <span>
-              <Badge word={verdict}>{words}</Badge> <bdi class="muted">{reason}</bdi>
+              <Badge word={verdict}>{words}</Badge> <bdi className="muted">{reason}</bdi>
             </span>
             <Chips items={group.map(({ name }) => name)} max={40} />
           </li>

@@ -1,6 +1,5 @@
-import { MessageSquare, SquarePen } from "lucide-preact";
-import type { VNode } from "preact";
-import { useRef } from "preact/hooks";
+import { MessageSquare, SquarePen } from "lucide-react";
+import { type ReactNode, useRef } from "react";
 import { attempt } from "../../data/action.ts";
 import { optionsOf, useMe, useMyAgents } from "../../data/team.ts";
 import { Button } from "../../ui/button.tsx";
@@ -14,7 +13,7 @@ import { useConversation } from "./conversation.ts";
 import { Message } from "./message.tsx";
 import { chatWith, say } from "./send.ts";
 
-export function Chat(): VNode {
+export function Chat(): ReactNode {
   useTitle("Chat");
   const me = useMe();
   const { messages, error, earlier, loadEarlier, writing, busy = false, agent: id = me.agent } = useConversation();
@@ -25,9 +24,9 @@ export function Chat(): VNode {
   const status = writing.findLast((answer) => answer.status)?.status;
 
   return (
-    <div class="chat">
-      <header class="row">
-        <h1 class="unseen">Chat</h1>
+    <div className="chat">
+      <header className="row">
+        <h1 className="unseen">Chat</h1>
         <Avatar agent name={label} />
         <Select
           label="Agent"
@@ -35,17 +34,17 @@ export function Chat(): VNode {
           options={optionsOf(agents)}
           onChange={(next) => void attempt(() => chatWith(next))}
         />
-        <small class="grow clipped">
+        <small className="grow clipped">
           <bdi>{agent?.domain}</bdi>
         </small>
         <Button icon={SquarePen} action={() => say("/new")}>
           New session
         </Button>
       </header>
-      <div class="scroller" ref={scroller}>
-        <div class="messages" role="log">
+      <div className="scroller" ref={scroller}>
+        <div className="messages" role="log">
           {earlier && (
-            <div class="more">
+            <div className="more">
               <Button action={loadEarlier}>Show earlier messages</Button>
             </div>
           )}
@@ -64,18 +63,18 @@ export function Chat(): VNode {
           {writing.map(
             ({ runId, text }) =>
               text && (
-                <article key={runId} class="message is-answer" aria-busy>
+                <article key={runId} className="message is-answer" aria-busy>
                   <Markdown text={text} />
                 </article>
               ),
           )}
           {busy && (
-            <p class="row muted">
-              <span class="dot info running" />
+            <p className="row muted">
+              <span className="dot info running" />
               {status ?? "Working"}
             </p>
           )}
-          <Loaded query={{ data: messages, error }}>{() => null}</Loaded>
+          <Loaded query={{ data: messages, error: error ? new Error(error) : undefined }}>{() => null}</Loaded>
         </div>
       </div>
       <Composer to={label} working={busy} onSent={() => scroller.current?.scrollTo(0, 0)} />

@@ -1,4 +1,4 @@
-import { useLayoutEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "react";
 import type { ChatEvent, ChatMessage, History } from "../../../../channels/terminal/wire.ts";
 import { apiUrl, messageOf, request, withQuery } from "../../data/api.ts";
 import { PAGE_SIZE } from "../../data/query.ts";

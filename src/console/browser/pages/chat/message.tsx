@@ -1,5 +1,5 @@
-import { FileDown } from "lucide-preact";
-import type { VNode } from "preact";
+import { FileDown } from "lucide-react";
+import type { ReactNode } from "react";
 import type { ChatMessage } from "../../../../channels/terminal/wire.ts";
 import { apiUrl } from "../../data/api.ts";
 import { Button } from "../../ui/button.tsx";
@@ -8,12 +8,12 @@ import { exactTime } from "../../ui/format.ts";
 import { Markdown } from "../../ui/markdown.tsx";
 import { CHAT, tap } from "./send.ts";
 
-function Attached({ id, name, mediaType }: { id: string; name: string; mediaType: string }): VNode {
+function Attached({ id, name, mediaType }: { id: string; name: string; mediaType: string }): ReactNode {
   const url = apiUrl(`${CHAT}/files/${id}`);
   return (
-    <a class="attached" href={url} download={name}>
+    <a className="attached" href={url} download={name}>
       {/^image\/(png|jpeg|gif|webp)$/.test(mediaType) && <img src={url} alt="" />}
-      <span class="row">
+      <span className="row">
         <FileDown />
         <bdi>{name}</bdi>
       </span>
@@ -21,13 +21,13 @@ function Attached({ id, name, mediaType }: { id: string; name: string; mediaType
   );
 }
 
-function Content({ id, content }: ChatMessage): VNode {
+function Content({ id, content }: ChatMessage): ReactNode {
   switch (content.kind) {
     case "said":
       return (
         <>
           {content.file && <Attached id={id} {...content.file} />}
-          <p class="prose" dir="auto">
+          <p className="prose" dir="auto">
             {content.text}
           </p>
         </>
@@ -45,7 +45,7 @@ function Content({ id, content }: ChatMessage): VNode {
       return (
         <CardBody card={content.card}>
           {content.card.buttons?.[0] && (
-            <div class="row wrap buttons">
+            <div className="row wrap buttons">
               {content.card.buttons.flat().map(({ label, action, style }) => (
                 <Button key={action} look={style} action={() => tap(id, action)}>
                   <bdi>{label}</bdi>
@@ -58,8 +58,8 @@ function Content({ id, content }: ChatMessage): VNode {
   }
 }
 
-export const Message = ({ message }: { message: ChatMessage }): VNode => (
-  <article class={`message is-${message.content.kind}`} title={exactTime(message.at)}>
+export const Message = ({ message }: { message: ChatMessage }): ReactNode => (
+  <article className={`message is-${message.content.kind}`} title={exactTime(message.at)}>
     <Content {...message} />
   </article>
 );

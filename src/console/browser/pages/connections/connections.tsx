@@ -1,14 +1,13 @@
-import { Plug, Plus } from "lucide-preact";
-import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { Plug, Plus } from "lucide-react";
+import { type ReactNode, useState } from "react";
 import type { ConnectionRecord } from "../../../../connections/schemas.ts";
 import { usePaged } from "../../data/query.ts";
-import { route } from "../../data/route.ts";
 import { Button } from "../../ui/button.tsx";
+import { List } from "../../ui/list.tsx";
 import { Avatar, Badge } from "../../ui/marks.tsx";
 import { Page } from "../../ui/page.tsx";
-import { Empty, List } from "../../ui/states.tsx";
-import { byId, RowTitle, Table } from "../../ui/table.tsx";
+import { Empty } from "../../ui/states.tsx";
+import { RowTitle } from "../../ui/table.tsx";
 import { addressOf, ConnectionPage, EFFECTS } from "./connection.tsx";
 import { ConnectionForm } from "./form.tsx";
 
@@ -21,15 +20,14 @@ export const OUTSIDE = {
   ],
 };
 
-export function Connections(): VNode {
-  const [, id] = route.use().path;
+export function Connections({ id }: { id?: string }): ReactNode {
   return id ? <ConnectionPage id={id} /> : <ConnectionList />;
 }
 
-function Effects({ tools }: ConnectionRecord): VNode {
+function Effects({ tools }: ConnectionRecord): ReactNode {
   const counts = Map.groupBy(tools, ({ effect }) => effect);
   return (
-    <span class="chips">
+    <span className="chips">
       {EFFECTS.map(
         (effect) =>
           counts.has(effect) && <Badge key={effect} word={effect}>{`${counts.get(effect)?.length} ${effect}`}</Badge>,
@@ -38,7 +36,7 @@ function Effects({ tools }: ConnectionRecord): VNode {
   );
 }
 
-function ConnectionList(): VNode {
+function ConnectionList(): ReactNode {
   const [adding, setAdding] = useState(false);
   return (
     <Page
@@ -57,39 +55,32 @@ function ConnectionList(): VNode {
             you say that they are safe.
           </Empty>
         }
-      >
-        {(rows) => (
-          <Table
-            rows={rows}
-            keyOf={byId}
-            columns={[
-              {
-                title: "Connection",
-                cell: (row) => (
-                  <RowTitle
-                    title={row.id}
-                    note={addressOf(row)}
-                    href={`#/connections/${row.id}`}
-                    lead={<Avatar agent name={row.id} />}
-                  />
-                ),
-              },
-              { title: "Kind", cell: ({ openapi }) => (openapi ? "REST" : "MCP") },
-              { title: "Tools", cell: (row) => <Effects {...row} /> },
-              {
-                title: "",
-                look: "end",
-                cell: ({ warnings, status }) =>
-                  status.reachable ? (
-                    warnings.length + status.mustSignIn.length > 0 && <Badge word="warning">needs a look</Badge>
-                  ) : (
-                    <Badge word="failed">down</Badge>
-                  ),
-              },
-            ]}
-          />
-        )}
-      </List>
+        columns={[
+          {
+            title: "Connection",
+            cell: (row) => (
+              <RowTitle
+                title={row.id}
+                note={addressOf(row)}
+                href={`#/connections/${row.id}`}
+                lead={<Avatar agent name={row.id} />}
+              />
+            ),
+          },
+          { title: "Kind", cell: ({ openapi }) => (openapi ? "REST" : "MCP") },
+          { title: "Tools", cell: (row) => <Effects {...row} /> },
+          {
+            title: "",
+            look: "end",
+            cell: ({ warnings, status }) =>
+              status.reachable ? (
+                warnings.length + status.mustSignIn.length > 0 && <Badge word="warning">needs a look</Badge>
+              ) : (
+                <Badge word="failed">down</Badge>
+              ),
+          },
+        ]}
+      />
       {adding && <ConnectionForm onClose={() => setAdding(false)} />}
     </Page>
   );

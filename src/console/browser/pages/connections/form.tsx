@@ -1,7 +1,7 @@
-import type { VNode } from "preact";
+import type { ReactNode } from "react";
 import { addressAt, KNOWN_SERVICES } from "../../../../connections/known-services.ts";
 import type { ConnectionRecord } from "../../../../connections/schemas.ts";
-import { create, write } from "../../data/api.ts";
+import { write } from "../../data/api.ts";
 import { useDraft } from "../../data/draft.ts";
 import { go } from "../../data/route.ts";
 import { Check, filled, LinesField, SelectField, TextField } from "../../ui/fields.tsx";
@@ -35,7 +35,13 @@ function toTable(label: string, lines: string[], separator: string): Record<stri
   return Object.fromEntries(pairs);
 }
 
-export function ConnectionForm({ connection, onClose }: { connection?: ConnectionRecord; onClose: () => void }): VNode {
+export function ConnectionForm({
+  connection,
+  onClose,
+}: {
+  connection?: ConnectionRecord;
+  onClose: () => void;
+}): ReactNode {
   const {
     id = "",
     url = "",
@@ -48,7 +54,7 @@ export function ConnectionForm({ connection, onClose }: { connection?: Connectio
     oauth,
     tokenHeader = "",
   } = connection ?? {};
-  const draft = useDraft(`connection ${id}`, {
+  const draft = useDraft({
     service: "",
     id,
     url,
@@ -112,7 +118,7 @@ export function ConnectionForm({ connection, onClose }: { connection?: Connectio
             oauth: oauth || Object.values(client).some(Boolean) ? { ...oauth, ...client } : undefined,
           }),
     };
-    await (connection ? write("POST", "/connections", record) : create("/connections", record));
+    await (connection ? write("POST", "/connections", record) : write("POST", "/connections", record));
     go(`/connections/${value.id}`);
     return "Connected.";
   }
@@ -125,7 +131,7 @@ export function ConnectionForm({ connection, onClose }: { connection?: Connectio
       {...{ draft, save, onClose }}
     >
       {!connection && <SelectField label="Service" options={SERVICES} value={value.service} onChange={chooseService} />}
-      <div class="columns">
+      <div className="columns">
         <TextField label="Id" code required placeholder="gitlab" disabled={Boolean(connection)} {...draft.bind("id")} />
         <SelectField label="Kind" options={KINDS} {...draft.bind("kind")} />
       </div>
@@ -163,8 +169,8 @@ export function ConnectionForm({ connection, onClose }: { connection?: Connectio
       {kind !== "command" && (
         <details open={Boolean(oauth?.clientId || tokenHeader || service?.needsClient)}>
           <summary>OAuth client and pasted tokens</summary>
-          <div class="stack">
-            <div class="columns">
+          <div className="stack">
+            <div className="columns">
               <TextField label="Client id" code placeholder="Deputy registers itself" {...draft.bind("clientId")} />
               <TextField label="Client secret" code {...draft.bind("clientSecret")} />
             </div>

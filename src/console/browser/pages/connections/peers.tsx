@@ -1,6 +1,5 @@
-import { Plus, Waypoints } from "lucide-preact";
-import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { Plus, Waypoints } from "lucide-react";
+import { type ReactNode, useState } from "react";
 import { write } from "../../data/api.ts";
 import { useDraft } from "../../data/draft.ts";
 import { usePaged } from "../../data/query.ts";
@@ -9,23 +8,24 @@ import { Button } from "../../ui/button.tsx";
 import { Dialog } from "../../ui/dialog.tsx";
 import { TextField } from "../../ui/fields.tsx";
 import { FormDialog, RemoveButton } from "../../ui/form.tsx";
+import { List } from "../../ui/list.tsx";
 import { Avatar, Chips, Secret, Time } from "../../ui/marks.tsx";
 import { Page } from "../../ui/page.tsx";
-import { Empty, List, Notice } from "../../ui/states.tsx";
-import { RowTitle, Table } from "../../ui/table.tsx";
+import { Empty, Notice } from "../../ui/states.tsx";
+import { RowTitle } from "../../ui/table.tsx";
 import { OUTSIDE } from "./connections.tsx";
 
-export function Peers(): VNode {
+export function Peers(): ReactNode {
   const [adding, setAdding] = useState(false);
   const [issued, setIssued] = useState<{ user: string; token: string }>();
-  const draft = useDraft("new peer", { user: "" });
+  const draft = useDraft({ user: "" });
   const agents = useAgents().data ?? [];
   const issue = (path: string, body?: object): Promise<void> =>
     write<typeof issued>("POST", path, body).then(setIssued);
 
-  function Reach({ user }: { user: string }): VNode {
+  function Reach({ user }: { user: string }): ReactNode {
     const ids = agents.filter(({ callers }) => `peer:${user}` in callers).map(({ id }) => id);
-    return ids.length > 0 ? <Chips items={ids} max={4} /> : <span class="muted">No agent yet</span>;
+    return ids.length > 0 ? <Chips items={ids} max={4} /> : <span className="muted">No agent yet</span>;
   }
 
   return (
@@ -44,40 +44,34 @@ export function Peers(): VNode {
             A peer is an outside agent, such as a colleague's coding assistant, that hands work to your agents over MCP.
           </Empty>
         }
-      >
-        {(rows) => (
-          <Table
-            rows={rows}
-            keyOf={({ user }) => user}
-            columns={[
-              {
-                title: "Peer",
-                cell: ({ user }) => <RowTitle title={user} note={`peer:${user}`} lead={<Avatar agent name={user} />} />,
-              },
-              { title: "May call", cell: Reach },
-              { title: "Added", cell: ({ createdAt }) => <Time at={createdAt} /> },
-              {
-                title: "",
-                look: "end",
-                cell: ({ user }) => (
-                  <div class="row">
-                    <Button
-                      confirm={`The token that ${user} has now will stop working.`}
-                      action={() => issue(`/peers/${user}/rotate`)}
-                    >
-                      New token
-                    </Button>
-                    <RemoveButton
-                      path={`/peers/${user}`}
-                      confirm={`This removes ${user} with its rows, tasks and files.`}
-                    />
-                  </div>
-                ),
-              },
-            ]}
-          />
-        )}
-      </List>
+        keyOf={({ user }) => user}
+        columns={[
+          {
+            title: "Peer",
+            cell: ({ user }) => <RowTitle title={user} note={`peer:${user}`} lead={<Avatar agent name={user} />} />,
+          },
+          { title: "May call", cell: Reach },
+          { title: "Added", cell: ({ createdAt }) => <Time at={createdAt} /> },
+          {
+            title: "",
+            look: "end",
+            cell: ({ user }) => (
+              <div className="row">
+                <Button
+                  confirm={`The token that ${user} has now will stop working.`}
+                  action={() => issue(`/peers/${user}/rotate`)}
+                >
+                  New token
+                </Button>
+                <RemoveButton
+                  path={`/peers/${user}`}
+                  confirm={`This removes ${user} with its rows, tasks and files.`}
+                />
+              </div>
+            ),
+          },
+        ]}
+      />
       {adding && (
         <FormDialog
           title="New peer"
@@ -91,7 +85,7 @@ export function Peers(): VNode {
       )}
       {issued && !adding && (
         <Dialog title={`The token of ${issued.user}`} onClose={() => setIssued(undefined)}>
-          <div class="stack">
+          <div className="stack">
             <Notice tone="warn">Copy it now. It is not shown again.</Notice>
             <Secret text={issued.token} />
             <p>

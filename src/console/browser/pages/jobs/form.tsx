@@ -1,5 +1,4 @@
-import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { type ReactNode, useState } from "react";
 import type { Job } from "../../../../jobs/job.ts";
 import { write } from "../../data/api.ts";
 import { useDraft } from "../../data/draft.ts";
@@ -43,13 +42,13 @@ interface Props {
   onSecret: (webhook: Job["webhook"]) => void;
 }
 
-export function JobForm({ job, onClose, onSecret }: Props): VNode {
+export function JobForm({ job, onClose, onSecret }: Props): ReactNode {
   // Not part of the draft, which the browser keeps.
   const [sentrySecret, setSentrySecret] = useState("");
   const me = useMe();
   const group = typeof job?.deliverTo === "object" ? job.deliverTo : undefined;
   const kind = KINDS.find(([name]) => job?.[name])?.[0] ?? "cron";
-  const draft = useDraft(`job ${job?.id ?? ""}`, {
+  const draft = useDraft({
     kind,
     schedule: job?.cron ?? job?.every ?? job?.at ?? "",
     scheme: job?.webhook?.scheme ?? "github",
@@ -93,7 +92,7 @@ export function JobForm({ job, onClose, onSecret }: Props): VNode {
         rows={4}
         {...draft.bind("prompt")}
       />
-      <div class="columns">
+      <div className="columns">
         <SelectField label="Runs" options={KINDS} {...draft.bind("kind")} />
         {draft.value.kind === "webhook" ? (
           <SelectField label="Sender" options={SCHEMES} {...draft.bind("scheme")} />
@@ -123,7 +122,7 @@ export function JobForm({ job, onClose, onSecret }: Props): VNode {
           )}
           {job?.webhook?.url && <Secret text={job.webhook.url} />}
           {job?.webhook && job.createdBy === me.id && (
-            <div class="row">
+            <div className="row">
               <Button confirm="The secret that it has now will stop working." action={renewSecret}>
                 New secret
               </Button>
@@ -146,10 +145,16 @@ export function JobForm({ job, onClose, onSecret }: Props): VNode {
   );
 }
 
-export function NewWebhook({ webhook, onClose }: { webhook: NonNullable<Job["webhook"]>; onClose: () => void }): VNode {
+export function NewWebhook({
+  webhook,
+  onClose,
+}: {
+  webhook: NonNullable<Job["webhook"]>;
+  onClose: () => void;
+}): ReactNode {
   return (
     <Dialog title="The webhook's address and secret" onClose={onClose}>
-      <div class="stack">
+      <div className="stack">
         <Secret text={webhook.url ?? ""} />
         {webhook.scheme === "sentry" ? (
           <p>Add an integration with this address in Sentry. Then open the job, and enter its client secret.</p>

@@ -1,6 +1,5 @@
-import { CalendarClock, Pause, Play, Plus } from "lucide-preact";
-import type { ComponentChildren, VNode } from "preact";
-import { useState } from "preact/hooks";
+import { CalendarClock, Pause, Play, Plus } from "lucide-react";
+import { type ReactNode, useState } from "react";
 import type { Job } from "../../../../jobs/job.ts";
 import { write } from "../../data/api.ts";
 import { usePaged } from "../../data/query.ts";
@@ -8,10 +7,11 @@ import { go } from "../../data/route.ts";
 import { useIsOwner, useNames } from "../../data/team.ts";
 import { Button } from "../../ui/button.tsx";
 import { exactTime } from "../../ui/format.ts";
+import { List } from "../../ui/list.tsx";
 import { Badge, Time } from "../../ui/marks.tsx";
 import { Page } from "../../ui/page.tsx";
-import { Empty, List } from "../../ui/states.tsx";
-import { RowTitle, Table } from "../../ui/table.tsx";
+import { Empty } from "../../ui/states.tsx";
+import { RowTitle } from "../../ui/table.tsx";
 import { JobForm, NewWebhook } from "./form.tsx";
 
 export const REFRESH_MS = 10_000;
@@ -22,7 +22,7 @@ const TABS = [
   { href: "#/incidents", label: "Incidents" },
 ];
 
-export const JobsPage = (props: { actions?: VNode; children: ComponentChildren }): VNode => (
+export const JobsPage = (props: { actions?: ReactNode; children: ReactNode }): ReactNode => (
   <Page
     title="Jobs"
     lead="Work that runs unattended. It can do nothing that needs an approval."
@@ -31,7 +31,7 @@ export const JobsPage = (props: { actions?: VNode; children: ComponentChildren }
   />
 );
 
-function Schedule({ cron, every, at, webhook, timezone }: Job): VNode {
+function Schedule({ cron, every, at, webhook, timezone }: Job): ReactNode {
   if (webhook) return <>On a {webhook.scheme} webhook</>;
   if (!cron) return <>{every ? `Every ${every}` : exactTime(at ?? "")}</>;
   return (
@@ -42,9 +42,9 @@ function Schedule({ cron, every, at, webhook, timezone }: Job): VNode {
   );
 }
 
-function Controls({ id, paused, status }: Job): VNode {
+function Controls({ id, paused, status }: Job): ReactNode {
   return (
-    <div class="row">
+    <div className="row">
       {status !== "finished" && (
         <Button
           icon={paused ? Play : Pause}
@@ -64,7 +64,7 @@ function Controls({ id, paused, status }: Job): VNode {
   );
 }
 
-export function Jobs(): VNode {
+export function Jobs(): ReactNode {
   const [edited, edit] = useState<Job | "new">();
   const [issued, setIssued] = useState<Job["webhook"]>();
   const nameOf = useNames();
@@ -84,41 +84,34 @@ export function Jobs(): VNode {
             Add one here, or tell an agent: “Every weekday at nine, summarise the open merge requests.”
           </Empty>
         }
-      >
-        {(rows) => (
-          <Table
-            rows={rows}
-            keyOf={({ id = "" }) => id}
-            columns={[
-              {
-                title: "Job",
-                cell: (job) => (
-                  <RowTitle
-                    title={gist(job.prompt)}
-                    note={`${job.agent}, for ${job.deliverTo instanceof Object ? `a ${job.deliverTo.channel} group` : nameOf(job.deliverTo ?? job.createdBy ?? "")}`}
-                    onClick={() => edit(job)}
-                  />
-                ),
-              },
-              { title: "Schedule", look: "narrow", cell: Schedule },
-              {
-                title: "Next",
-                look: "narrow",
-                cell: ({ nextRunAt, status = "" }) => (nextRunAt ? <Time at={nextRunAt} /> : <Badge word={status} />),
-              },
-              {
-                title: "Last",
-                look: "narrow",
-                cell: ({ lastRunAt, lastRunId, failures }) =>
-                  lastRunAt && (
-                    <a href={`#/runs/${lastRunId}`}>{failures ? <Badge word="failed" /> : <Time at={lastRunAt} />}</a>
-                  ),
-              },
-              { title: "", look: "end", cell: Controls },
-            ]}
-          />
-        )}
-      </List>
+        columns={[
+          {
+            title: "Job",
+            cell: (job) => (
+              <RowTitle
+                title={gist(job.prompt)}
+                note={`${job.agent}, for ${job.deliverTo instanceof Object ? `a ${job.deliverTo.channel} group` : nameOf(job.deliverTo ?? job.createdBy ?? "")}`}
+                onClick={() => edit(job)}
+              />
+            ),
+          },
+          { title: "Schedule", look: "narrow", cell: Schedule },
+          {
+            title: "Next",
+            look: "narrow",
+            cell: ({ nextRunAt, status = "" }) => (nextRunAt ? <Time at={nextRunAt} /> : <Badge word={status} />),
+          },
+          {
+            title: "Last",
+            look: "narrow",
+            cell: ({ lastRunAt, lastRunId, failures }) =>
+              lastRunAt && (
+                <a href={`#/runs/${lastRunId}`}>{failures ? <Badge word="failed" /> : <Time at={lastRunAt} />}</a>
+              ),
+          },
+          { title: "", look: "end", cell: Controls },
+        ]}
+      />
       {edited && (
         <JobForm job={edited === "new" ? undefined : edited} onClose={() => edit(undefined)} onSecret={setIssued} />
       )}

@@ -1,9 +1,9 @@
-import { Undo2, X } from "lucide-preact";
-import type { VNode } from "preact";
+import { Undo2, X } from "lucide-react";
+import type { ReactNode } from "react";
 import type { Memory } from "../../../../api/records.ts";
 import type { Version } from "../../../../memory/versions.ts";
 import { request, write } from "../../data/api.ts";
-import { useQuery } from "../../data/query.ts";
+import { useGet } from "../../data/query.ts";
 import { Button } from "../../ui/button.tsx";
 import { Time } from "../../ui/marks.tsx";
 import { Panel } from "../../ui/page.tsx";
@@ -32,8 +32,8 @@ export async function undoLastLesson(): Promise<string> {
   return last ? undo(last) : "There is no lesson to undo.";
 }
 
-export function Lessons(): VNode {
-  const query = useQuery<Memory>("/memory", REFRESH_MS);
+export function Lessons(): ReactNode {
+  const query = useGet<Memory>("/memory", REFRESH_MS);
   return (
     <Panel
       title="Learned from you"
@@ -48,15 +48,15 @@ export function Lessons(): VNode {
         {({ lessons, versions }) => (
           <>
             {lessons.length === 0 && (
-              <p class="muted">
+              <p className="muted">
                 Nothing yet. In a chat, try <code>/remember Answer in short sentences</code>.
               </p>
             )}
             {lessons.length > 0 && (
-              <ul class="items" aria-label="Lessons">
+              <ul className="items" aria-label="Lessons">
                 {lessons.map(({ id, text, createdAt }) => (
-                  <li key={id} class="row">
-                    <span class="grow">
+                  <li key={id} className="row">
+                    <span className="grow">
                       <bdi>{text}</bdi>
                     </span>
                     <small>
@@ -74,10 +74,10 @@ export function Lessons(): VNode {
             )}
             {versions.length > 0 && (
               <details>
-                <summary class="muted">Recent changes</summary>
+                <summary className="muted">Recent changes</summary>
                 {versions.slice(0, VERSIONS_SHOWN).map((version) => (
-                  <div key={version.id} class="row">
-                    <small class="grow">{describe(version)}</small>
+                  <div key={version.id} className="row">
+                    <small className="grow">{describe(version)}</small>
                     <Button look="quiet" disabled={version.undone} action={() => undo(version)}>
                       {version.undone ? "Undone" : "Undo"}
                     </Button>

@@ -1,17 +1,16 @@
-import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { type ReactNode, useState } from "react";
 import type { Way } from "../../../../decisions/kinds/sign-in.ts";
 import type { LoginStatus } from "../../../../logins/logins.ts";
 import { request, write } from "../../data/api.ts";
-import { LIVE_MS, usePaged, useQuery } from "../../data/query.ts";
+import { LIVE_MS, useGet, usePaged } from "../../data/query.ts";
 import { useParam } from "../../data/route.ts";
 import { Button } from "../../ui/button.tsx";
 import { TextField } from "../../ui/fields.tsx";
 import { FormDialog } from "../../ui/form.tsx";
+import { List } from "../../ui/list.tsx";
 import { Badge, Time } from "../../ui/marks.tsx";
 import { Panel } from "../../ui/page.tsx";
-import { List } from "../../ui/states.tsx";
-import { RowTitle, Table } from "../../ui/table.tsx";
+import { RowTitle } from "../../ui/table.tsx";
 
 const STATES = {
   connected: ["active", "connected"],
@@ -19,7 +18,7 @@ const STATES = {
   none: ["", "not connected"],
 } as const;
 
-const State = ({ status }: Pick<LoginStatus, "status">): VNode => (
+const State = ({ status }: Pick<LoginStatus, "status">): ReactNode => (
   <Badge word={STATES[status][0]}>{STATES[status][1]}</Badge>
 );
 
@@ -30,8 +29,8 @@ const finish = (address: string): Promise<string> =>
   write<LoginStatus>("POST", "/me/logins", { address }).then(connected);
 
 /** A person's own logins. The page that a sign-in ends on leads here, with its code in `finish`. */
-export function MyLogins(): VNode | null {
-  const logins = useQuery<{ logins: LoginStatus[] }>("/me/logins", LIVE_MS).data?.logins ?? [];
+export function MyLogins(): ReactNode {
+  const logins = useGet<{ logins: LoginStatus[] }>("/me/logins", LIVE_MS).data?.logins ?? [];
   const ticket = useParam("finish");
   const [way, setWay] = useState<Way>();
   if (logins.length === 0 && !ticket.value) return null;
@@ -39,8 +38,8 @@ export function MyLogins(): VNode | null {
   return (
     <Panel title="My logins" lead="These services are called with the account that you sign in with.">
       {logins.map(({ connection, login, status, account }) => (
-        <div key={connection} class="row wrap">
-          <div class="grow">
+        <div key={connection} className="row wrap">
+          <div className="grow">
             <RowTitle title={login === "shared" ? `${connection} (shared by everyone)` : connection} note={account} />
           </div>
           <State status={status} />
@@ -82,7 +81,7 @@ export function MyLogins(): VNode | null {
 }
 
 /** What is typed is no draft, so that a secret goes with the dialog. */
-function SignInDialog({ way: { connection, link, token }, onClose }: { way: Way; onClose: () => void }): VNode {
+function SignInDialog({ way: { connection, link, token }, onClose }: { way: Way; onClose: () => void }): ReactNode {
   const [text, setText] = useState("");
   const save = (): Promise<string> =>
     /^\s*(https?:|login-)/.test(text)
@@ -91,7 +90,7 @@ function SignInDialog({ way: { connection, link, token }, onClose }: { way: Way;
   return (
     <FormDialog title={`Connect ${connection}`} verb="Connect" save={save} onClose={onClose}>
       {link && (
-        <a class="button primary" href={link} target="_blank" rel="noreferrer">
+        <a className="button primary" href={link} target="_blank" rel="noreferrer">
           Sign in at {new URL(link).host}
         </a>
       )}
@@ -109,7 +108,7 @@ function SignInDialog({ way: { connection, link, token }, onClose }: { way: Way;
 }
 
 /** For owners: who has signed in to a connection. */
-export function WhoIsConnected({ id }: { id: string }): VNode {
+export function WhoIsConnected({ id }: { id: string }): ReactNode {
   const query = usePaged<LoginStatus>(`/connections/${id}/logins`, "logins", LIVE_MS);
   return (
     <Panel
@@ -120,19 +119,16 @@ export function WhoIsConnected({ id }: { id: string }): VNode {
         </>
       }
     >
-      <List query={query} empty={<p class="muted">Nobody yet.</p>}>
-        {(rows) => (
-          <Table
-            rows={rows}
-            keyOf={({ person = "" }) => person}
-            columns={[
-              { title: "Person", cell: ({ person = "", account }) => <RowTitle title={person} note={account} /> },
-              { title: "Status", cell: ({ status }) => <State status={status} /> },
-              { title: "Since", look: "narrow", cell: ({ createdAt }) => createdAt && <Time at={createdAt} /> },
-            ]}
-          />
-        )}
-      </List>
+      <List
+        query={query}
+        empty={<p className="muted">Nobody yet.</p>}
+        keyOf={({ person = "" }) => person}
+        columns={[
+          { title: "Person", cell: ({ person = "", account }) => <RowTitle title={person} note={account} /> },
+          { title: "Status", cell: ({ status }) => <State status={status} /> },
+          { title: "Since", look: "narrow", cell: ({ createdAt }) => createdAt && <Time at={createdAt} /> },
+        ]}
+      />
     </Panel>
   );
 }

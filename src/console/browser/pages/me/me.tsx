@@ -1,11 +1,10 @@
-import { Plus } from "lucide-preact";
-import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { Plus } from "lucide-react";
+import { type ReactNode, useState } from "react";
 import type { Own } from "../../../../api/records.ts";
 import type { Card } from "../../../../outbox/card.ts";
 import { write } from "../../data/api.ts";
 import { useDraft } from "../../data/draft.ts";
-import { useQuery } from "../../data/query.ts";
+import { useGet } from "../../data/query.ts";
 import { Button } from "../../ui/button.tsx";
 import { CardBody } from "../../ui/card.tsx";
 import { SelectField, TextField } from "../../ui/fields.tsx";
@@ -19,23 +18,26 @@ import { TimeZoneField } from "../team/people.tsx";
 import { Lessons } from "./lessons.tsx";
 import { MyLogins } from "./logins.tsx";
 
-export const MyArea = (): VNode => (
+export const MyArea = (): ReactNode => (
   <Page title="My area" lead="What your agent knows of you, and what binds it.">
     <MyLogins />
     <Lessons />
     <Panel>
-      <Loaded query={useQuery<Card>("/me/area")}>{({ lines }) => <CardBody card={{ lines }} />}</Loaded>
+      <Loaded query={useGet<Card>("/me/area")}>{({ lines }) => <CardBody card={{ lines }} />}</Loaded>
     </Panel>
-    <Loaded query={useQuery<Own>("/me")}>{(own) => <OwnAgent {...own} />}</Loaded>
+    <Loaded query={useGet<Own>("/me")}>{(own) => <OwnAgent {...own} />}</Loaded>
   </Page>
 );
 
-function OwnAgent({ person, instructions, restrictions }: Own): VNode {
-  const draft = useDraft("me", { instructions, timezone: person.timezone ?? "" });
-  const rule = useDraft("restriction", NO_RULE);
+function OwnAgent({ person, instructions, restrictions }: Own): ReactNode {
+  const draft = useDraft({ instructions, timezone: person.timezone ?? "" });
+  const rule = useDraft(NO_RULE);
   const [adding, setAdding] = useState(false);
   const save = (): Promise<string> =>
-    write("PATCH", "/me", { ...draft.changes, timezone: draft.value.timezone || null }).then(() => "Saved.");
+    write("PATCH", "/me", { ...draft.changes, timezone: draft.value.timezone || null }).then(() => {
+      draft.form.reset(draft.value);
+      return "Saved.";
+    });
   const restrict = (): Promise<string> => write("POST", "/me/restrictions", toRule(rule.value)).then(() => "Saved.");
   return (
     <>
@@ -44,9 +46,9 @@ function OwnAgent({ person, instructions, restrictions }: Own): VNode {
           <TextField label="Instructions" rows={4} {...draft.bind("instructions")} />
           <TimeZoneField placeholder="The company's" {...draft.bind("timezone")} />
           {restrictions.map((policy) => (
-            <div key={policy.id} class="row">
+            <div key={policy.id} className="row">
               <Badge word={"effect" in policy ? policy.effect : "limit"} />
-              <div class="grow">
+              <div className="grow">
                 <Applies policy={policy} />
               </div>
               <RemoveButton

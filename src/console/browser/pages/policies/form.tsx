@@ -1,7 +1,7 @@
-import type { VNode } from "preact";
+import type { ReactNode } from "react";
 import type { Limits } from "../../../../policy/limits.ts";
 import type { Policy } from "../../../../policy/policy.ts";
-import { create, write } from "../../data/api.ts";
+import { write } from "../../data/api.ts";
 import { type Draft, useDraft } from "../../data/draft.ts";
 import { optionsOf, useAgents, useDepartments, usePeople } from "../../data/team.ts";
 import { filled, LinesField, type Option, SelectField, TextField } from "../../ui/fields.tsx";
@@ -45,7 +45,7 @@ export const toRule = ({ effect, tools, when, reason }: typeof NO_RULE): object 
   when: when.trim() || undefined,
 });
 
-export const RuleFields = ({ bind }: Pick<Draft<typeof NO_RULE>, "bind">): VNode => (
+export const RuleFields = ({ bind }: Pick<Draft<typeof NO_RULE>, "bind">): ReactNode => (
   <>
     <LinesField
       label="Tools"
@@ -67,10 +67,10 @@ export const RuleFields = ({ bind }: Pick<Draft<typeof NO_RULE>, "bind">): VNode
   </>
 );
 
-export function PolicyForm({ policy, onClose }: { policy?: Policy; onClose: () => void }): VNode {
+export function PolicyForm({ policy, onClose }: { policy?: Policy; onClose: () => void }): ReactNode {
   const limits: Record<string, number | string | undefined> = {};
   const blank = { ...NO_RULE, id: "", scope: "company", approver: "", limits };
-  const draft = useDraft<typeof blank>(`policy ${policy?.id ?? ""}`, {
+  const draft = useDraft<typeof blank>({
     ...blank,
     ...policy,
     ...(policy && "limits" in policy && { effect: "limits" }),
@@ -91,7 +91,7 @@ export function PolicyForm({ policy, onClose }: { policy?: Policy; onClose: () =
         : { ...toRule(draft.value), approver: (effect === "ask" && approver) || undefined };
     await (policy
       ? write("PUT", `/policies/${id}`, { id, scope, ...rule })
-      : create("/policies", { id, scope, ...rule }));
+      : write("POST", "/policies", { id, scope, ...rule }));
     return "Saved.";
   }
 
@@ -100,7 +100,7 @@ export function PolicyForm({ policy, onClose }: { policy?: Policy; onClose: () =
   );
   return (
     <FormDialog title={policy?.id ?? "New policy"} {...{ draft, save, onClose, aside }}>
-      <div class="columns">
+      <div className="columns">
         <TextField
           label="Id"
           code
@@ -124,7 +124,7 @@ export function PolicyForm({ policy, onClose }: { policy?: Policy; onClose: () =
         )}
       </div>
       {effect === "limits" ? (
-        <div class="columns">
+        <div className="columns">
           {LIMITS.map(([name, label]) => (
             <TextField
               key={name}

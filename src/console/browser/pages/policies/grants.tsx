@@ -1,13 +1,14 @@
-import { KeyRound } from "lucide-preact";
-import type { VNode } from "preact";
+import { KeyRound } from "lucide-react";
+import type { ReactNode } from "react";
 import type { Change, Grant } from "../../../../agents/grants.ts";
 import { write } from "../../data/api.ts";
 import { usePaged } from "../../data/query.ts";
 import { useNames } from "../../data/team.ts";
 import { Button } from "../../ui/button.tsx";
+import { List } from "../../ui/list.tsx";
 import { Avatar, Time } from "../../ui/marks.tsx";
-import { Empty, List } from "../../ui/states.tsx";
-import { byId, RowTitle, Table } from "../../ui/table.tsx";
+import { Empty } from "../../ui/states.tsx";
+import { RowTitle } from "../../ui/table.tsx";
 import { PoliciesPage } from "./policies.tsx";
 
 function describe(change: Change): string {
@@ -15,7 +16,7 @@ function describe(change: Change): string {
   return change.kind === "tool" ? `${change.tool} on ${change.agent}` : `May talk to ${change.agent}`;
 }
 
-export function Grants(): VNode {
+export function Grants(): ReactNode {
   const nameOf = useNames();
   return (
     <PoliciesPage>
@@ -26,35 +27,28 @@ export function Grants(): VNode {
             Accepting a proposal grants one thing to one person. You can take it back here.
           </Empty>
         }
-      >
-        {(rows) => (
-          <Table
-            rows={rows}
-            keyOf={byId}
-            columns={[
-              {
-                title: "Person",
-                cell: ({ person }) => <RowTitle title={nameOf(person)} lead={<Avatar name={nameOf(person)} />} />,
-              },
-              { title: "Grant", cell: ({ change }) => describe(change) },
-              { title: "Ends", cell: ({ expiresAt }) => (expiresAt ? <Time at={expiresAt} /> : "Never") },
-              {
-                title: "",
-                look: "end",
-                cell: ({ id }) => (
-                  <Button
-                    look="danger"
-                    confirm="They will have to propose it again."
-                    action={() => write("DELETE", `/grants/${id}`).then(() => "Revoked.")}
-                  >
-                    Revoke
-                  </Button>
-                ),
-              },
-            ]}
-          />
-        )}
-      </List>
+        columns={[
+          {
+            title: "Person",
+            cell: ({ person }) => <RowTitle title={nameOf(person)} lead={<Avatar name={nameOf(person)} />} />,
+          },
+          { title: "Grant", cell: ({ change }) => describe(change) },
+          { title: "Ends", cell: ({ expiresAt }) => (expiresAt ? <Time at={expiresAt} /> : "Never") },
+          {
+            title: "",
+            look: "end",
+            cell: ({ id }) => (
+              <Button
+                look="danger"
+                confirm="They will have to propose it again."
+                action={() => write("DELETE", `/grants/${id}`).then(() => "Revoked.")}
+              >
+                Revoke
+              </Button>
+            ),
+          },
+        ]}
+      />
     </PoliciesPage>
   );
 }

@@ -1,14 +1,14 @@
-import { Plus, Scale } from "lucide-preact";
-import type { ComponentChildren, VNode } from "preact";
-import { useState } from "preact/hooks";
+import { Plus, Scale } from "lucide-react";
+import { type ReactNode, useState } from "react";
 import type { Policy } from "../../../../policy/policy.ts";
 import { usePaged } from "../../data/query.ts";
 import { Button } from "../../ui/button.tsx";
 import { whole } from "../../ui/format.ts";
+import { List } from "../../ui/list.tsx";
 import { Badge, Chips } from "../../ui/marks.tsx";
 import { Page } from "../../ui/page.tsx";
-import { Empty, List } from "../../ui/states.tsx";
-import { byId, RowTitle, Table } from "../../ui/table.tsx";
+import { Empty } from "../../ui/states.tsx";
+import { RowTitle } from "../../ui/table.tsx";
 import { LIMITS, PolicyForm } from "./form.tsx";
 
 const TABS = [
@@ -18,7 +18,7 @@ const TABS = [
   { href: "#/preapprovals", label: "Pre-approvals" },
 ];
 
-export const PoliciesPage = (props: { actions?: VNode; children: ComponentChildren }): VNode => (
+export const PoliciesPage = (props: { actions?: ReactNode; children: ReactNode }): ReactNode => (
   <Page
     title="Policies"
     lead="A policy can only restrict, so their order never matters and a denial always wins."
@@ -27,7 +27,7 @@ export const PoliciesPage = (props: { actions?: VNode; children: ComponentChildr
   />
 );
 
-export function Applies({ policy }: { policy: Policy }): VNode {
+export function Applies({ policy }: { policy: Policy }): ReactNode {
   if ("limits" in policy) {
     const lowered = LIMITS.flatMap(([name, label]) =>
       policy.limits[name] === undefined ? [] : `${label}: ${whole(policy.limits[name])}`,
@@ -37,12 +37,12 @@ export function Applies({ policy }: { policy: Policy }): VNode {
   return (
     <>
       <Chips items={policy.tools} max={3} />
-      {policy.when && <small class="mono">when {policy.when}</small>}
+      {policy.when && <small className="mono">when {policy.when}</small>}
     </>
   );
 }
 
-export function Policies(): VNode {
+export function Policies(): ReactNode {
   const [edited, edit] = useState<Policy | "new">();
   return (
     <PoliciesPage
@@ -60,25 +60,18 @@ export function Policies(): VNode {
             lower a limit.
           </Empty>
         }
-      >
-        {(rows) => (
-          <Table
-            rows={rows}
-            keyOf={byId}
-            columns={[
-              {
-                title: "Policy",
-                cell: (policy) => (
-                  <RowTitle title={policy.id} note={"reason" in policy && policy.reason} onClick={() => edit(policy)} />
-                ),
-              },
-              { title: "Effect", cell: (policy) => <Badge word={"effect" in policy ? policy.effect : "limit"} /> },
-              { title: "On", cell: (policy) => <Applies policy={policy} /> },
-              { title: "Binds", look: "narrow", cell: ({ scope }) => scope },
-            ]}
-          />
-        )}
-      </List>
+        columns={[
+          {
+            title: "Policy",
+            cell: (policy) => (
+              <RowTitle title={policy.id} note={"reason" in policy && policy.reason} onClick={() => edit(policy)} />
+            ),
+          },
+          { title: "Effect", cell: (policy) => <Badge word={"effect" in policy ? policy.effect : "limit"} /> },
+          { title: "On", cell: (policy) => <Applies policy={policy} /> },
+          { title: "Binds", look: "narrow", cell: ({ scope }) => scope },
+        ]}
+      />
       {edited && <PolicyForm policy={edited === "new" ? undefined : edited} onClose={() => edit(undefined)} />}
     </PoliciesPage>
   );

@@ -1,6 +1,5 @@
-import { Plus, Stamp } from "lucide-preact";
-import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { Plus, Stamp } from "lucide-react";
+import { type ReactNode, useState } from "react";
 import { describePreapproval, describeUses } from "../../../../preapprovals/describe.ts";
 import type { PreapprovalRecord } from "../../../../preapprovals/record.ts";
 import { write } from "../../data/api.ts";
@@ -10,12 +9,13 @@ import { useMe, useNames } from "../../data/team.ts";
 import { Button } from "../../ui/button.tsx";
 import { Check, filled, LinesField, TextField } from "../../ui/fields.tsx";
 import { FormDialog } from "../../ui/form.tsx";
+import { List } from "../../ui/list.tsx";
 import { Badge, Time } from "../../ui/marks.tsx";
-import { Empty, List } from "../../ui/states.tsx";
-import { RowTitle, Table } from "../../ui/table.tsx";
+import { Empty } from "../../ui/states.tsx";
+import { RowTitle } from "../../ui/table.tsx";
 import { PoliciesPage } from "./policies.tsx";
 
-export function Preapprovals(): VNode {
+export function Preapprovals(): ReactNode {
   const nameOf = useNames();
   const me = useMe();
   const [adding, setAdding] = useState(false);
@@ -34,48 +34,38 @@ export function Preapprovals(): VNode {
             A pre-approval stands in for your tap on the calls that it covers. It gives nobody a tool.
           </Empty>
         }
-      >
-        {(rows) => (
-          <Table
-            rows={rows}
-            keyOf={({ id = "" }) => id}
-            columns={[
-              { title: "For", cell: (row) => <RowTitle title={nameOf(row.for)} note={describePreapproval(row)} /> },
-              { title: "Given by", look: "narrow", cell: ({ giver = "" }) => <bdi>{nameOf(giver)}</bdi> },
-              { title: "Uses", cell: describeUses },
-              {
-                title: "Ends",
-                cell: ({ status = "active", expiresAt = "" }) =>
-                  status === "active" ? <Time at={expiresAt} /> : <Badge word={status} />,
-              },
-              {
-                title: "",
-                look: "end",
-                cell: (row) => (
-                  <div class="row">
-                    {row.status === "suspended" && row.giver === me.id && (
-                      <Button action={() => write("POST", "/preapprovals", row).then(() => "Resumed.")}>Resume</Button>
-                    )}
-                    <Button
-                      look="danger"
-                      action={() => write("DELETE", `/preapprovals/${row.id}`).then(() => "Revoked.")}
-                    >
-                      Revoke
-                    </Button>
-                  </div>
-                ),
-              },
-            ]}
-          />
-        )}
-      </List>
+        columns={[
+          { title: "For", cell: (row) => <RowTitle title={nameOf(row.for)} note={describePreapproval(row)} /> },
+          { title: "Given by", look: "narrow", cell: ({ giver = "" }) => <bdi>{nameOf(giver)}</bdi> },
+          { title: "Uses", cell: describeUses },
+          {
+            title: "Ends",
+            cell: ({ status = "active", expiresAt = "" }) =>
+              status === "active" ? <Time at={expiresAt} /> : <Badge word={status} />,
+          },
+          {
+            title: "",
+            look: "end",
+            cell: (row) => (
+              <div className="row">
+                {row.status === "suspended" && row.giver === me.id && (
+                  <Button action={() => write("POST", "/preapprovals", row).then(() => "Resumed.")}>Resume</Button>
+                )}
+                <Button look="danger" action={() => write("DELETE", `/preapprovals/${row.id}`).then(() => "Revoked.")}>
+                  Revoke
+                </Button>
+              </div>
+            ),
+          },
+        ]}
+      />
       {adding && <PreapprovalForm onClose={() => setAdding(false)} />}
     </PoliciesPage>
   );
 }
 
-function PreapprovalForm({ onClose }: { onClose: () => void }): VNode {
-  const draft = useDraft("new pre-approval", { for: "", tools: [] as string[], when: "", uses: "", confirm: false });
+function PreapprovalForm({ onClose }: { onClose: () => void }): ReactNode {
+  const draft = useDraft({ for: "", tools: [] as string[], when: "", uses: "", confirm: false });
   async function save(): Promise<string> {
     const { tools, when, uses } = draft.value;
     await write("POST", "/preapprovals", {

@@ -1,4 +1,4 @@
-import type { VNode } from "preact";
+import type { ReactNode } from "react";
 import type { Explanation } from "../../../../policy/explain.ts";
 import { request } from "../../data/api.ts";
 import { useLoad } from "../../data/query.ts";
@@ -12,7 +12,7 @@ import { Loaded } from "../../ui/states.tsx";
 import { useAskers, VERDICTS } from "../agents/preview.tsx";
 import { Applies, PoliciesPage } from "./policies.tsx";
 
-export function WhatIf(): VNode {
+export function WhatIf(): ReactNode {
   const [caller, via, agent, tool, args] = [
     useParam("caller"),
     useParam("via"),
@@ -38,7 +38,7 @@ export function WhatIf(): VNode {
   return (
     <PoliciesPage>
       <Panel title="Try a call" lead="The real gate answers. Nothing runs, and nothing is recorded.">
-        <div class="columns">
+        <div className="columns">
           <SelectField label="Who asks" options={useAskers()} {...caller} value={situation.caller} />
           <SelectField label="Through" options={[["", "Directly"], ...agents]} {...via} />
           <SelectField label="Agent" options={agents} {...agent} value={situation.agent} />
@@ -57,24 +57,24 @@ export function WhatIf(): VNode {
         {asked ? (
           <Loaded query={query}>{(answer) => <Answer {...answer} />}</Loaded>
         ) : (
-          <p class="muted">Choose a tool to see the verdict.</p>
+          <p className="muted">Choose a tool to see the verdict.</p>
         )}
       </div>
     </PoliciesPage>
   );
 }
 
-function Answer({ verdict, rule, approver, deciders, dependsOn }: Explanation): VNode {
+function Answer({ verdict, rule, approver, deciders, dependsOn }: Explanation): ReactNode {
   const nameOf = useNames();
   return (
-    <div class={`notice answer ${toneOf(verdict)}`}>
-      <div class="stack tight grow">
+    <div className={`notice answer ${toneOf(verdict)}`}>
+      <div className="stack tight grow">
         <h2>{VERDICTS[verdict]}</h2>
         <p>
           <bdi>{rule.text}</bdi> {deciders?.includes("requester") && "Whoever asks confirms it. "}
           {approver ? `${nameOf(approver)} decides.` : deciders?.includes("owners") && "An owner decides."}
         </p>
-        {dependsOn.length > 0 && <p class="muted">Depending on the arguments, these could change it:</p>}
+        {dependsOn.length > 0 && <p className="muted">Depending on the arguments, these could change it:</p>}
         {dependsOn.map((policy) => (
           <div key={policy.id}>
             <Badge word={policy.effect} /> <strong>{policy.id}</strong> <Applies policy={policy} />

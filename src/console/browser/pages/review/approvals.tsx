@@ -1,6 +1,5 @@
-import { Check, CheckCheck } from "lucide-preact";
-import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { Check, CheckCheck } from "lucide-react";
+import { type ReactNode, useState } from "react";
 import type { z } from "zod";
 import { groupBy } from "../../../../db/group-by.ts";
 import type { ApprovalRecord } from "../../../../reports/approvals.ts";
@@ -13,8 +12,9 @@ import { CardBody } from "../../ui/card.tsx";
 import { Dialog } from "../../ui/dialog.tsx";
 import { TextField } from "../../ui/fields.tsx";
 import { FormDialog } from "../../ui/form.tsx";
+import { History, List } from "../../ui/list.tsx";
 import { Badge, Time } from "../../ui/marks.tsx";
-import { Empty, History, List } from "../../ui/states.tsx";
+import { Empty } from "../../ui/states.tsx";
 import { byId, RowTitle, Table } from "../../ui/table.tsx";
 import { Chain } from "../runs/run.tsx";
 import { HISTORY_MS, ReviewPage } from "./review.tsx";
@@ -22,7 +22,7 @@ import { HISTORY_MS, ReviewPage } from "./review.tsx";
 type Approval = z.output<typeof ApprovalRecord>;
 type Shown = { approval: Approval; nameOf: (link: string) => string };
 
-export function Approvals(): VNode {
+export function Approvals(): ReactNode {
   const pending = usePaged<Approval>("/approvals?status=pending", "approvals", LIVE_MS);
   const all = usePaged<Approval>("/approvals", "approvals", HISTORY_MS);
   const [opened, open] = useState<Approval>();
@@ -44,32 +44,27 @@ export function Approvals(): VNode {
           ))
         }
       </List>
-      <History query={all}>
-        {(rows) => (
-          <Table
-            rows={rows}
-            keyOf={byId}
-            columns={[
-              {
-                title: "Call",
-                cell: (row) => (
-                  <RowTitle
-                    title={row.tool}
-                    note={<Chain links={[...row.chain, row.agent]} nameOf={nameOf} />}
-                    onClick={() => open(row)}
-                  />
-                ),
-              },
-              { title: "Outcome", cell: ({ status }) => <Badge word={status} /> },
-              { title: "By", cell: ({ decider }) => decider && <bdi>{nameOf(decider)}</bdi> },
-              { title: "Asked", look: "end", cell: ({ createdAt }) => <Time at={createdAt} /> },
-            ]}
-          />
-        )}
-      </History>
+      <History
+        query={all}
+        columns={[
+          {
+            title: "Call",
+            cell: (row) => (
+              <RowTitle
+                title={row.tool}
+                note={<Chain links={[...row.chain, row.agent]} nameOf={nameOf} />}
+                onClick={() => open(row)}
+              />
+            ),
+          },
+          { title: "Outcome", cell: ({ status }) => <Badge word={status} /> },
+          { title: "By", cell: ({ decider }) => decider && <bdi>{nameOf(decider)}</bdi> },
+          { title: "Asked", look: "end", cell: ({ createdAt }) => <Time at={createdAt} /> },
+        ]}
+      />
       {opened && (
         <Dialog title={opened.tool} onClose={() => open(undefined)}>
-          <div class="stack">
+          <div className="stack">
             <Facts approval={opened} nameOf={nameOf} />
           </div>
         </Dialog>
@@ -78,12 +73,12 @@ export function Approvals(): VNode {
   );
 }
 
-function Facts({ approval, nameOf, children }: Shown & { children?: VNode }): VNode {
+function Facts({ approval, nameOf, children }: Shown & { children?: ReactNode }): ReactNode {
   const { chain, agent, rule, reason, person, run_id, voices, preapprovals, audience } = approval;
   const maySeeRun = [useIsOwner(), useMe().id === person].includes(true);
   return (
     <>
-      <dl class="facts">
+      <dl className="facts">
         <dt>Asked by</dt>
         <dd>
           <Chain
@@ -115,15 +110,15 @@ function Facts({ approval, nameOf, children }: Shown & { children?: VNode }): VN
   );
 }
 
-const Arguments = ({ lines, account }: Approval): VNode => (
+const Arguments = ({ lines, account }: Approval): ReactNode => (
   <>
     <CardBody card={{ lines }} />
-    {account && <p class="muted">Account: {account}</p>}
+    {account && <p className="muted">Account: {account}</p>}
   </>
 );
 
 /** Calls that were held together. */
-function Batch({ calls, nameOf }: { calls: Approval[]; nameOf: Shown["nameOf"] }): VNode | null {
+function Batch({ calls, nameOf }: { calls: Approval[]; nameOf: Shown["nameOf"] }): ReactNode {
   const [first] = calls;
   if (!first) return null;
   const { approver, waitsFor, person, createdAt, expiresAt } = first;
@@ -131,9 +126,9 @@ function Batch({ calls, nameOf }: { calls: Approval[]; nameOf: Shown["nameOf"] }
   const mine = calls.filter(({ canDecide }) => canDecide);
   const next = waitsFor.includes("requester") ? person : approver;
   return (
-    <section class="panel stack pending" aria-label={name}>
-      <header class="row wrap">
-        <h2 class="grow">{name}</h2>
+    <section className="panel stack pending" aria-label={name}>
+      <header className="row wrap">
+        <h2 className="grow">{name}</h2>
         <small>
           <Time at={createdAt} /> · expires <Time at={expiresAt} />
         </small>
@@ -144,13 +139,13 @@ function Batch({ calls, nameOf }: { calls: Approval[]; nameOf: Shown["nameOf"] }
       {mine.length > 0 ? (
         <Decide calls={mine} all={calls.length > 1} />
       ) : (
-        <p class="muted">Waiting for {next ? <bdi>{nameOf(next)}</bdi> : "an owner"} to decide.</p>
+        <p className="muted">Waiting for {next ? <bdi>{nameOf(next)}</bdi> : "an owner"} to decide.</p>
       )}
     </section>
   );
 }
 
-const EachCall = ({ calls }: { calls: Approval[] }): VNode => (
+const EachCall = ({ calls }: { calls: Approval[] }): ReactNode => (
   <Table
     rows={calls}
     keyOf={byId}
@@ -168,15 +163,15 @@ const EachCall = ({ calls }: { calls: Approval[] }): VNode => (
 );
 
 /** It names the calls that are on the page, so that none is approved unseen. */
-function Decide({ calls, all = false }: { calls: Approval[]; all?: boolean }): VNode {
+function Decide({ calls, all = false }: { calls: Approval[]; all?: boolean }): ReactNode {
   const [first] = calls;
   const [denying, setDenying] = useState(false);
-  const draft = useDraft(`denial ${all ? first?.batch : first?.id}`, { reason: "" });
+  const draft = useDraft({ reason: "" });
   const decide = (decision: object, said: string): Promise<string> =>
     write("POST", `/approvals/batches/${first?.batch}/decide`, { ...decision, only: calls.map(byId) }).then(() => said);
   const which = all ? " all" : "";
   return (
-    <div class="row">
+    <div className="row">
       <Button icon={Check} look="primary" action={() => decide({ approved: true }, "Approved.")}>
         {`${first?.waitsFor.includes("requester") ? "Confirm" : "Approve"}${which}`}
       </Button>

@@ -1,6 +1,5 @@
-import { BookOpen, Check, Plus } from "lucide-preact";
-import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { BookOpen, Check, Plus } from "lucide-react";
+import { type ReactNode, useState } from "react";
 import type { Note } from "../../../../api/records.ts";
 import { revealed } from "../../../../text/invisible.ts";
 import { write } from "../../data/api.ts";
@@ -10,9 +9,10 @@ import { optionsOf, useAgents, useNames } from "../../data/team.ts";
 import { Button } from "../../ui/button.tsx";
 import { SelectField, TextField } from "../../ui/fields.tsx";
 import { FormDialog, RemoveButton } from "../../ui/form.tsx";
+import { History, List } from "../../ui/list.tsx";
 import { Badge, Time } from "../../ui/marks.tsx";
-import { Empty, History, List } from "../../ui/states.tsx";
-import { byId, RowTitle, Table } from "../../ui/table.tsx";
+import { Empty } from "../../ui/states.tsx";
+import { RowTitle } from "../../ui/table.tsx";
 import { HISTORY_MS, ReviewPage } from "./review.tsx";
 
 type Text = Pick<Note, "id" | "agent" | "title" | "body">;
@@ -23,7 +23,7 @@ const BLANK: Text = { id: "", agent: "griffin", title: "", body: "" };
 const review = ({ id, revision }: Note, approved: boolean): Promise<string> =>
   write("POST", `/knowledge/${id}/review`, { approved, revision }).then(() => (approved ? "Shared." : "Not shared."));
 
-export function Notes(): VNode {
+export function Notes(): ReactNode {
   const [edited, edit] = useState<Text>();
   const nameOf = useNames();
   return (
@@ -45,7 +45,7 @@ export function Notes(): VNode {
       >
         {(rows) =>
           rows.toReversed().map((note) => (
-            <section key={note.id} class="panel stack pending">
+            <section key={note.id} className="panel stack pending">
               <header>
                 <h2 dir="auto">{revealed(note.title)}</h2>
                 <small>
@@ -53,10 +53,10 @@ export function Notes(): VNode {
                   <Time at={note.updatedAt} />
                 </small>
               </header>
-              <p class="prose result" dir="auto">
+              <p className="prose result" dir="auto">
                 {revealed(note.body)}
               </p>
-              <div class="row">
+              <div className="row">
                 <Button icon={Check} look="primary" action={() => review(note, true)}>
                   Approve
                 </Button>
@@ -69,42 +69,37 @@ export function Notes(): VNode {
           ))
         }
       </List>
-      <History query={usePaged<Note>("/knowledge", "notes", HISTORY_MS)}>
-        {(rows) => (
-          <Table
-            rows={rows}
-            keyOf={byId}
-            columns={[
-              {
-                title: "Note",
-                cell: (note) => <RowTitle title={note.title} note={note.agent} onClick={() => edit(note)} />,
-              },
-              { title: "Status", cell: ({ status }) => <Badge word={status === "approved" ? "shared" : status} /> },
-              { title: "Changed", cell: ({ updatedAt }) => <Time at={updatedAt} /> },
-              {
-                title: "",
-                look: "end",
-                cell: (note) =>
-                  note.status === "approved" && <Button action={() => review(note, false)}>Stop sharing</Button>,
-              },
-            ]}
-          />
-        )}
-      </History>
+      <History
+        query={usePaged<Note>("/knowledge", "notes", HISTORY_MS)}
+        columns={[
+          {
+            title: "Note",
+            cell: (note) => <RowTitle title={note.title} note={note.agent} onClick={() => edit(note)} />,
+          },
+          { title: "Status", cell: ({ status }) => <Badge word={status === "approved" ? "shared" : status} /> },
+          { title: "Changed", cell: ({ updatedAt }) => <Time at={updatedAt} /> },
+          {
+            title: "",
+            look: "end",
+            cell: (note) =>
+              note.status === "approved" && <Button action={() => review(note, false)}>Stop sharing</Button>,
+          },
+        ]}
+      />
       {edited && <NoteForm note={edited} onClose={() => edit(undefined)} />}
     </ReviewPage>
   );
 }
 
-function NoteForm({ note, onClose }: { note: Text; onClose: () => void }): VNode {
-  const draft = useDraft(`note ${note.id}`, note);
+function NoteForm({ note, onClose }: { note: Text; onClose: () => void }): ReactNode {
+  const draft = useDraft(note);
   const path = `/knowledge/${note.id}`;
   const save = (): Promise<string> =>
     (note.id ? write("PATCH", path, draft.changes) : write("POST", "/knowledge", draft.value)).then(() => "Saved.");
   const aside = note.id && <RemoveButton path={path} confirm="The note will be gone for everyone." onDone={onClose} />;
   return (
     <FormDialog title={note.id ? "Edit the note" : "New note"} {...{ draft, save, onClose, aside }}>
-      <div class="columns">
+      <div className="columns">
         <TextField label="Title" required {...draft.bind("title")} />
         <SelectField
           label="Agent"

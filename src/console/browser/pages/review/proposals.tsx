@@ -1,14 +1,15 @@
-import { Lightbulb } from "lucide-preact";
-import type { VNode } from "preact";
+import { Lightbulb } from "lucide-react";
+import type { ReactNode } from "react";
 import type { Proposal, ProposalChoice } from "../../../../api/records.ts";
 import { write } from "../../data/api.ts";
 import { LIVE_MS, usePaged } from "../../data/query.ts";
 import { useNames } from "../../data/team.ts";
 import { Button } from "../../ui/button.tsx";
 import { CardBody } from "../../ui/card.tsx";
+import { History, List } from "../../ui/list.tsx";
 import { Badge, Time } from "../../ui/marks.tsx";
-import { Empty, History, List } from "../../ui/states.tsx";
-import { byId, RowTitle, Table } from "../../ui/table.tsx";
+import { Empty } from "../../ui/states.tsx";
+import { RowTitle } from "../../ui/table.tsx";
 import { HISTORY_MS, ReviewPage } from "./review.tsx";
 
 type Choice = [decision: ProposalChoice, label: string, said: string];
@@ -19,7 +20,7 @@ const GRANTS: Choice[] = [
   ["hour", "For an hour", "Accepted for an hour."],
 ];
 
-export function Proposals(): VNode {
+export function Proposals(): ReactNode {
   const nameOf = useNames();
   return (
     <ReviewPage>
@@ -33,38 +34,31 @@ export function Proposals(): VNode {
       >
         {(rows) => rows.toReversed().map((proposal) => <Pending key={proposal.id} {...proposal} />)}
       </List>
-      <History query={usePaged<Proposal>("/proposals", "proposals", HISTORY_MS)}>
-        {(rows) => (
-          <Table
-            rows={rows}
-            keyOf={byId}
-            columns={[
-              {
-                title: "Proposal",
-                cell: ({ tool, agent, reason }) => (
-                  <RowTitle title={tool ? `${tool} on ${agent}` : agent} note={reason} />
-                ),
-              },
-              { title: "From", cell: ({ person }) => <bdi>{nameOf(person)}</bdi> },
-              { title: "Outcome", cell: ({ status }) => <Badge word={status} /> },
-              { title: "Asked", look: "end", cell: ({ createdAt }) => <Time at={createdAt} /> },
-            ]}
-          />
-        )}
-      </History>
+      <History
+        query={usePaged<Proposal>("/proposals", "proposals", HISTORY_MS)}
+        columns={[
+          {
+            title: "Proposal",
+            cell: ({ tool, agent, reason }) => <RowTitle title={tool ? `${tool} on ${agent}` : agent} note={reason} />,
+          },
+          { title: "From", cell: ({ person }) => <bdi>{nameOf(person)}</bdi> },
+          { title: "Outcome", cell: ({ status }) => <Badge word={status} /> },
+          { title: "Asked", look: "end", cell: ({ createdAt }) => <Time at={createdAt} /> },
+        ]}
+      />
     </ReviewPage>
   );
 }
 
-function Pending({ id, card, change }: Proposal): VNode {
+function Pending({ id, card, change }: Proposal): ReactNode {
   const choices: Choice[] = [
     ...(change ? GRANTS : [["note", "Noted", "Noted."] satisfies Choice]),
     ["decline", "Deny", "Denied."],
   ];
   return (
-    <section class="panel stack pending">
+    <section className="panel stack pending">
       <CardBody card={card} />
-      <div class="row wrap">
+      <div className="row wrap">
         {choices.map(([decision, label, said], index) => (
           <Button
             key={decision}

@@ -1,14 +1,14 @@
-import type { ComponentChildren, VNode } from "preact";
+import type { ReactNode } from "react";
 import type { Work } from "../../../work.ts";
-import { LIVE_MS, useQuery } from "../../data/query.ts";
+import { LIVE_MS, useGet } from "../../data/query.ts";
 import { useIsOwner } from "../../data/team.ts";
 import { Page } from "../../ui/page.tsx";
 
 /** What has been decided changes less often than what is waiting. */
 export const HISTORY_MS = 10_000;
 
-export function ReviewPage({ children, actions }: { children: ComponentChildren; actions?: VNode }): VNode {
-  const counts = useQuery<Work>("/console/work", LIVE_MS).data?.toReview;
+export function ReviewPage({ children, actions }: { children: ReactNode; actions?: ReactNode }): ReactNode {
+  const counts = useGet<Work>("/console/work", LIVE_MS).data?.toReview;
   const tabs = [
     { href: "#/approvals", label: "Approvals", count: counts?.approvals },
     { href: "#/proposals", label: "Proposals", count: counts?.proposals },

@@ -1,7 +1,6 @@
 import { zipSync } from "fflate";
-import { Check, Upload, WandSparkles } from "lucide-preact";
-import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { Check, Upload, WandSparkles } from "lucide-react";
+import { type ReactNode, useState } from "react";
 import type { ImportedSkills, Skill } from "../../../../api/records.ts";
 import { revealed } from "../../../../text/invisible.ts";
 import { clip, someOf } from "../../../../text/text.ts";
@@ -13,8 +12,9 @@ import { Button } from "../../ui/button.tsx";
 import { Field, filled, LinesField, SelectField, TextField } from "../../ui/fields.tsx";
 import { FormDialog, RemoveButton } from "../../ui/form.tsx";
 import { counted } from "../../ui/format.ts";
+import { List } from "../../ui/list.tsx";
 import { Badge } from "../../ui/marks.tsx";
-import { Empty, List, Notice } from "../../ui/states.tsx";
+import { Empty, Notice } from "../../ui/states.tsx";
 import { RowTitle, Table } from "../../ui/table.tsx";
 import { HISTORY_MS, ReviewPage } from "./review.tsx";
 
@@ -24,7 +24,7 @@ const review = ({ name, revision }: Skill, approved: boolean): Promise<string> =
 const agentsOf = ({ agents }: Skill): string =>
   agents.includes("*") ? "every agent" : agents.join(", ") || "no agent";
 
-export function Skills(): VNode {
+export function Skills(): ReactNode {
   const [edited, edit] = useState<Skill>();
   const [importing, setImporting] = useState(false);
   const [imported, setImported] = useState<ImportedSkills["skills"]>([]);
@@ -82,20 +82,20 @@ export function Skills(): VNode {
   );
 }
 
-function Pending({ skill }: { skill: Skill }): VNode {
+function Pending({ skill }: { skill: Skill }): ReactNode {
   const nameOf = useNames();
   return (
-    <section class="panel stack pending">
+    <section className="panel stack pending">
       <header>
         <h2>{skill.name}</h2>
         <small>
           From <bdi>{nameOf(skill.writer ?? "someone who has left")}</bdi>, for {agentsOf(skill)}
         </small>
       </header>
-      <p class="prose result" dir="auto">
+      <p className="prose result" dir="auto">
         {revealed(`${skill.description}\n\n${skill.body}`)}
       </p>
-      <div class="row">
+      <div className="row">
         <Button icon={Check} look="primary" action={() => review(skill, true)}>
           Approve
         </Button>
@@ -107,8 +107,8 @@ function Pending({ skill }: { skill: Skill }): VNode {
   );
 }
 
-function SkillForm({ skill, onClose }: { skill: Skill; onClose: () => void }): VNode {
-  const draft = useDraft(`skill ${skill.name}`, skill);
+function SkillForm({ skill, onClose }: { skill: Skill; onClose: () => void }): ReactNode {
+  const draft = useDraft(skill);
   const path = `/skills/${skill.name}`;
   async function save(): Promise<string> {
     const agents = filled(draft.value.agents);
@@ -141,7 +141,7 @@ async function zipOf(files: File[]): Promise<Blob> {
   return new Blob([zipSync(Object.fromEntries(await Promise.all(entries)), { level: 0 })]);
 }
 
-function ImportForm(props: { onImported: (skills: ImportedSkills["skills"]) => void; onClose: () => void }): VNode {
+function ImportForm(props: { onImported: (skills: ImportedSkills["skills"]) => void; onClose: () => void }): ReactNode {
   const [files, setFiles] = useState<File[]>([]);
   const [agents, setAgents] = useState("griffin");
   async function save(): Promise<string> {
@@ -160,7 +160,7 @@ function ImportForm(props: { onImported: (skills: ImportedSkills["skills"]) => v
   return (
     <FormDialog title="Import skills" verb="Import" save={save} onClose={props.onClose}>
       <Field label="A folder">
-        {(tie) => <input {...tie} type="file" {...{ webkitdirectory: true }} onChange={onChange} />}
+        {(tie) => <input {...tie} type="file" {...{ webkitdirectory: "" }} onChange={onChange} />}
       </Field>
       <Field label="Or a zip file" hint="A skill replaces the one with its name, and is shared at once.">
         {(tie) => <input {...tie} type="file" accept=".zip,.skill" onChange={onChange} />}

@@ -1,4 +1,4 @@
-import type { VNode } from "preact";
+import type { ReactNode } from "react";
 import type { z } from "zod";
 import type { InspectedRun } from "../../../../reports/inspect.ts";
 import { compact, whole } from "../../ui/format.ts";
@@ -6,7 +6,7 @@ import { compact, whole } from "../../ui/format.ts";
 type Sizes = NonNullable<z.output<typeof InspectedRun>["prompt"]>;
 
 /** What a run's latest request was made of, in estimated tokens. */
-export function PromptSizes({ prompt, spent }: { prompt: Sizes; spent: string }): VNode {
+export function PromptSizes({ prompt, spent }: { prompt: Sizes; spent: string }): ReactNode {
   const sections = Object.entries(prompt.sections).sort(([, a], [, b]) => b - a);
   const parts = [
     ...sections.map(([name, tokens]) => ({ name, tokens, look: undefined })),
@@ -14,30 +14,30 @@ export function PromptSizes({ prompt, spent }: { prompt: Sizes; spent: string })
     { name: "history", tokens: prompt.historyTokens, look: "history" },
   ].map(({ look, ...part }, index) => ({
     ...part,
-    swatch: { class: look, style: { "--hue": 275 - index * 40, "--share": part.tokens } },
+    swatch: { className: look, style: { "--hue": 275 - index * 40, "--share": part.tokens } },
   }));
   return (
-    <div class="prompt">
-      <small class="row wrap">
-        <span class="grow">
+    <div className="prompt">
+      <small className="row wrap">
+        <span className="grow">
           Latest prompt: about {compact(parts.reduce((sum, { tokens }) => sum + tokens, 0))} tokens
         </span>
         <span>Whole run: {spent}</span>
       </small>
-      <div class="shares" aria-hidden="true">
+      <div className="shares" aria-hidden="true">
         {parts.map(({ name, swatch }) => (
           <i key={name} {...swatch} />
         ))}
       </div>
-      <ul class="legend">
+      <ul className="legend">
         {parts.map(({ name, tokens, swatch }) => (
           <li key={name}>
             <i {...swatch} />
-            {name} <span class="muted">{whole(tokens)}</span>
+            {name} <span className="muted">{whole(tokens)}</span>
           </li>
         ))}
         {prompt.dropped.map((name) => (
-          <li key={name} class="muted">
+          <li key={name} className="muted">
             {name} dropped
           </li>
         ))}

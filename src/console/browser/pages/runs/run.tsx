@@ -1,11 +1,10 @@
-import { CircleStop, ScrollText } from "lucide-preact";
-import { Fragment, type VNode } from "preact";
-import { useState } from "preact/hooks";
+import { CircleStop, ScrollText } from "lucide-react";
+import { Fragment, type ReactNode, useState } from "react";
 import type { z } from "zod";
 import type { InspectedRun } from "../../../../reports/inspect.ts";
 import type { RunRecord } from "../../../../reports/runs.ts";
 import { write } from "../../data/api.ts";
-import { LIVE_MS, useQuery } from "../../data/query.ts";
+import { LIVE_MS, useGet } from "../../data/query.ts";
 import { useIsOwner, useNames } from "../../data/team.ts";
 import { Button } from "../../ui/button.tsx";
 import { compact, counted, duration, exactTime } from "../../ui/format.ts";
@@ -33,9 +32,9 @@ export const tookOf = ({ createdAt, endedAt }: RunRecord): string =>
 
 const stop = (id: string): Promise<string> => write("POST", `/runs/${id}/cancel`).then(() => "Stopped.");
 
-export function RunPage({ id }: { id: string }): VNode {
+export function RunPage({ id }: { id: string }): ReactNode {
   const [ended, setEnded] = useState(false);
-  const query = useQuery<Inspected>(`/runs/${id}`, ended ? undefined : LIVE_MS / 2);
+  const query = useGet<Inspected>(`/runs/${id}`, ended ? false : LIVE_MS / 2);
   const tree = query.data?.tree ?? [];
   const top = tree.find((run) => run.id === run.treeId);
   if (top && !ended && !tree.some(isLive)) setEnded(true);
@@ -100,17 +99,17 @@ function Branch({
   run: RunDetail;
   byParent: Map<string | null, RunDetail[]>;
   nameOf: (link: string) => string;
-}): VNode {
+}): ReactNode {
   const { usage, calls, prompt, result } = run;
   const read = usage.tokens - usage.outputTokens;
   return (
-    <div class="branch">
-      <section class="panel stack" aria-label={`Run of ${run.agent}`}>
-        <header class="row wrap">
+    <div className="branch">
+      <section className="panel stack" aria-label={`Run of ${run.agent}`}>
+        <header className="row wrap">
           <Avatar agent name={run.agent} />
-          <div class="grow">
+          <div className="grow">
             <h2>
-              {run.agent} {run.role && <bdi class="muted">as {run.role}</bdi>}
+              {run.agent} {run.role && <bdi className="muted">as {run.role}</bdi>}
             </h2>
             <small>
               for <Chain links={run.chain} nameOf={nameOf} /> · {counted(run.steps, "step")} · {tookOf(run)}
@@ -123,7 +122,7 @@ function Branch({
         </header>
         {calls.length > 0 && <Calls calls={calls} />}
         {result && (
-          <div class="result">
+          <div className="result">
             <Markdown text={result} />
           </div>
         )}
@@ -141,7 +140,7 @@ function Branch({
   );
 }
 
-export const Chain = ({ links, nameOf }: { links: string[]; nameOf: (link: string) => string }): VNode => (
+export const Chain = ({ links, nameOf }: { links: string[]; nameOf: (link: string) => string }): ReactNode => (
   <>
     {links.map((link, index) => (
       <span key={index}>
@@ -153,17 +152,17 @@ export const Chain = ({ links, nameOf }: { links: string[]; nameOf: (link: strin
 );
 
 /** Those that the model made, or with `script` those that one of its scripts made. */
-function Calls({ calls, script }: { calls: RunDetail["calls"]; script?: string }): VNode {
+function Calls({ calls, script }: { calls: RunDetail["calls"]; script?: string }): ReactNode {
   const byScript = Map.groupBy(calls, (call) => call.script);
   return (
-    <ol class="items calls">
+    <ol className="items calls">
       {byScript.get(script)?.map((call) => {
         const made = byScript.get(call.id) ?? [];
         return (
           <Fragment key={call.id}>
             <Call {...call} />
             {(call.code || made.length > 0) && (
-              <li class="script">
+              <li className="script">
                 <details open={made.length <= OPEN_SCRIPT_CALLS}>
                   <summary>Script, with {counted(made.length, "call")}</summary>
                   {call.code && <pre dir="ltr">{call.code}</pre>}
@@ -178,13 +177,13 @@ function Calls({ calls, script }: { calls: RunDetail["calls"]; script?: string }
   );
 }
 
-function Call({ tool, status, verdicts, reason }: RunDetail["calls"][number]): VNode {
+function Call({ tool, status, verdicts, reason }: RunDetail["calls"][number]): ReactNode {
   const rule = verdicts.findLast(({ verdict }) => verdict !== "allow");
   return (
-    <li class="row">
+    <li className="row">
       <Dot status={status} />
-      <div class="grow">
-        <span class="mono">{tool ?? "an unknown tool"}</span>
+      <div className="grow">
+        <span className="mono">{tool ?? "an unknown tool"}</span>
         {rule && <small dir="auto">{reason ?? `Rule: ${[rule.rule, rule.ruleName].filter(Boolean).join(" ")}`}</small>}
       </div>
       {status !== "done" && status !== "refused" && <small>{status === "unknown" ? "outcome unknown" : status}</small>}

@@ -1,16 +1,17 @@
-import { Activity } from "lucide-preact";
-import type { VNode } from "preact";
+import { Activity } from "lucide-react";
+import type { ReactNode } from "react";
 import type { RunRecord } from "../../../../reports/runs.ts";
 import { withQuery } from "../../data/api.ts";
 import { LIVE_MS, usePaged } from "../../data/query.ts";
-import { route, useParam } from "../../data/route.ts";
+import { useParam } from "../../data/route.ts";
 import { optionsOf, useAgents, useIsOwner, useNames, usePeople } from "../../data/team.ts";
 import { Button } from "../../ui/button.tsx";
 import { Select } from "../../ui/fields.tsx";
+import { List } from "../../ui/list.tsx";
 import { Badge, Time } from "../../ui/marks.tsx";
 import { Page } from "../../ui/page.tsx";
-import { Empty, List } from "../../ui/states.tsx";
-import { byId, RowTitle, Table } from "../../ui/table.tsx";
+import { Empty } from "../../ui/states.tsx";
+import { RowTitle } from "../../ui/table.tsx";
 import { describeRun } from "./describe.ts";
 import { RunPage, tookOf } from "./run.tsx";
 
@@ -23,12 +24,11 @@ const STATUSES = [
   ["cancelled", "Cancelled"],
 ] as const;
 
-export function Runs(): VNode {
-  const [, id] = route.use().path;
+export function Runs({ id }: { id?: string }): ReactNode {
   return id ? <RunPage id={id} /> : <RunList />;
 }
 
-function RunList(): VNode {
+function RunList(): ReactNode {
   const [status, person, agent, session] = [
     useParam("status"),
     useParam("person"),
@@ -46,7 +46,7 @@ function RunList(): VNode {
       title="Runs"
       lead={isOwner ? "Everyone's work. You see what was called, but not what was said." : "Your work, newest first."}
     >
-      <div class="row wrap filters">
+      <div className="row wrap filters">
         <Select<string> label="Status" options={STATUSES} {...status} />
         {isOwner && <Select label="Person" options={[["", "Anyone"], ...people]} {...person} />}
         {isOwner && <Select label="Agent" options={[["", "Any agent"], ...agents]} {...agent} />}
@@ -59,22 +59,15 @@ function RunList(): VNode {
             Every message, job and alert that an agent works on is a run.
           </Empty>
         }
-      >
-        {(rows) => (
-          <Table
-            rows={rows}
-            keyOf={byId}
-            columns={[
-              { title: "Run", cell: (run) => <RowTitle title={describeRun(run, nameOf)} href={`#/runs/${run.id}`} /> },
-              { title: "Agent", cell: (run) => run.agent },
-              { title: "Status", cell: (run) => <Badge word={run.status} /> },
-              { title: "Steps", look: "end", cell: ({ steps }) => steps },
-              { title: "Took", look: "end", cell: tookOf },
-              { title: "Started", look: "end", cell: ({ createdAt }) => <Time at={createdAt} /> },
-            ]}
-          />
-        )}
-      </List>
+        columns={[
+          { title: "Run", cell: (run) => <RowTitle title={describeRun(run, nameOf)} href={`#/runs/${run.id}`} /> },
+          { title: "Agent", cell: (run) => run.agent },
+          { title: "Status", cell: (run) => <Badge word={run.status} /> },
+          { title: "Steps", look: "end", cell: ({ steps }) => steps },
+          { title: "Took", look: "end", cell: tookOf },
+          { title: "Started", look: "end", cell: ({ createdAt }) => <Time at={createdAt} /> },
+        ]}
+      />
     </Page>
   );
 }

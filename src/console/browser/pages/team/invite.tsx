@@ -1,6 +1,5 @@
-import { Send } from "lucide-preact";
-import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { Send } from "lucide-react";
+import { type ReactNode, useState } from "react";
 import { write } from "../../data/api.ts";
 import { Button } from "../../ui/button.tsx";
 import { Dialog } from "../../ui/dialog.tsx";
@@ -8,7 +7,7 @@ import { exactTime } from "../../ui/format.ts";
 import { Secret } from "../../ui/marks.tsx";
 import { Notice } from "../../ui/states.tsx";
 
-export function Invite(): VNode {
+export function Invite(): ReactNode {
   const [invitation, setInvitation] = useState<{ expiresAt: string; links: Record<string, string> }>();
   const ways = Object.values(invitation?.links ?? {});
   return (
@@ -22,7 +21,7 @@ export function Invite(): VNode {
       </Button>
       {invitation && (
         <Dialog title="Invite a member" onClose={() => setInvitation(undefined)}>
-          <div class="stack">
+          <div className="stack">
             {ways.length > 0 ? (
               <p>Send this to your colleague. It works once, until {exactTime(invitation.expiresAt)}.</p>
             ) : (

@@ -1,17 +1,17 @@
-import { Plus, Users } from "lucide-preact";
-import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { Plus, Users } from "lucide-react";
+import { type ReactNode, useState } from "react";
 import type { Person } from "../../../../people/person.ts";
-import { create, write } from "../../data/api.ts";
+import { write } from "../../data/api.ts";
 import { useDraft } from "../../data/draft.ts";
 import { optionsOf, useDepartments, usePeople } from "../../data/team.ts";
 import { Button } from "../../ui/button.tsx";
-import { found, SearchBox, SelectField, TextField } from "../../ui/fields.tsx";
+import { SelectField, TextField } from "../../ui/fields.tsx";
 import { FormDialog, RemoveButton } from "../../ui/form.tsx";
 import { slug } from "../../ui/format.ts";
+import { List } from "../../ui/list.tsx";
 import { Avatar, Badge } from "../../ui/marks.tsx";
-import { Empty, List, useFirst } from "../../ui/states.tsx";
-import { byId, RowTitle, Table } from "../../ui/table.tsx";
+import { Empty } from "../../ui/states.tsx";
+import { RowTitle } from "../../ui/table.tsx";
 import { Invite } from "./invite.tsx";
 import { TeamPage } from "./team.tsx";
 
@@ -21,12 +21,9 @@ const ROLES = [
   ["owner", "Owner"],
 ] as const;
 
-export function People(): VNode {
-  const [search, setSearch] = useState("");
+export function People(): ReactNode {
   const [edited, edit] = useState<Person>();
-  const people = useFirst(usePeople(), (all) =>
-    all.filter(({ id, name }) => found(search, id, name)).sort((a, b) => a.name.localeCompare(b.name)),
-  );
+  const people = usePeople();
   const departments = new Map(optionsOf(useDepartments().data));
   return (
     <TeamPage
@@ -39,48 +36,39 @@ export function People(): VNode {
         </>
       }
     >
-      <div class="row">
-        <SearchBox label="Find a person" value={search} onChange={setSearch} />
-      </div>
       <List
         query={people}
+        search={{ label: "Find a person", in: ({ id, name }) => [id, name] }}
         empty={
           <Empty icon={Users} title="Nobody matches">
             Try part of a name or an id.
           </Empty>
         }
-      >
-        {(rows) => (
-          <Table
-            rows={rows}
-            keyOf={byId}
-            columns={[
-              {
-                title: "Name",
-                cell: (person) => (
-                  <RowTitle
-                    title={person.name}
-                    note={person.id}
-                    lead={<Avatar name={person.name} />}
-                    onClick={() => edit(person)}
-                  />
-                ),
-              },
-              { title: "Role", cell: ({ role }) => <Badge word={role} /> },
-              {
-                title: "Department",
-                cell: ({ department }) => department && <bdi>{departments.get(department) ?? department}</bdi>,
-              },
-              {
-                title: "Messengers",
-                cell: ({ telegramId, slackId }) =>
-                  [telegramId && "Telegram", slackId && "Slack"].filter(Boolean).join(", "),
-              },
-              { title: "Agent", cell: ({ agent }) => <a href={`#/agents/${agent}`}>{agent}</a> },
-            ]}
-          />
-        )}
-      </List>
+        columns={[
+          {
+            title: "Name",
+            cell: (person) => (
+              <RowTitle
+                title={person.name}
+                note={person.id}
+                lead={<Avatar name={person.name} />}
+                onClick={() => edit(person)}
+              />
+            ),
+          },
+          { title: "Role", cell: ({ role }) => <Badge word={role} /> },
+          {
+            title: "Department",
+            cell: ({ department }) => department && <bdi>{departments.get(department) ?? department}</bdi>,
+          },
+          {
+            title: "Messengers",
+            cell: ({ telegramId, slackId }) =>
+              [telegramId && "Telegram", slackId && "Slack"].filter(Boolean).join(", "),
+          },
+          { title: "Agent", cell: ({ agent }) => <a href={`#/agents/${agent}`}>{agent}</a> },
+        ]}
+      />
       {edited && <PersonForm person={edited} onClose={() => edit(undefined)} />}
     </TeamPage>
   );
@@ -90,7 +78,7 @@ export const TimeZoneField = (props: {
   value?: string | null;
   onChange: (zone: string) => void;
   placeholder: string;
-}): VNode => (
+}): ReactNode => (
   <TextField
     label="Time zone"
     suggestions={Intl.supportedValuesOf("timeZone")}
@@ -100,9 +88,9 @@ export const TimeZoneField = (props: {
   />
 );
 
-function PersonForm({ person, onClose }: { person: Person; onClose: () => void }): VNode {
+function PersonForm({ person, onClose }: { person: Person; onClose: () => void }): ReactNode {
   const isNew = person === NOBODY;
-  const draft = useDraft(`person ${person.id}`, { ...person, telegramId: String(person.telegramId ?? "") });
+  const draft = useDraft({ ...person, telegramId: String(person.telegramId ?? "") });
   const id = draft.value.id || slug(draft.value.name);
   const departments = optionsOf(useDepartments().data);
 
@@ -112,7 +100,7 @@ function PersonForm({ person, onClose }: { person: Person; onClose: () => void }
     const changes = Object.fromEntries(
       Object.entries(typed).map(([name, value]) => [name, value === "" ? null : value]),
     );
-    await (isNew ? create("/people", { ...NOBODY, ...changes, id }) : write("PATCH", `/people/${id}`, changes));
+    await (isNew ? write("POST", "/people", { ...NOBODY, ...changes, id }) : write("PATCH", `/people/${id}`, changes));
     return "Saved.";
   }
 
@@ -125,7 +113,7 @@ function PersonForm({ person, onClose }: { person: Person; onClose: () => void }
   );
   return (
     <FormDialog title={isNew ? "Add a person" : person.name} {...{ draft, save, onClose, aside }}>
-      <div class="columns">
+      <div className="columns">
         <TextField label="Name" required {...draft.bind("name")} />
         <TextField label="Id" code placeholder={id} disabled={!isNew} {...draft.bind("id")} />
         <SelectField label="Role" options={ROLES} {...draft.bind("role")} />

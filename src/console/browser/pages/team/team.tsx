@@ -1,4 +1,4 @@
-import type { ComponentChildren, VNode } from "preact";
+import type { ReactNode } from "react";
 import { Page } from "../../ui/page.tsx";
 
 const TABS = [
@@ -7,6 +7,6 @@ const TABS = [
   { href: "#/company", label: "Company" },
 ];
 
-export const TeamPage = (props: { actions?: VNode; children: ComponentChildren }): VNode => (
+export const TeamPage = (props: { actions?: ReactNode; children: ReactNode }): ReactNode => (
   <Page title="Team" lead="Who may use Deputy, and what its agents know of the company." tabs={TABS} {...props} />
 );

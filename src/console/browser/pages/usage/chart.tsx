@@ -1,5 +1,4 @@
-import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { type KeyboardEvent, type ReactNode, useState } from "react";
 import type { UsageReport } from "../../../../reports/usage.ts";
 import { compact, whole } from "../../ui/format.ts";
 
@@ -24,7 +23,7 @@ function lineStep(highest: number): number {
 }
 
 /** A stacked bar for each day. The pointer or the arrow keys pick one, and the legend then gives its numbers. */
-export function UsageChart({ report }: { report: UsageReport }): VNode {
+export function UsageChart({ report }: { report: UsageReport }): ReactNode {
   const days = report.days.toReversed();
   const [index, pick] = useState<number>();
   const picked = index === undefined ? undefined : days[index];
@@ -37,25 +36,25 @@ export function UsageChart({ report }: { report: UsageReport }): VNode {
 
   return (
     <>
-      <ul class="legend" aria-live="polite">
+      <ul className="legend" aria-live="polite">
         <li>
           <strong>{picked ? dateOf(picked.day) : `${days.length} days`}</strong>
         </li>
         {KINDS.map(([kind, label]) => (
           <li key={kind}>
-            <i class={kind} />
-            {label} <span class="muted">{compact((picked ?? report.total)[kind])}</span>
+            <i className={kind} />
+            {label} <span className="muted">{compact((picked ?? report.total)[kind])}</span>
           </li>
         ))}
       </ul>
-      <div class="chart">
-        <div class="scale" aria-hidden="true">
+      <div className="chart">
+        <div className="scale" aria-hidden="true">
           {Array.from({ length: LINES + 1 }, (_, line) => (
             <span key={line}>{compact((LINES - line) * step)}</span>
           ))}
         </div>
         <div
-          class="bars"
+          className="bars"
           role="group"
           aria-label="Tokens by day. Use the arrow keys."
           tabIndex={0}
@@ -67,16 +66,16 @@ export function UsageChart({ report }: { report: UsageReport }): VNode {
               key={day.day}
               role="img"
               aria-label={`${dateOf(day.day)}: ${whole(day.tokens)} tokens`}
-              class={at === index ? "picked" : undefined}
+              className={at === index ? "picked" : undefined}
               onMouseEnter={() => pick(at)}
             >
               {KINDS.map(([kind]) => (
-                <i key={kind} class={kind} style={{ "--share": day[kind] / (step * LINES) }} />
+                <i key={kind} className={kind} style={{ "--share": day[kind] / (step * LINES) }} />
               ))}
             </div>
           ))}
         </div>
-        <div class="dates" aria-hidden="true">
+        <div className="dates" aria-hidden="true">
           {[0, days.length >> 1, -1].map((at) => (
             <span key={at}>{dateOf(days.at(at)?.day)}</span>
           ))}

@@ -1,16 +1,17 @@
-import { ChartColumn } from "lucide-preact";
-import type { VNode } from "preact";
+import { ChartColumn } from "lucide-react";
+import type { ReactNode } from "react";
 import type { NamedSpend, Spend, UsageReport } from "../../../../reports/usage.ts";
 import { describeCost } from "../../../../text/money.ts";
 import { withQuery } from "../../data/api.ts";
-import { useQuery } from "../../data/query.ts";
+import { useGet } from "../../data/query.ts";
 import { useParam } from "../../data/route.ts";
 import { optionsOf, useIsOwner, usePeople } from "../../data/team.ts";
 import { Select } from "../../ui/fields.tsx";
 import { compact, whole } from "../../ui/format.ts";
+import { List } from "../../ui/list.tsx";
 import { Figures, Page, Panel } from "../../ui/page.tsx";
-import { Empty, List, Loaded, useFirst } from "../../ui/states.tsx";
-import { byId, RowTitle, Table } from "../../ui/table.tsx";
+import { Empty, Loaded } from "../../ui/states.tsx";
+import { RowTitle } from "../../ui/table.tsx";
 import { UsageChart } from "./chart.tsx";
 
 const PERIODS = [
@@ -19,9 +20,9 @@ const PERIODS = [
   ["90", "Last 90 days"],
 ] as const;
 
-export function Usage(): VNode {
+export function Usage(): ReactNode {
   const [days, person] = [useParam("days"), useParam("person")];
-  const query = useQuery<UsageReport>(withQuery("/usage", { days: days.value, person: person.value }));
+  const query = useGet<UsageReport>(withQuery("/usage", { days: days.value, person: person.value }));
   const people = optionsOf(usePeople().data);
   const isOwner = useIsOwner();
   return (
@@ -40,7 +41,7 @@ export function Usage(): VNode {
   );
 }
 
-function Report({ report }: { report: UsageReport }): VNode {
+function Report({ report }: { report: UsageReport }): ReactNode {
   const { total, days, people, agents, models, jobs } = report;
   const [today = total] = days;
   if (people.length === 0) {
@@ -64,7 +65,9 @@ function Report({ report }: { report: UsageReport }): VNode {
         ]}
       />
       {total.unpricedCalls > 0 && (
-        <p class="muted">An unpriced model is bound by tokens alone. An owner can give it a price under Settings.</p>
+        <p className="muted">
+          An unpriced model is bound by tokens alone. An owner can give it a price under Settings.
+        </p>
       )}
       <Panel title="Tokens by day">
         <UsageChart report={report} />
@@ -85,25 +88,21 @@ function Shares({
   title: string;
   groups: (NamedSpend & { id: string })[];
   total: Spend;
-}): VNode {
+}): ReactNode {
   return (
-    <List query={useFirst({ data: groups })} empty={null}>
-      {(rows) => (
-        <Table
-          rows={rows}
-          keyOf={byId}
-          columns={[
-            { title, cell: ({ name }) => <RowTitle title={name} /> },
-            {
-              title: "Share of tokens",
-              cell: ({ tokens }) => <div class="meter" style={{ "--share": tokens / (total.tokens || 1) }} />,
-            },
-            { title: "Model calls", look: "end", cell: ({ modelCalls }) => whole(modelCalls) },
-            { title: "Tokens", look: "end", cell: ({ tokens }) => whole(tokens) },
-            { title: "Cost", look: "end", cell: describeCost },
-          ]}
-        />
-      )}
-    </List>
+    <List
+      query={{ data: groups }}
+      empty={null}
+      columns={[
+        { title, cell: ({ name }) => <RowTitle title={name} /> },
+        {
+          title: "Share of tokens",
+          cell: ({ tokens }) => <div className="meter" style={{ "--share": tokens / (total.tokens || 1) }} />,
+        },
+        { title: "Model calls", look: "end", cell: ({ modelCalls }) => whole(modelCalls) },
+        { title: "Tokens", look: "end", cell: ({ tokens }) => whole(tokens) },
+        { title: "Cost", look: "end", cell: describeCost },
+      ]}
+    />
   );
 }

@@ -40,12 +40,12 @@ export async function startGitea() {
   const env = { PATH: `${pathIn("programs", "bin")}:${process.env.PATH}`, HOME: folder };
   const gitea = (...args: string[]) => promisify(execFile)(program, ["--config", config, ...args], { env });
 
-  /** Makes an account, and gives its password, a token with every scope, and the API as that account. */
-  async function addUser(name: string, { admin = false } = {}) {
+  /** Makes an account, and gives its password, a token, and the API as that account. */
+  async function addUser(name: string, { admin = false, scopes = ["all"] } = {}) {
     const account = ["--username", name, "--password", PASSWORD, "--email", `${name}@example.com`];
     await gitea("admin", "user", "create", ...account, `--admin=${admin}`, "--must-change-password=false");
     const signedIn = jsonApi(`${url}/api/v1`, `Basic ${btoa(`${name}:${PASSWORD}`)}`);
-    const { sha1: token } = await signedIn("POST", `/users/${name}/tokens`, { name: "test", scopes: ["all"] });
+    const { sha1: token } = await signedIn("POST", `/users/${name}/tokens`, { name: "test", scopes });
     return { password: PASSWORD, token, api: jsonApi(`${url}/api/v1`, `token ${token}`) };
   }
 

@@ -19,8 +19,9 @@ export async function zoneFor(
 ): Promise<string | undefined> {
   const known = zoneOf(snapshot);
   if (when.timezone) {
-    // A job for someone else may be in their zone.
-    if (!known && snapshot.person && !when.to) await learnZone(tx, snapshot.person.id, when.timezone);
+    // A job for someone else may be in their zone, and one that needs no zone may have been given any.
+    if (!known && snapshot.person && !when.to && dependsOnZone(when))
+      await learnZone(tx, snapshot.person.id, when.timezone);
     return when.timezone;
   }
   // A job that needed no zone was given UTC, which nobody chose.

@@ -26,7 +26,8 @@ describe.each(MESSENGERS)("the right hour on %s", (messenger) => {
 
   it("is not needed for an interval, and is the company's for someone without their own", async () => {
     const { stage, inPrivate } = await openRoom(messenger);
-    await inPrivate("ann", order("jobs_create", { prompt: "Look", every: "2h" }));
+    // Models fill in every field, and this zone is not one that the person gave.
+    await inPrivate("ann", order("jobs_create", { prompt: "Look", every: "2h", timezone: "UTC" }));
     const { id } = await stage.db.job.findFirstOrThrow();
     const change = order("jobs_update", { id, cron: DIGEST.cron });
     expect((await inPrivate("ann", change))[1]?.last.text).toContain("ask where they are");

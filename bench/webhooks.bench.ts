@@ -31,7 +31,9 @@ test("webhooks", async () => {
   /** Returns how long the 202 took. */
   async function send(number: number): Promise<number> {
     const body = eventOf(number);
-    const headers = { "x-hub-signature-256": `sha256=${createHmac("sha256", webhook.secret).update(body).digest("hex")}` };
+    const headers = {
+      "x-hub-signature-256": `sha256=${createHmac("sha256", webhook.secret).update(body).digest("hex")}`,
+    };
     const sentAt = performance.now();
     const answer = await (await fetch(webhook.url, { method: "POST", headers, body })).text();
     if (!answer.includes("queued")) throw new Error(`Event ${number} was answered ${answer}`);
@@ -40,7 +42,8 @@ test("webhooks", async () => {
   /** Each leaves on time, however long those before it take. */
   const storm = (first: number) =>
     Promise.all(range(EVENTS).map((number) => sleep((number * STORM_MS) / EVENTS).then(() => send(first + number))));
-  const drained = () => until(async () => (await sql("SELECT FROM job_events LIMIT 1")).length === 0, DRAINED_WITHIN_MS, 200);
+  const drained = () =>
+    until(async () => (await sql("SELECT FROM job_events LIMIT 1")).length === 0, DRAINED_WITHIN_MS, 200);
 
   async function others(): Promise<number[]> {
     await newSessions(install);

@@ -5,14 +5,13 @@ import type { Tx } from "../db/store.ts";
 import { type Actor, everyPerson, personOf } from "../http/access.ts";
 import { ById, type HttpServices, listRoute, route, saved } from "../http/route.ts";
 import { Id } from "../input/ids.ts";
-import { Problem } from "../input/problem.ts";
 import { type Author, personAsAuthor, requireTool } from "../jobs/author.ts";
 import { runJobNow } from "../jobs/fire.ts";
 import { getJob, Job, JobPatch, type JobRow, toJob, webhookOf } from "../jobs/job.ts";
 import { changeJob, deleteJob, saveJob } from "../jobs/jobs.ts";
 import { confirmLogins } from "../jobs/logins.ts";
+import { requireReachable } from "../jobs/recipient.ts";
 import { type Install, issueSecret, lacksSecret, webhookUrl } from "../jobs/webhooks/secret.ts";
-import { clip } from "../text/text.ts";
 
 /** An owner reaches every job, and a member only their own. */
 const within = (actor: Actor): Link | undefined =>
@@ -38,9 +37,8 @@ function shown(install: Install, job: JobRow, secret?: string): Job {
 }
 
 /** For a job that has just been written. This is the one answer that holds a new webhook's secret. */
-async function finishSaving(tx: Tx, services: HttpServices, job: JobRow, { deliverTo }: JobPatch): Promise<Job> {
-  if (deliverTo instanceof Object && !services.messengers.has(deliverTo.channel))
-    throw new Problem("invalid", `deliverTo: no messenger "${clip(deliverTo.channel, 64)}" is set up`);
+async function finishSaving(tx: Tx, services: HttpServices, job: JobRow): Promise<Job> {
+  await requireReachable(tx.db, services, job);
   await confirmLogins(tx, services.toolbox, job);
   return shown(services, job, lacksSecret(job) ? await issueSecret(tx, services, job) : undefined);
 }
@@ -71,7 +69,7 @@ export const jobRoutes = [
         const replaces = body.id && (await tx.db.job.count({ where: { id: body.id, root: within(actor) } }));
         await requireTool(tx, services.toolbox, actor, body.agent, replaces ? "jobs_update" : "jobs_create", body);
         const written = await saveJob(tx, body, authorOf(actor), within(actor));
-        return { ...written, job: await finishSaving(tx, services, written.job, body) };
+        return { ...written, job: await finishSaving(tx, services, written.job) };
       });
       return saved(job, created);
     },
@@ -98,7 +96,7 @@ export const jobRoutes = [
       services.store.transact(async (tx) => {
         await jobFor(tx, services, actor, "jobs_update", { ...body, id: params.id });
         const job = await changeJob(tx, params.id, body, authorOf(actor), within(actor));
-        return finishSaving(tx, services, job, body);
+        return finishSaving(tx, services, job);
       }),
   }),
   route({

@@ -17,6 +17,7 @@ const Claims = z.object({
     .object({
       id: z.string(),
       onSchedule: z.boolean(),
+      onWebhook: z.literal(true).optional(),
       /** The connections on which it may use its creator's own login. `none` if someone else started it. */
       logins: z.union([z.enum(["all", "none"]), z.array(z.string())]).optional(),
     })

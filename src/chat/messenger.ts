@@ -25,7 +25,7 @@ export type Inbound = {
   | {
       kind: "message";
       said: Said;
-      /** In a group: it mentions the bot or replies to it. Always true in private. */
+      /** In a group: it mentions the bot, or replies to it and not just in its thread. Always true in private. */
       addressed: boolean;
       /** It mentions someone else, or replies to them. */
       toOthers?: boolean;

@@ -6,9 +6,7 @@ import type { JobEvent } from "../db/generated/client.ts";
 import type { Tx } from "../db/store.ts";
 import { newId } from "../input/ids.ts";
 import { Problem } from "../input/problem.ts";
-import { usualChat } from "../outbox/chats.ts";
-import { addressOf } from "../outbox/post.ts";
-import { OUTSIDE, typedMarks } from "../policy/marks.ts";
+import { OUTSIDE, STRANGER, typedMarks, voiceMark } from "../policy/marks.ts";
 import { audienceAt, audienceOf } from "../runs/audience.ts";
 import type { Engine } from "../runs/engine.ts";
 import { startRun } from "../runs/start.ts";
@@ -18,6 +16,7 @@ import { whyNotRun } from "./author.ts";
 import { creatorOf, describeRecipient, getJob, JobMarks, type JobRow, lockJob, ToolLimits } from "./job.ts";
 import { pauseIfOverLimit } from "./limits.ts";
 import { loginsByHand, loginsOfJob } from "./logins.ts";
+import { recipientChat } from "./recipient.ts";
 import { reportFailure } from "./report.ts";
 import { nextTime } from "./schedule.ts";
 import { SILENCE } from "./silence.ts";
@@ -103,10 +102,9 @@ async function fire(
   if (await isRunning(tx, job)) return { kind: "busy" };
   const obstacle = await whyNotRun(tx, job);
   if (obstacle) return { kind: "refused", reason: obstacle.text };
-  const personId = idIn(audience, "person");
-  const to = audience === "group" ? addressOf(job) : personId && (await usualChat(tx.db, personId));
+  const to = await recipientChat(tx.db, job);
   if (!to && audience !== job.root)
-    return { kind: "refused", reason: `${personId} cannot be reached on any messenger.` };
+    return { kind: "refused", reason: `${describeRecipient(job)} cannot be reached on any messenger.` };
 
   const runId = newId();
   // Only the prompt's addresses are vouched for, never an event's.
@@ -117,10 +115,10 @@ async function fire(
     claims: {
       ...rootClaims(runId, chain, tx.now, ToolLimits.parse(job.toolLimits)),
       depth,
-      job: { id, onSchedule, logins: onSchedule ? loginsOfJob(job) : loginsByHand(job, by) },
+      job: { id, onSchedule, onWebhook: events && true, logins: onSchedule ? loginsOfJob(job) : loginsByHand(job, by) },
     },
     request: events ? `${requestOf(job)}\n\n${describeEvents(events)}` : requestOf(job),
-    marks: events ? [...new Set([...marks, OUTSIDE])] : marks,
+    marks: events ? [...new Set([...marks, OUTSIDE, voiceMark(STRANGER)])] : marks,
     session: to ? audienceAt(to) : audienceOf(audience),
     run: { sourceId: id },
   });

@@ -9,7 +9,6 @@ import type { Tx } from "../db/store.ts";
 import { newId } from "../input/ids.ts";
 import { Problem } from "../input/problem.ts";
 import { OWN_CHANNELS } from "../outbox/channel.ts";
-import { usualChat } from "../outbox/chats.ts";
 import { zoneOf } from "../people/zones.ts";
 import { endPreapprovals } from "../preapprovals/preapprovals.ts";
 import { type Audience, audienceAt, audienceOf } from "../runs/audience.ts";
@@ -193,9 +192,6 @@ async function withAuthority(tx: Tx, content: Content, author: Author): Promise<
     throw new Problem("invalid", `agent: there is no agent "${agentId}"`);
   const job = { ...content, ...authorityOn(agentId, author) };
   await checkRunnable(tx, job);
-  const recipient = job.audience !== job.chain[0] && idIn(job.audience, "person");
-  if (recipient && !(await usualChat(tx.db, recipient)))
-    throw new Problem("invalid", `deliverTo: ${recipient} cannot be reached on any messenger.`);
   if (job.audience === "group") await checkGroup(tx, author, job);
   return job;
 }

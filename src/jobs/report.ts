@@ -37,11 +37,14 @@ export async function reportJob(tx: Tx, run: Run, { status, text, silent, overBu
   if (!answer) return;
 
   const own = isPrivate(run);
-  if (own || run.session.audience === "group") await recordJobAnswer(tx, run.id, answer);
+  const inGroup = run.session.audience === "group";
+  if (own || inGroup) await recordJobAnswer(tx, run.id, answer);
   const about = own ? `: ${codeSpan(gistOf(job))}` : ` from ${creatorOf(job)}`;
   const creator = own ? undefined : await creatorChat(tx, job);
   await post(tx, {
     to: chatOf(run),
+    // By this, later turns in the group find the post and whose words are behind it.
+    runId: inGroup ? run.id : undefined,
     message: { kind: "answer", markdown: `**Job** ${job.id}${about}\n\n${answer}` },
     fallback: creator && { to: creator, card: notice(`The answer of the job ${job.id} could not be delivered.`) },
   });

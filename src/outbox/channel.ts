@@ -33,6 +33,8 @@ export interface Channel {
   send(to: Address, message: Outgoing, resume?: string): AsyncIterable<Sent>;
   /** Redraws a card that went out as `messageIds`. Throws `SendError`. Safe to repeat. */
   edit(to: Address, messageIds: string[], card: Card): Promise<void>;
+  /** Why the platform would refuse a message there, if it says so. Never throws: one that cannot be asked refuses nothing. */
+  whyNotSend?(to: Address): Promise<string | undefined>;
   /** Begins showing work in progress for `userId`. Makes no call by itself. */
   preview(to: Address, userId: string): Preview;
 }

@@ -7,7 +7,7 @@ export interface Letter {
   /** Work that has no chat has no address, and its letters are dropped. */
   to: Address | undefined;
   message: Outgoing;
-  /** The run whose preview this answer replaces. */
+  /** The run that it comes from. An answer replaces that run's preview. */
   runId?: string;
   /** Names every copy of one card, to redraw them together. */
   cardKey?: string;

@@ -57,7 +57,7 @@ async function send(sending: Sending, channel: Channel, row: Outbound): Promise<
     if (!last || last.resume !== undefined) await recordSent(sending, row.id);
     if (row.cardKey?.startsWith(SECRET_CARD) && !OWN_CHANNELS.includes(row.channel))
       await sending.store.db.outbound.deleteMany({ where: { id: row.id } });
-    if (!row.runId) sending.previews.moveDown(addressOf(row));
+    if (!handover) sending.previews.moveDown(addressOf(row));
   } finally {
     handover?.clear();
   }

@@ -21,8 +21,8 @@ export interface Influence {
   /** Others than the root caller will see the answer. */
   shared: boolean;
   trustedHosts: string[];
-  /** Of the people whose words it holds, those who could make this call with no tap. */
-  able: Link[];
+  /** Of the people whose words it holds, those who could not make this call with no tap. */
+  unable: Link[];
 }
 
 /** The other people whose words bear on a call of this tool. */
@@ -62,9 +62,9 @@ export function originOf(tool: ToolOutline, args: unknown): string | undefined {
 const hasHeaders = (args: unknown): boolean => Object.keys(headersOf(args)).length > 0;
 
 export function doubtsAbout(tool: ToolOutline, args: unknown, influence: Influence, attended: boolean): Doubt[] {
-  const { marks, treeId, shared, able } = influence;
+  const { marks, treeId, shared, unable } = influence;
   const isSettled = (mark: string): boolean => tool.effect === "read" && marks.has(mark);
-  const whose = isSettled(readsMark(treeId)) ? [] : voicesOn(tool, marks).filter((who) => !able.includes(who));
+  const whose = isSettled(readsMark(treeId)) ? [] : unable;
   const urls = marks.has(OUTSIDE) ? unvouched(tool, args, influence) : [];
   const doubts: (Doubt | false)[] = [
     whose.length > 0 && { kind: "words", whose },

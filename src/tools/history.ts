@@ -2,7 +2,7 @@ import * as z from "zod";
 import type { Scope } from "../history/indexing.ts";
 import { type Recalled, searchHistory } from "../history/search.ts";
 import { zoneOf } from "../people/zones.ts";
-import { OUTSIDE, STRANGER, typedMarks, voiceMark } from "../policy/marks.ts";
+import { OUTSIDE, typedMarks, voiceMark } from "../policy/marks.ts";
 import { isPrivate } from "../runs/audience.ts";
 import type { Run } from "../runs/run.ts";
 import { defineTool } from "../runs/tools/define-tool.ts";
@@ -20,7 +20,7 @@ function scopeOf(run: Run): Scope | undefined {
 function marksOf({ speaker, root, text, heard }: Recalled, run: Run): string[] {
   if (speaker === "caller" && root === run.root) return typedMarks(text);
   if (isPrivate(run)) return [OUTSIDE];
-  const voices = [voiceMark(speaker === "job" ? STRANGER : root), ...(speaker === "agent" ? heard : [])];
+  const voices = [voiceMark(root), ...(speaker === "caller" ? [] : heard)];
   return [OUTSIDE, ...voices.filter((voice) => !voice.endsWith(`:${run.root}`))];
 }
 

@@ -26,9 +26,11 @@ import {
 } from "../jobs/job.ts";
 import { changeJob, deleteJob, saveJob } from "../jobs/jobs.ts";
 import { confirmLogins } from "../jobs/logins.ts";
+import { type Messengers, requireReachable } from "../jobs/recipient.ts";
 import { sayBack } from "../jobs/say-back.ts";
 import { describeSchedule } from "../jobs/schedule.ts";
 import { type Install, lacksSecret, sendSecret } from "../jobs/webhooks/secret.ts";
+import type { Address } from "../outbox/channel.ts";
 import { cardTo, post } from "../outbox/post.ts";
 import { TimeZone } from "../people/person.ts";
 import { limitRule } from "../policy/limits.ts";
@@ -106,6 +108,17 @@ async function ownJob(tx: Tx, context: CallContext, id: string): Promise<JobRow>
   return job;
 }
 
+/**
+ * Where a job that is asked for in a group posts. On Slack, calling Deputy in a channel begins a thread. A job that
+ * repeats would be buried there, so it posts in the channel itself.
+ */
+async function groupFor(tx: Tx, run: Run, { repeats }: { repeats: boolean }): Promise<Address | undefined> {
+  if (isPrivate(run)) return undefined;
+  const { channel, chat, thread } = run.session;
+  const began = { messageId: thread, session: { audience: "group", channel, chat, thread } };
+  return repeats && (await tx.db.pastMessage.count({ where: began })) > 0 ? { channel, chat } : chatOf(run);
+}
+
 const authorOf = async (tx: Tx, context: CallContext, prompt: string): Promise<Author> =>
   runAsAuthor(context, writtenMarks(prompt, await readMarks(tx.db, context.run.sessionId)));
 
@@ -137,7 +150,7 @@ async function askAhead(tx: Tx, toolbox: Toolbox, job: JobRow, run: Run, allow: 
   return [...new Set(needs.map(({ tool }) => tool))];
 }
 
-type Needs = Pick<Engine, "toolbox"> & Install;
+type Needs = Pick<Engine, "toolbox"> & Install & Messengers;
 
 /** Returns what the model should know of it. */
 async function announce(tx: Tx, needs: Needs, { run }: CallContext, job: JobRow): Promise<string> {
@@ -166,14 +179,10 @@ const jobsCreate = defineTool({
     const { agent = context.run.agentId } = args;
     const rule = whyNotDelegate(context, agent, args.prompt);
     if (rule) return { kind: "refused", rule };
+    const deliverTo = await groupFor(tx, context.run, { repeats: !args.at });
     const { job } = await saveJob(
       tx,
-      {
-        ...args,
-        timezone: await zoneFor(tx, context, args),
-        agent,
-        deliverTo: isPrivate(context.run) ? undefined : chatOf(context.run),
-      },
+      { ...args, timezone: await zoneFor(tx, context, args), agent, deliverTo },
       await authorOf(tx, context, args.prompt),
     );
     const next = await announce(tx, needs, context, job);
@@ -207,6 +216,7 @@ const jobsCreateFor = defineTool({
       await authorOf(tx, context, args.prompt),
       root,
     );
+    await requireReachable(tx.db, needs, job);
     return result(`Saved job ${job.id} for ${to}. ${await announce(tx, needs, context, job)}`);
   }),
 });
@@ -236,6 +246,7 @@ const jobsUpdate = defineTool({
     if (rule) return { kind: "refused", rule };
     const timezone = await zoneFor(tx, context, args, before);
     const job = await changeJob(tx, id, { ...args, timezone }, await authorOf(tx, context, edits.prompt ?? ""), root);
+    await requireReachable(tx.db, needs, job);
     const next = job.revision > before.revision ? await announce(tx, needs, context, job) : describeNext(job);
     // Thrown, so that the job stays paused.
     const beyond = paused === false && (await whyNotStartFromHere(tx, needs.toolbox, context, job));

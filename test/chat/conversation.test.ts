@@ -33,6 +33,37 @@ describe.each(MESSENGERS)("a conversation on %s", (messenger) => {
     expect(await stage.db.pastMessage.count({ where: { text: { contains: "SQLite" } } })).toBe(1);
   });
 
+  it("goes on after Deputy has shared a file there", async () => {
+    const { asks, writes } = await openRoom(messenger);
+    await asks("ann", order("files_write", { path: "plan.txt", content: "Ship it." }));
+    await asks("ann", order("show_media", { path: "plan.txt" }));
+    expect((await asks("bob", "what was that?"))[0]?.text).toContain("Sent plan.txt");
+    expect(await writes("bob", "and then?")).toHaveLength(1);
+  });
+
+  it("holds through a restart and a summary", async () => {
+    const { stage, asks, writes } = await openRoom(messenger, {
+      script: (request) => (request.tools.length > 0 ? offering(request) : "SUMMARY"),
+      env: { HISTORY_BUDGET_TOKENS: "600" },
+    });
+    await asks("ann", "long ago");
+    for (const filler of ["one", "two", "three"]) await asks("bob", `${filler} `.repeat(300));
+    await asks("ann", "which database?");
+    await asks("bob", "go with B");
+    await stage.restart();
+    const later = (await writes("bob", "why not A?")).at(-1);
+    expect(later?.text).toContain("SUMMARY");
+    expect(later?.text.match(/long ago|SQLite/g)).toEqual(["SQLite"]);
+  });
+
+  it("is still there after /new", async () => {
+    const { asks } = await openRoom(messenger, { script: offering });
+    await asks("ann", "which database?");
+    await asks("bob", "go with B");
+    await asks("bob", "/new");
+    expect(turnsOf((await asks("bob", "where were we?"))[0])).toContain("assistant: A: Postgres. B: SQLite.");
+  });
+
   it("shows the options of a question that Deputy put to someone else", async () => {
     const question = call("ask_requester", { question: "Which?", options: ["Postgres", "SQLite"] });
     const { asks } = await openRoom(messenger, {

@@ -5,7 +5,7 @@ import { until } from "../support/until.ts";
 
 export const HOUR = 3_600_000;
 
-const isJob = ({ text }: SeenRequest) => text.includes("[The scheduled job");
+export const isJob = ({ text }: SeenRequest) => text.includes("[The scheduled job");
 
 /** A stage whose model answers jobs by `onJob`, and does as it is told in chat. */
 export async function jobDesk(onJob: Script = obedient) {

@@ -1,7 +1,7 @@
 import { createHmac } from "node:crypto";
 import { describe, expect, it } from "vitest";
 import { endRestoredWork } from "../../src/retention/after-restore.ts";
-import { SLACK_ANN } from "../support/both.ts";
+import { GROUP, sayInGroup } from "../support/conversation.ts";
 import { ANN, BOSS, call, latch, order, type Stage } from "../support/deputy.ts";
 import { MESSENGERS, openRoom } from "../support/room.ts";
 import { serve } from "../support/serve.ts";
@@ -199,6 +199,22 @@ describe("a job on a webhook", () => {
     expect(visits).toBe(0);
   });
 
+  it("is bounded by its rows, whoever's words it recalls", async () => {
+    const steps = [call("history_search", { query: "kettle" }), call("shop_label")];
+    const { stage } = await jobDesk(
+      ({ messages }) => steps[messages.filter(({ role }) => role === "tool").length] ?? "Done.",
+    );
+    const shop = await stage.connect("shop", { label: { destructive: false, run: () => "labelled" } });
+    await stage.agent({ id: "triager", allTools: true, callers: { scheduler: { tools: "*" } } });
+    await sayInGroup(stage, ANN, "The kettle came back.");
+    const deliverTo = { channel: "telegram", chat: String(GROUP) };
+    const job = { agent: "triager", prompt: "Triage it.", webhook: { scheme: "github" }, deliverTo };
+    await send((await stage.api("POST", "/api/jobs", job)).body.webhook, {});
+    await stage.telegram.sees(GROUP, "Done.");
+    expect(stage.model.requests.at(-1)?.text).toContain("came back");
+    expect(shop.calls).toHaveLength(1);
+  });
+
   it("shows its secret once, stores it encrypted, and ends its pre-approvals when its trigger changes", async () => {
     const { stage } = await jobDesk(() => "NO_REPLY");
     const hook = await addHook(stage);
@@ -238,10 +254,10 @@ describe("a job on a webhook", () => {
   it.each(MESSENGERS)(
     "is made in a %s group and posts there, and no model or group sees its secret",
     async (messenger) => {
-      const { stage, telegram, slack, model, asks, inPrivate, shown } = await openRoom(messenger);
+      const { stage, model, asks, inPrivate, told, shown } = await openRoom(messenger);
       await inPrivate("ann", "hello");
       await asks("ann", order("jobs_create", { prompt: "Announce it.", webhook: { scheme: "github" } }));
-      const { text } = await (messenger === "telegram" ? telegram.sees(ANN, SECRET) : slack.sees(SLACK_ANN, SECRET));
+      const { text } = await told("ann", SECRET);
       const hook = {
         url: /http:\S+\/webhooks\/[0-9a-f]{20}/.exec(text)?.[0] ?? "",
         secret: SECRET.exec(text)?.[0] ?? "",

@@ -55,6 +55,27 @@ export async function openRoom(messenger: (typeof MESSENGERS)[number], options?:
           ? telegram.says(ACCOUNTS[who].telegram, text)
           : slack.says(ACCOUNTS[who].slack, text).done,
       ),
+    /** Replies, with no mention, to Deputy's first message in the group that has these words. */
+    repliesTo: (words: string, who: Who, text: string) =>
+      caused(async () => {
+        if (messenger === "telegram") {
+          const replyTo = await telegram.sees(-1, words);
+          return telegram.says(ACCOUNTS[who].telegram, text, { chat: -1, thread: replyTo.thread, replyTo });
+        }
+        const { id, thread = id } = await slack.sees("C1", words);
+        return slack.says(ACCOUNTS[who].slack, text, { chat: "C1", thread }).done;
+      }),
+    /** Waits for a message in someone's private chat. */
+    told: (who: Who, match: string | RegExp) =>
+      messenger === "telegram" ? telegram.sees(ACCOUNTS[who].telegram, match) : slack.sees(ACCOUNTS[who].slack, match),
+    /** The group, as a job's `deliverTo`. */
+    group: { channel: messenger, chat: messenger === "telegram" ? "-1" : "C1" },
+    /** Unless it is `announced`, Deputy finds out only when it is refused. */
+    async removeBot({ announced = true } = {}) {
+      if (messenger === "telegram") return telegram.removesBot(ACCOUNTS.stranger.telegram, -1, { announced });
+      slack.closedChannels.add("C1");
+      if (announced) await slack.emit({ type: "channel_left", channel: "C1", actor_id: ACCOUNTS.stranger.slack }).done;
+    },
     /** What Deputy has posted in the group. */
     shown: () => (messenger === "telegram" ? telegram.in(-1) : slack.in("C1")).map(({ text }) => text),
   };

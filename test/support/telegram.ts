@@ -117,10 +117,11 @@ export async function startTelegram() {
       updates.add("stopped_message_generation", { chat: chatOf(userId), draft_id: draft.id });
     },
 
-    blocks(userId: number, blocked = true): void {
+    blocks(userId: number, blocked = true, { announced = true } = {}): void {
       api.blocked[blocked ? "add" : "delete"](userId);
       const member = { user: BOT, status: blocked ? "kicked" : "member" };
-      updates.add("my_chat_member", { chat: chatOf(userId), from: userOf(userId), new_chat_member: member });
+      if (announced)
+        updates.add("my_chat_member", { chat: chatOf(userId), from: userOf(userId), new_chat_member: member });
     },
 
     removesBot(userId: number, chat: number, { announced = true } = {}): void {
@@ -128,6 +129,8 @@ export async function startTelegram() {
       const change = { chat: chatOf(chat), from: userOf(userId), new_chat_member: { user: BOT, status: "left" } };
       if (announced) updates.add("my_chat_member", change);
     },
+
+    addsBot: (chat: number) => void api.blocked.delete(chat),
 
     /** Turns a group into a supergroup, which Telegram announces in both. */
     upgrades(userId: number, chat: number, newChat: number): void {

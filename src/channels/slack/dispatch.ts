@@ -40,6 +40,10 @@ export class Dispatcher {
       case "app_mention":
         await this.#accept(event.channel, this.#translator.message(event), intake);
         return undefined;
+      case "channel_left":
+      case "group_left":
+        await this.#accept(event.channel, this.#translator.left(event, event_id), intake);
+        return undefined;
       case "agent_session_stopped": {
         await this.#accept(event.channel, this.#translator.stop(event, event_id), intake);
         // Slack leaves the status as it is, even when no run is left to clear it.

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { findCommand } from "../../chat/commands/list.ts";
 import type { Inbound, Sender } from "../../chat/messenger.ts";
 import type { Address } from "../../outbox/channel.ts";
-import type { Message, MessageEvent, SlashCommand, Stop, Tap } from "./payloads.ts";
+import type { Left, Message, MessageEvent, SlashCommand, Stop, Tap } from "./payloads.ts";
 import { readSaid, toPlainText } from "./said.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -51,8 +51,8 @@ export class Translator {
     const repliesTo = underBot ? parent : undefined;
     const mentioned = message.text.includes(`<@${bot.user_id}>`) || message.text.includes(`<@${bot.user_id}|`);
     const toOthers = [...message.text.matchAll(MENTION)].some(([, user]) => user !== bot.user_id);
-    const answersBot = repliesTo !== undefined && !toOthers && !message.bot_id;
-    const addressed = direct || mentioned || event.type === "app_mention" || answersBot;
+    // Every message in a thread has the same parent, so being under the bot's message does not make it one for the bot.
+    const addressed = direct || mentioned || event.type === "app_mention";
     if (!addressed && !parent) return undefined;
 
     const keys = keysOf(event.channel, message);
@@ -63,7 +63,7 @@ export class Translator {
     // An app can post under a person's name. Those are not the person's words.
     const from = message.bot_id ? { ...sender, outsider: true } : sender;
     const at = this.#address(from, event.channel, direct ? parent : (parent ?? message.ts));
-    const command = addressed && typedCommand(said.text);
+    const command = (addressed || underBot) && typedCommand(said.text);
     if (command) return said.edited ? undefined : { ...keys, from, at, ...command, messageId: message.ts };
     return {
       ...keys,
@@ -81,6 +81,12 @@ export class Translator {
     const from = await this.#workspace.sender(event.user);
     const key = `stop:${event.channel}:${eventId ?? event.event_ts ?? randomUUID()}`;
     return { key, from, at: this.#address(from, event.channel, event.thread_ts), ...readCommand("stop") };
+  }
+
+  async left({ channel, event_ts }: Left, eventId: string | undefined): Promise<Inbound> {
+    const { user_id: userId, user: name } = await this.#workspace.bot();
+    const key = `left:${channel}:${eventId ?? event_ts ?? randomUUID()}`;
+    return { key, from: { userId, name }, at: { channel: "slack", chat: channel }, kind: "removed" };
   }
 
   async tap({ user, channel, container, message, actions: [action], trigger_id }: Tap): Promise<Inbound> {

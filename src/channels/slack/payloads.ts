@@ -65,7 +65,11 @@ export type Stop = z.output<typeof Stop>;
 
 const HomeOpened = z.object({ type: z.literal("app_home_opened"), user: z.string(), tab: z.literal("home") });
 
-export const Event = z.discriminatedUnion("type", [MessageEvent, Stop, HomeOpened]);
+/** The bot itself has left a public or a private channel. */
+const Left = z.object({ type: z.enum(["channel_left", "group_left"]), channel: z.string(), event_ts: text });
+export type Left = z.output<typeof Left>;
+
+export const Event = z.discriminatedUnion("type", [MessageEvent, Stop, HomeOpened, Left]);
 
 const Tap = z.object({
   type: z.literal("block_actions"),

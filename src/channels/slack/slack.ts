@@ -74,6 +74,8 @@ export function createSlack(config: SlackConfig, log: Log): Messenger {
 
     send: (to, message, resume) => outbound.send(to, message, resume),
     edit: (to, messageIds, card) => outbound.edit(to, messageIds, card),
+    whyNotSend: async ({ chat }) =>
+      splitIdentity(chat) || (await workspace.isMemberOf(chat)) ? undefined : "It is not in that channel",
     preview: (to, userId) =>
       new SlackPreview({
         threaded: to.thread !== undefined,

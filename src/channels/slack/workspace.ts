@@ -94,10 +94,11 @@ export class Workspace {
     return opened.channel.id;
   }
 
-  /** False only when Slack says that the bot is not in the channel. */
+  /** False only when Slack says that the bot is not in the channel, or that it is archived. */
   async isMemberOf(channel: string): Promise<boolean> {
     try {
-      return (await this.#client.conversations.info({ channel })).channel?.is_member !== false;
+      const { channel: found } = await this.#client.conversations.info({ channel });
+      return found?.is_member !== false && !found?.is_archived;
     } catch (error) {
       return refusal(error) !== "channel_not_found";
     }

@@ -103,6 +103,12 @@ export async function editCard({ api }: Client, to: Address, messageIds: string[
   }
 }
 
+/** Showing "typing" takes the same rights as posting, and leaves nothing in the chat. */
+export async function whyNotSend({ previews }: Client, { chat }: Address): Promise<string | undefined> {
+  const error = await previews.sendChatAction(Number(chat), "typing").then(() => undefined, toSendError);
+  return error?.failure.kind === "rejected" ? error.message : undefined;
+}
+
 function rethrow(error: unknown): never {
   throw toSendError(error);
 }

@@ -4,7 +4,7 @@ import { Problem } from "../../input/problem.ts";
 import { CHANNEL, createClient, explain, type TelegramConfig } from "./client.ts";
 import { download } from "./download.ts";
 import { registerMenu, showMenu } from "./menu.ts";
-import { editCard, send } from "./outbound.ts";
+import { editCard, send, whyNotSend } from "./outbound.ts";
 import { poll } from "./polling.ts";
 import { createPreview } from "./preview.ts";
 import type { Receiver } from "./receiver.ts";
@@ -41,6 +41,7 @@ export function createTelegram(config: TelegramConfig, log: Log): Messenger {
     fault: () => fault,
     send: (to, message, resume) => send(client, to, message, resume),
     edit: (to, messageIds, card) => editCard(client, to, messageIds, card),
+    whyNotSend: (to) => whyNotSend(client, to),
     preview: (to) => createPreview(client, to),
     download: (attachment, maxBytes, signal) => download(client, attachment, maxBytes, signal),
     erase: (at, messageId) => client.previews.deleteMessage(at.chat, Number(messageId)).catch(() => false),

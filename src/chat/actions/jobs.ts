@@ -5,6 +5,7 @@ import { announcement, announcementKey, handleOf, type JobVerb, jobCard, jobCard
 import { runJobNow } from "../../jobs/fire.ts";
 import { describeNext, getJob, type JobRow } from "../../jobs/job.ts";
 import { deleteJob, pauseJob, resumeJob, undoJob } from "../../jobs/jobs.ts";
+import { requireReachable } from "../../jobs/recipient.ts";
 import { sendSecret } from "../../jobs/webhooks/secret.ts";
 import { concluded } from "../../outbox/card.ts";
 import { redraw } from "../../outbox/post.ts";
@@ -33,6 +34,7 @@ const toggle = (verb: JobVerb, change: typeof pauseJob): Action =>
     if (verb === "resume")
       await requireTool(tx, services.toolbox, person, before.agentId, "jobs_update", { id: before.id, paused: false });
     const job = await change(tx, before, person.id);
+    await requireReachable(tx.db, services, job);
     await redraw(tx, jobCardKey(job), jobCard(job));
     return describeNext(job);
   });

@@ -5,6 +5,7 @@ import type { Store } from "../../db/store.ts";
 import { DAY_MS, MINUTE_MS, msBefore } from "../../time/time.ts";
 import type { Message } from "../messenger.ts";
 import type { Services } from "../services.ts";
+import { PLACE_IN_CHAT } from "./exchanges.ts";
 
 const FOLLOW_UP_MS = 15 * MINUTE_MS;
 /** No messenger's `followUpMs` is longer. */
@@ -35,22 +36,32 @@ export async function continuesDialogue(
     WHERE channel = ${at.channel} AND chat = ${at.chat} AND thread = ${at.thread} AND "userId" = ${from.userId}
       AND EXISTS (
         SELECT FROM (
-          SELECT "calledIn" AS id, "spokeAt" AS at
+          SELECT "calledIn"::numeric AS id, "spokeAt" AS at
           UNION ALL
-          SELECT "messageIds"[1], greatest(outbox."createdAt", "spokeAt") FROM outbox JOIN runs ON runs.id = "runId"
-          WHERE (channel, chat, thread) = (d.channel, d.chat, d.thread) AND message->>'kind' = 'answer'
-            AND root = ${personLink(personId)}
+          SELECT ${PLACE_IN_CHAT}, greatest(outbox."createdAt", "spokeAt") FROM outbox JOIN runs ON runs.id = "runId"
+          WHERE (channel, chat, thread) = (d.channel, d.chat, d.thread) AND outbox."personId" IS NULL
+            AND message->>'kind' = 'answer' AND runs.kind = 'chat' AND root = ${personLink(personId)}
         ) turns
-        WHERE at > ${lately} AND id::numeric > "interruptedBy"::numeric AND id::numeric < ${said.messageId}::numeric)
+        WHERE at > ${lately} AND id > "interruptedBy"::numeric AND id < ${said.messageId}::numeric)
       AND NOT EXISTS (SELECT FROM people WHERE id <> ${personId} AND lower(split_part(name, ' ', 1)) = lower(${name}))`;
   return continued > 0;
 }
 
-/** Anyone's message counts, a stranger's or a bot's too. */
-export async function interruptOthers({ store }: Services, { at, from, said }: Message): Promise<void> {
+/**
+ * Anyone's message counts, a stranger's or a bot's too. In a thread that Deputy began, whoever writes first is replying
+ * to it, unless they address someone else.
+ */
+export async function interruptOthers({ store }: Services, message: Message): Promise<void> {
+  const { at, from, said, repliesTo, toOthers } = message;
   if (!at.thread || at.thread === said.messageId) return;
   await store.db.$executeRaw`
-    UPDATE dialogues SET "interruptedBy" = ${said.messageId}
+    WITH first_reply AS (
+      INSERT INTO dialogues (channel, chat, thread, "userId", "calledIn", "interruptedBy", "spokeAt")
+      SELECT ${at.channel}, ${at.chat}, ${at.thread}, ${from.userId}, ${at.thread}, ${toOthers ? said.messageId : "0"}, ${store.now()}
+      WHERE ${repliesTo === at.thread}
+        AND NOT EXISTS (SELECT FROM dialogues WHERE channel = ${at.channel} AND chat = ${at.chat} AND thread = ${at.thread})
+      ON CONFLICT DO NOTHING)
+    UPDATE dialogues SET "interruptedBy" = ${said.messageId}, "spokeAt" = ${store.now()}
     WHERE channel = ${at.channel} AND chat = ${at.chat} AND thread = ${at.thread} AND "userId" <> ${from.userId}
       AND "interruptedBy"::numeric < ${said.messageId}::numeric`;
 }

@@ -56,7 +56,7 @@ export async function marksOfQuotes(db: Db, run: Run, quotes: Quote[]): Promise<
   return marks;
 }
 
-/** Others' requests, and the answers to them, carry their voices. These are known by session, so no account is looked up. */
+/** Others' requests, the answers to them and their jobs' posts carry their voices. These are known by session, so no account is looked up. */
 export async function marksOfExchanges(db: Db, run: Run, exchanged: Exchanged[], quotes: Quote[]): Promise<string[]> {
   if (exchanged.length === 0) return [];
   const pointedAt = [
@@ -69,7 +69,8 @@ export async function marksOfExchanges(db: Db, run: Run, exchanged: Exchanged[],
   for (const { kind, root, sessionId, pieces } of exchanged) {
     const pointed = pieces.some((id) => pointedAt.includes(id));
     const voiceOf = (who: Link): string[] => (who === run.root ? [] : [voiceMark(who, { pointed })]);
-    marks.push(...voiceOf(root), ...(owners.some(({ id }) => personLink(id) === root) ? [] : [OUTSIDE]));
+    const byOwner = kind !== "post" && owners.some(({ id }) => personLink(id) === root);
+    marks.push(...voiceOf(root), ...(byOwner ? [] : [OUTSIDE]));
     if (kind === "request" || followed.has(sessionId)) continue;
     if (!pointed) followed.add(sessionId);
     marks.push(...(await behindAnswer(db, sessionId, run, voiceOf)));

@@ -64,7 +64,7 @@ export async function saidEarlier(
   const found = thread
     ? (await withoutOwnAnswers(store.db, run, thread)).map((each) => ({ ...each, text: hideSecrets(each.text) }))
     : (await recentRemarks(store, at)).filter(within({ after, before }));
-  const since = channel.earlier ? new Date(0) : msBefore(store.now(), EXCHANGES_MS);
+  const since = channel.earlier && before !== at.thread ? new Date(0) : msBefore(store.now(), EXCHANGES_MS);
   const exchanged = isPrivate(run) ? [] : await othersExchanges(store.db, run, { after, before, since });
   const known = new Set(exchanged.flatMap(({ pieces }) => pieces));
   const heard = [

@@ -35,6 +35,8 @@ function asTurns(heard: Heard[]): { answers: Overheard[]; since: Part[] } {
     if (!isExchanged(message)) since.push(quoted(message));
     else if (message.kind === "request")
       since.push(untrusted("Said to you earlier here", { author: message.name, text }));
+    else if (message.kind === "post")
+      since.push(untrusted("A job of yours posted here earlier", { jobOf: message.name, text }));
     else {
       const leadUp = [...since.splice(0), note(`What you then said to ${JSON.stringify(message.name)} follows.`)];
       answers.push({ leadUp, text, messageId });

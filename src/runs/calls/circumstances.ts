@@ -21,6 +21,8 @@ export interface Setting {
   /** As pre-approvals name it. */
   audience: string;
   shared: boolean;
+  /** A webhook's job is there to act on strangers' words, so only its rows bound it. */
+  onWebhook?: true;
   treeId: string;
   /** Whose pre-approvals reach it. */
   subjects: string[];
@@ -32,6 +34,7 @@ export function settingOf({ engine, run, claims }: Turn, { person }: Snapshot): 
   return {
     audience: audienceName(run.session),
     shared: !isPrivate(run),
+    onWebhook: claims.job?.onWebhook,
     treeId: run.treeId,
     subjects: subjectsOf(run.chain, { departmentId: person?.departmentId, jobId: claims.job?.id }),
     marks: () => (marks ??= readMarks(engine.store.hot, run.sessionId)),
@@ -55,11 +58,12 @@ export async function readDoubts(
   const mayBeDoubted = tool.reaches || tool.schedules || (tool.connected && setting.shared);
   if (!mayBeDoubted) return { doubts: [], voices: [] };
   const marks = await setting.marks();
-  const voices = voicesOn(tool, marks);
-  const able: Link[] = [];
-  for (const who of voices.length > MAX_VOICES ? [] : voices)
-    if (await couldCall(store, who, snapshot.agent.id, setting.audience, tool, args)) able.push(who);
-  const influence = { ...setting, marks, able, trustedHosts: snapshot.settings.network.trustedHosts };
+  const voices = setting.onWebhook ? [] : voicesOn(tool, marks);
+  const unable: Link[] = [];
+  for (const who of voices)
+    if (voices.length > MAX_VOICES || !(await couldCall(store, who, snapshot.agent.id, setting.audience, tool, args)))
+      unable.push(who);
+  const influence = { ...setting, marks, unable, trustedHosts: snapshot.settings.network.trustedHosts };
   return { doubts: doubtsAbout(tool, args, influence, !isUnattended(snapshot.chain)), voices };
 }
 

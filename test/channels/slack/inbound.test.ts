@@ -38,7 +38,7 @@ it("answers a direct message at the top, and one in a thread in its thread", asy
   expect(got.map(({ at }) => at)).toEqual([DM, { ...DM, thread: first.id }]);
 });
 
-it("passes on thread replies as not addressed, unless they are under the bot's message", async () => {
+it("passes on thread replies as not addressed, and says which are under the bot's message", async () => {
   const { slack, messenger, got } = await receiving();
   const root = slack.says("UBOB", "chatter", { chat: "C1" });
   const [card] = await all(
@@ -48,7 +48,7 @@ it("passes on thread replies as not addressed, unless they are under the bot's m
   await slack.says("UANN", "because", { chat: "C1", thread: card?.messageId }).done;
   expect(got).toMatchObject([
     { kind: "message", addressed: false },
-    { kind: "message", addressed: true, repliesTo: card?.messageId },
+    { kind: "message", addressed: false, repliesTo: card?.messageId },
   ]);
 });
 

@@ -36,10 +36,10 @@ export const KINDS: Kind[] = [
 
 const EXPIRED_PER_SWEEP = 50;
 
-function kindOf({ kind: name }: Row): Kind {
-  const kind = KINDS.find((candidate) => candidate.name === name);
-  if (!kind) throw new Error(`There is no kind of decision called ${name}.`);
-  return kind;
+function readAny(row: Row): Decision {
+  const kind = KINDS.find(({ name }) => name === row.kind);
+  if (!kind) throw new Error(`There is no kind of decision called ${row.kind}.`);
+  return read(kind, row);
 }
 
 /** Whatever changes a decision takes this lock first. */
@@ -73,7 +73,7 @@ export async function choose<Payload>(
   const settled = await kind.choices[verb]?.settle({ tx, services, decision, by, input, at });
   if (settled === undefined) throw new Problem("invalid", "There is no such choice.");
   if (typeof settled === "string") return { status: "pending", outcome: settled };
-  await closeDecision(tx, kind, decision, settled, by.link);
+  await closeDecision(tx, decision, settled, by.personId);
   return settled;
 }
 
@@ -96,10 +96,9 @@ export async function expireDecisions(store: Store): Promise<void> {
 
 /** Closes a decision that nobody made. */
 async function lapse(tx: Tx, row: Row, closing: Closing): Promise<void> {
-  const kind = kindOf(row);
-  const decision = read(kind, row);
+  const decision = readAny(row);
   await lockFor(tx, row);
-  if (await closeDecision(tx, kind, decision, closing)) await kind.lapse?.(tx, decision, closing);
+  if (await closeDecision(tx, decision, closing)) await decision.kind.lapse?.(tx, decision, closing);
 }
 
 export const theirsToDecide = ({ link, isOwner }: Chooser, now: Date): Prisma.DecisionWhereInput => ({
@@ -111,7 +110,7 @@ export const theirsToDecide = ({ link, isOwner }: Chooser, now: Date): Prisma.De
 export async function showWaiting(tx: Tx, kinds: Kind[], by: Chooser, to: Address, most: number): Promise<number> {
   const where = { kind: { in: kinds.map(({ name }) => name) }, ...theirsToDecide(by, tx.now) };
   for (const row of await tx.db.decision.findMany({ where, orderBy: { createdAt: "asc" }, take: most }))
-    await sendCopies(tx, kindOf(row), read(kindOf(row), row), [to]);
+    await sendCopies(tx, readAny(row), [to]);
   return tx.db.decision.count({ where });
 }
 
@@ -124,7 +123,8 @@ export async function actionOfReply(
   const [row] = await db.$queryRaw<Row[]>`
     SELECT decisions.* FROM outbox JOIN decisions ON decisions.id = substring("cardKey" FROM '^decision:(.*)')
     WHERE channel = ${channel} AND chat = ${chat} AND ${messageId} = ANY("messageIds") ORDER BY outbox.id DESC LIMIT 1`;
-  const [verb] = Object.entries(row ? kindOf(row).choices : {}).find(([, { takesReplies }]) => takesReplies) ?? [];
+  const [verb] =
+    Object.entries(row ? readAny(row).kind.choices : {}).find(([, { takesReplies }]) => takesReplies) ?? [];
   return row && verb && `${verb}:${row.id}`;
 }
 

@@ -10,8 +10,9 @@ import type { Address } from "../outbox/channel.ts";
 import type { Chooser } from "../policy/deciders.ts";
 import type { Toolbox } from "../runs/tools/tool.ts";
 
-export interface Decision<Payload> {
+export interface Decision<Payload = unknown> {
   id: string;
+  kind: Kind<Payload>;
   /** The root caller who asked, if anyone known did. */
   root: Link | null;
   runId: string | null;
@@ -20,6 +21,8 @@ export interface Decision<Payload> {
   /** Shared by decisions about the same thing, such as the cards of several approvers for one call. */
   key: string;
   payload: Payload;
+  /** `pending`, or how it was closed. */
+  status: string;
 }
 
 /** How a decision was closed. */

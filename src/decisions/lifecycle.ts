@@ -1,13 +1,13 @@
 import { idIn, type Link } from "../authority/chain.ts";
 import type { Rule } from "../authority/rule.ts";
 import type { Prisma, Decision as Row } from "../db/generated/client.ts";
-import type { Tx } from "../db/store.ts";
+import type { Db, Tx } from "../db/store.ts";
 import { newId } from "../input/ids.ts";
-import { type Card, concluded } from "../outbox/card.ts";
+import { type Card, concluded, notice } from "../outbox/card.ts";
 import type { Address } from "../outbox/channel.ts";
-import { attendedChats, privateChats } from "../outbox/chats.ts";
+import { attendedChats, privateChats, usualChat } from "../outbox/chats.ts";
 import { cardTo, type Letter, post, redraw } from "../outbox/post.ts";
-import { DAY_MS, msAfter } from "../time/time.ts";
+import { DAY_MS, HOUR_MS, msAfter, msBefore } from "../time/time.ts";
 import type { Closing, Decision, Kind } from "./kind.ts";
 
 const LIFETIME_MS = DAY_MS;
@@ -18,8 +18,23 @@ const cardKeyOf = (id: string): string => `decision:${id}`;
 
 export const read = <Payload>(kind: Kind<Payload>, row: Row): Decision<Payload> => ({
   ...row,
+  kind,
   payload: kind.payload.parse(row.payload),
 });
+
+/** Oldest first. */
+export async function findDecisions<Payload>(
+  db: Db,
+  kind: Kind<Payload>,
+  where: Prisma.DecisionWhereInput,
+): Promise<Decision<Payload>[]> {
+  const rows = await db.decision.findMany({ where: { ...where, kind: kind.name }, orderBy: { createdAt: "asc" } });
+  return rows.map((row) => read(kind, row));
+}
+
+/** For a kind that limits how many cards it sends. */
+export const openedInLastHour = (tx: Tx, { name }: Kind, root?: Link | null): Promise<number> =>
+  tx.db.decision.count({ where: { kind: name, root, createdAt: { gt: msBefore(tx.now, HOUR_MS) } } });
 
 export const stillOpen = (now: Date): Prisma.DecisionWhereInput => ({
   status: "pending",
@@ -43,12 +58,12 @@ interface Opening<Payload>
   /** Where to ask. In every private chat of the decider, by default. */
   chats?: Address[];
   /** The requester's chat, and what they are told there unless the card itself goes there. */
-  requester?: { at: Address | undefined; waiting?: Letter; undelivered: Card };
+  requester?: { at: Address | undefined; waiting?: Card; waitingKey?: string; undelivered: string };
 }
 
 export async function openDecision<Payload>(tx: Tx, kind: Kind<Payload>, opening: Opening<Payload>): Promise<void> {
   const { id = newId(), root = null, runId = null, key = id, decider, payload, requester } = opening;
-  const decision = { id, root, runId, key, decider, payload };
+  const decision = { id, kind, root, runId, key, decider, payload, status: "pending" };
   const expiresAt = kind.waitsForever ? null : msAfter(tx.now, LIFETIME_MS);
   await tx.db.decision.createMany({
     data: { ...decision, kind: kind.name, payload: JSON.parse(JSON.stringify(payload)), createdAt: tx.now, expiresAt },
@@ -58,62 +73,56 @@ export async function openDecision<Payload>(tx: Tx, kind: Kind<Payload>, opening
   const chats = opening.chats ?? (await privateChats(tx.db, personId));
   const here = requester?.at;
   const isHere = ({ channel, chat }: Address): boolean => channel === here?.channel && chat === here.chat;
-  if (requester && !chats.some(isHere)) {
-    const unnoticed = (await attendedChats(tx.db, personId)).length === 0;
-    await post(tx, ...[requester.waiting ?? [], unnoticed ? cardTo(here, requester.undelivered) : []].flat());
+  const fallback = requester && { to: here, card: notice(requester.undelivered) };
+  if (fallback && !chats.some(isHere)) {
+    if (requester.waiting) await post(tx, { ...cardTo(here, requester.waiting), cardKey: requester.waitingKey });
+    if ((await attendedChats(tx.db, personId)).length === 0) await post(tx, cardTo(here, fallback.card));
   }
-  const fallback = requester && { to: here, card: requester.undelivered };
   // A decider who asked in their own chat gets the card in that thread.
-  await sendCopies(
-    tx,
-    kind,
-    decision,
-    chats.map((to) => (here && isHere(to) ? here : to)),
-    fallback,
-  );
+  const threads = chats.map((to) => (here && isHere(to) ? here : to));
+  await sendCopies(tx, decision, threads, fallback);
 }
 
 /** Every copy, whenever it was sent, will show the outcome. */
-export async function sendCopies<Payload>(
+export async function sendCopies(
   tx: Tx,
-  kind: Kind<Payload>,
-  decision: Decision<Payload>,
+  decision: Decision,
   chats: Address[],
   fallback?: Letter["fallback"],
 ): Promise<void> {
-  const card = await kind.draw(tx.db, decision);
+  const card = await decision.kind.draw(tx.db, decision);
   await post(tx, ...chats.map((to) => ({ ...cardTo(to, card), cardKey: cardKeyOf(decision.id), fallback })));
 }
 
 /** Draws every copy afresh: with its buttons, or with the outcome in their place. */
-export async function redrawDecision<Payload>(
-  tx: Tx,
-  kind: Kind<Payload>,
-  decision: Decision<Payload>,
-  closing?: Closing,
-): Promise<void> {
-  const card = await kind.draw(tx.db, decision, closing);
+export async function redrawDecision(tx: Tx, decision: Decision, closing?: Closing): Promise<void> {
+  const card = await decision.kind.draw(tx.db, decision, closing);
   await redraw(tx, cardKeyOf(decision.id), closing ? concluded(card, closing.outcome) : card);
 }
 
 /** Returns false, and does nothing, if it was closed already. */
-export async function closeDecision<Payload>(
+export async function closeDecision(
   tx: Tx,
-  kind: Kind<Payload>,
-  decision: Decision<Payload>,
+  decision: Decision,
   closing: Closing,
-  by?: Link,
+  deciderId?: string,
 ): Promise<boolean> {
-  const { id, decider } = decision;
+  const { id, kind, decider } = decision;
   const { count } = await tx.db.decision.updateMany({
     where: { id, status: "pending" },
-    data: { status: closing.status, deciderId: by && idIn(by, "person"), decidedAt: tx.now },
+    data: { status: closing.status, deciderId, decidedAt: tx.now },
   });
   if (count === 0) return false;
   // Their next message is for their agent after all. Another owner who was typing is told that it is too late.
-  const personId = idIn(by ?? decider, "person");
+  const personId = deciderId ?? idIn(decider, "person");
   const actions = Object.keys(kind.choices).map((verb) => `${verb}:${id}`);
   if (personId) await tx.db.awaitedReply.deleteMany({ where: { personId, action: { in: actions } } });
-  await redrawDecision(tx, kind, decision, closing);
+  await redrawDecision(tx, decision, closing);
   return true;
+}
+
+/** Where a root caller hears of their cards. Only a person has such a chat. */
+export async function chatOfRoot(db: Db, root: Link): Promise<Address | undefined> {
+  const personId = idIn(root, "person");
+  return personId ? usualChat(db, personId) : undefined;
 }

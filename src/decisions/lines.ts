@@ -3,6 +3,7 @@
 import { describeCaller, idIn, type Link } from "../authority/chain.ts";
 import type { Db } from "../db/store.ts";
 import { field, type Line } from "../outbox/card.ts";
+import type { Decider } from "../policy/deciders.ts";
 import { isPrivate } from "../runs/audience.ts";
 import type { Run } from "../runs/run.ts";
 import { revealed } from "../text/invisible.ts";
@@ -33,4 +34,8 @@ export async function audienceLine(db: Db, run: Run): Promise<Line> {
   const group = `everyone in the ${channel} group ${chat}`;
   const others = audience === "group" ? group : await describeLink(db, audience);
   return field("Answer seen by", isPrivate(run) ? "only the one who asked" : others);
+}
+
+export async function describeDecider(db: Db, decider: Decider): Promise<string> {
+  return (await db.person.findUnique({ where: { id: idIn(decider, "person") ?? "" } }))?.name ?? "an owner";
 }

@@ -1,9 +1,10 @@
 /** When a job may use its creator's own logins. */
+
 import * as z from "zod";
 import { connectionOf, toolsWithin } from "../authority/tools.ts";
 import type { Tx } from "../db/store.ts";
 import { jobLogins } from "../decisions/kinds/job-logins.ts";
-import { openDecision } from "../decisions/lifecycle.ts";
+import { findDecisions, openDecision } from "../decisions/lifecycle.ts";
 import { Problem } from "../input/problem.ts";
 import { needsLogin } from "../logins/jobs.ts";
 import { type LoginKey, SHARED } from "../logins/logins.ts";
@@ -33,9 +34,8 @@ async function askCreator(tx: Tx, job: JobRow, wanted: string[], at?: Address): 
   const { id, revision, prompt, root } = job;
   const connections = [...new Set([...allowed, ...wanted])].sort();
   const key = `${jobCardKey(job)}:${revision}`;
-  const asked = await tx.db.decision.findMany({ where: { key, status: { in: ["pending", "denied"] } } });
-  if (asked.some(({ payload }) => wanted.every((each) => jobLogins.payload.parse(payload).connections.includes(each))))
-    return;
+  const asked = await findDecisions(tx.db, jobLogins, { key, status: { in: ["pending", "denied"] } });
+  if (asked.some(({ payload }) => wanted.every((each) => payload.connections.includes(each)))) return;
   const payload = {
     job: { id, revision, createdAt: job.createdAt.toISOString() },
     prompt,

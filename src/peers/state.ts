@@ -4,7 +4,7 @@ import type { Prisma } from "../db/generated/client.ts";
 import type { Db } from "../db/store.ts";
 import type { Decision } from "../decisions/kind.ts";
 import { question } from "../decisions/kinds/question.ts";
-import { read } from "../decisions/lifecycle.ts";
+import { findDecisions } from "../decisions/lifecycle.ts";
 import { Problem } from "../input/problem.ts";
 import type { Bearer } from "./peers.ts";
 
@@ -53,12 +53,8 @@ export async function openQuestion(
   db: Db,
   { id, root }: Task["run"],
   decider = root,
-): Promise<Decision<{ text: string; options: string[] }> | null> {
-  const row = await db.decision.findFirst({
-    where: { kind: question.name, status: "pending", decider, run: { treeId: id } },
-    orderBy: { createdAt: "asc" },
-  });
-  return row && read(question, row);
+): Promise<Decision<{ text: string; options: string[] }> | undefined> {
+  return (await findDecisions(db, question, { status: "pending", decider, run: { treeId: id } }))[0];
 }
 
 /** `waitsOn` is the id of the card that someone other than the peer has yet to answer. */

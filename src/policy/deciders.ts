@@ -6,12 +6,14 @@ export type Decider = string;
 /** Whoever makes a choice on a card: a person, or a peer that answers a question. */
 export interface Chooser {
   link: Link;
+  personId?: string;
   name: string;
   isOwner: boolean;
 }
 
 export const asChooser = ({ id, name, role }: { id: string; name: string; role: string }): Chooser => ({
   link: personLink(id),
+  personId: id,
   name,
   isOwner: role === "owner",
 });

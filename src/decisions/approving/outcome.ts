@@ -1,16 +1,14 @@
 // What has become of a batch's calls, for those who decide and for whoever asked.
 
-import { idIn } from "../../authority/chain.ts";
 import { Rule } from "../../authority/rule.ts";
 import type { Approval, CallStatus } from "../../db/generated/client.ts";
 import { groupBy } from "../../db/group-by.ts";
 import type { Db } from "../../db/store.ts";
 import type { Card } from "../../outbox/card.ts";
-import type { Decider } from "../../policy/deciders.ts";
 import { proposeButton } from "../../runs/notices.ts";
 import { fromColumn, printJson } from "../../text/json.ts";
 import { clip, someOf } from "../../text/text.ts";
-import { oneLine } from "../lines.ts";
+import { describeDecider, oneLine } from "../lines.ts";
 import type { HeldCall } from "./held.ts";
 
 /** A notice must stay one message, since it is edited in place. */
@@ -58,10 +56,6 @@ export async function describeOutcomes(db: Db, calls: HeldCall[]): Promise<strin
 export function describeCalls(calls: Approval[]): string {
   const tools = [...groupBy(calls, ({ tool }) => tool)];
   return someOf(tools.map(([tool, { length }]) => (length > 1 ? `${tool} (${length} calls)` : tool)));
-}
-
-export async function describeDecider(db: Db, decider: Decider): Promise<string> {
-  return (await db.person.findUnique({ where: { id: idIn(decider, "person") ?? "" } }))?.name ?? "an owner";
 }
 
 /** The requester's one notice of a batch. It ends by saying what ran and what did not. */

@@ -1,6 +1,5 @@
 // What a card adds when its calls come from a script: the code, and the offer to approve those still to come.
 
-import { idIn } from "../../authority/chain.ts";
 import type { Approval } from "../../db/generated/client.ts";
 import { groupBy } from "../../db/group-by.ts";
 import type { Db, Tx } from "../../db/store.ts";
@@ -48,5 +47,5 @@ export async function allowRest(tx: Tx, run: Run, calls: Approval[], by: Chooser
     audience: audienceName(run.session),
     expiresAt: msAfter(tx.now, DAY_MS).toISOString(),
   };
-  for (const rest of restOf(calls)) await storePreapproval(tx, { ...record, ...rest }, idIn(by.link, "person") ?? "");
+  for (const rest of restOf(calls)) await storePreapproval(tx, { ...record, ...rest }, by.personId ?? "");
 }

@@ -1,7 +1,7 @@
 // Whether a stranger who wrote may join.
+
 import * as z from "zod";
 import { recordEvent } from "../../audit/events.ts";
-import { idIn } from "../../authority/chain.ts";
 import { lock } from "../../db/locks.ts";
 import type { Tx } from "../../db/store.ts";
 import { field, notice } from "../../outbox/card.ts";
@@ -10,9 +10,8 @@ import { privateChats } from "../../outbox/chats.ts";
 import { cardTo, post } from "../../outbox/post.ts";
 import { enrol, type Newcomer } from "../../people/invitations.ts";
 import type { Person } from "../../people/person.ts";
-import { HOUR_MS, msBefore } from "../../time/time.ts";
 import type { Chosen, Closing, Kind } from "../kind.ts";
-import { closeDecision, openDecision, read } from "../lifecycle.ts";
+import { closeDecision, findDecisions, openDecision, openedInLastHour } from "../lifecycle.ts";
 import { oneLine } from "../lines.ts";
 
 /** For the whole install, however many strangers write. */
@@ -25,7 +24,7 @@ const keyOf = ({ channel, userId }: Newcomer): string => `${channel}:${userId}`;
 
 async function decided({ tx, decision, by }: Chosen<Payload>, status: "admitted" | "ignored"): Promise<Closing> {
   const { channel, userId } = decision.payload;
-  await recordEvent(tx, { type: `stranger_${status}`, person: idIn(by.link, "person"), detail: { channel, userId } });
+  await recordEvent(tx, { type: `stranger_${status}`, person: by.personId, detail: { channel, userId } });
   return { status, outcome: `${status === "admitted" ? "Admitted" : "Ignored"} by ${by.name}.` };
 }
 
@@ -53,7 +52,7 @@ export const admission: Kind<Payload> = {
     admit: {
       async settle(chosen) {
         const { tx, services, decision, by } = chosen;
-        const person = await enrol(tx, decision.payload, "member", services.builtIns, idIn(by.link, "person"));
+        const person = await enrol(tx, decision.payload, "member", services.builtIns, by.personId);
         await welcome(tx, person, decision.payload, decision.payload.from);
         return decided(chosen, "admitted");
       },
@@ -65,10 +64,7 @@ export const admission: Kind<Payload> = {
 export async function askToAdmit(tx: Tx, strangerId: string, payload: Payload): Promise<boolean> {
   await lock(tx, "strangers");
   if (await tx.db.decision.count({ where: { id: strangerId } })) return false;
-  const recent = await tx.db.decision.count({
-    where: { kind: admission.name, createdAt: { gt: msBefore(tx.now, HOUR_MS) } },
-  });
-  const chats = recent < CARDS_PER_HOUR ? await privateChats(tx.db) : [];
+  const chats = (await openedInLastHour(tx, admission)) < CARDS_PER_HOUR ? await privateChats(tx.db) : [];
   if (chats.length === 0) return false;
   await openDecision(tx, admission, { id: strangerId, key: keyOf(payload), decider: "owners", payload, chats });
   await recordEvent(tx, { type: "stranger_asked", detail: { channel: payload.channel, userId: payload.userId } });
@@ -78,8 +74,8 @@ export async function askToAdmit(tx: Tx, strangerId: string, payload: Payload): 
 /** An invitation has made the owners' card about them needless. */
 export async function closeAdmission(tx: Tx, newcomer: Newcomer): Promise<void> {
   const closing = { status: "invited", outcome: "They have joined by invitation." };
-  for (const row of await tx.db.decision.findMany({ where: { kind: admission.name, key: keyOf(newcomer) } }))
-    await closeDecision(tx, admission, read(admission, row), closing);
+  for (const card of await findDecisions(tx.db, admission, { key: keyOf(newcomer) }))
+    await closeDecision(tx, card, closing);
 }
 
 /** Greets a new person in private, or at `from` if the bot may not write there first. */

@@ -2,23 +2,19 @@
 
 import { hash } from "node:crypto";
 import * as z from "zod";
-import { idIn } from "../../authority/chain.ts";
 import type { Job } from "../../db/generated/client.ts";
 import type { Db, Tx } from "../../db/store.ts";
 import { type Button, code, field, heading, notice } from "../../outbox/card.ts";
 import type { Address } from "../../outbox/channel.ts";
-import { usualChat } from "../../outbox/chats.ts";
-import { cardTo } from "../../outbox/post.ts";
 import type { Decider } from "../../policy/deciders.ts";
 import { storePreapproval } from "../../preapprovals/preapprovals.ts";
 import type { Judged } from "../../runs/calls/gate.ts";
 import { revealed } from "../../text/invisible.ts";
 import { someOf } from "../../text/text.ts";
 import { DAY_MS, msAfter, msBefore } from "../../time/time.ts";
-import { describeDecider } from "../approving/outcome.ts";
 import type { Choice, Kind } from "../kind.ts";
-import { openDecision, read, tooManyCards } from "../lifecycle.ts";
-import { askerLines } from "../lines.ts";
+import { chatOfRoot, findDecisions, openDecision, tooManyCards } from "../lifecycle.ts";
+import { askerLines, describeDecider } from "../lines.ts";
 
 const LIFETIME_MS = 365 * DAY_MS;
 /** After a card that nobody answered. */
@@ -48,7 +44,7 @@ const allowing = (links: boolean): Choice<Payload> => ({
     await tx.db.$executeRaw`SELECT FROM jobs WHERE id = ${job} FOR NO KEY UPDATE`;
     if ((await readJob(tx.db, job))?.key !== key)
       return { status: "stale", outcome: "Stale: the job has changed or gone since, so nothing was allowed." };
-    const giverId = idIn(by.link, "person") ?? "";
+    const giverId = by.personId ?? "";
     const given = { for: `job:${job}`, tools, expiresAt: msAfter(tx.now, LIFETIME_MS).toISOString() };
     await storePreapproval(tx, { ...given, origin }, giverId);
     if (links) await storePreapproval(tx, { ...given, linksOnly: true }, giverId);
@@ -115,29 +111,28 @@ export async function askToAllow(
   const { key, root } = job;
   const decider = as === "requester" ? root : as;
   const unanswered = { status: "expired", decidedAt: { gt: msBefore(tx.now, ASK_AGAIN_MS) } };
-  const rows = await tx.db.decision.findMany({
-    where: { kind: allowance.name, key, decider, OR: [{ status: { in: ["pending", "denied"] } }, unanswered] },
+  const cards = await findDecisions(tx.db, allowance, {
+    key,
+    decider,
+    OR: [{ status: { in: ["pending", "denied"] } }, unanswered],
   });
-  const asked = rows.map((row) => read(allowance, row).payload).filter((each) => each.origin === origin);
+  const asked = cards.map(({ payload }) => payload).filter((each) => each.origin === origin);
   const tools = wanted.filter((tool) => !asked.some((each) => each.tools.includes(tool)));
-  if (tools.length === 0 || rows.filter(({ status }) => status !== "denied").length >= MAX_CARDS_PER_JOB) return;
+  if (tools.length === 0 || cards.filter(({ status }) => status !== "denied").length >= MAX_CARDS_PER_JOB) return;
 
-  const creator = idIn(root, "person");
-  const told = at ?? (creator ? await usualChat(tx.db, creator) : undefined);
   const who = await describeDecider(tx.db, decider);
-  const waiting = cardTo(
-    told,
-    notice(`The job ${jobId} cannot call ${someOf(tools)} until ${who} allows that, and they have been asked.`),
-  );
-  const undelivered = notice(
-    `The card about the job ${jobId} could not be delivered to ${who}. They can see it with /approvals.`,
-  );
   await openDecision(tx, allowance, {
     root,
     key,
     decider,
     payload: { job: jobId, tools, origin },
-    requester: { at: told, waiting, undelivered },
+    requester: {
+      at: at ?? (await chatOfRoot(tx.db, root)),
+      waiting: notice(
+        `The job ${jobId} cannot call ${someOf(tools)} until ${who} allows that, and they have been asked.`,
+      ),
+      undelivered: `The card about the job ${jobId} could not be delivered to ${who}. They can see it with /approvals.`,
+    },
   });
 }
 

@@ -3,13 +3,12 @@
 
 import * as z from "zod";
 import { recordEvent } from "../../audit/events.ts";
-import { idIn, personLink } from "../../authority/chain.ts";
 import type { Approval, Prisma } from "../../db/generated/client.ts";
 import { groupBy } from "../../db/group-by.ts";
 import { lockCaller } from "../../db/locks.ts";
 import type { Tx } from "../../db/store.ts";
 import { Problem } from "../../input/problem.ts";
-import { type Button, notice } from "../../outbox/card.ts";
+import type { Button } from "../../outbox/card.ts";
 import { privateChats } from "../../outbox/chats.ts";
 import { cardTo, post, redraw } from "../../outbox/post.ts";
 import { type Chooser, speaksFor, whoIsNext } from "../../policy/deciders.ts";
@@ -28,10 +27,11 @@ import { DAY_MS, HOUR_MS, msAfter } from "../../time/time.ts";
 import { aboutOf, batchLines } from "../approving/card.ts";
 import { callsCoveredBy, lockRootsOf } from "../approving/covered.ts";
 import { type HeldCall, readCalls, recordHeld, waitsForThem } from "../approving/held.ts";
-import { batchNotice, describeCalls, describeDecider, describeOutcomes } from "../approving/outcome.ts";
+import { batchNotice, describeCalls, describeOutcomes } from "../approving/outcome.ts";
 import { allowRest, scriptLines } from "../approving/script.ts";
 import type { Choice, Chosen, Decision, Kind } from "../kind.ts";
-import { closeDecision, openDecision, read, redrawDecision } from "../lifecycle.ts";
+import { closeDecision, findDecisions, openDecision, redrawDecision } from "../lifecycle.ts";
+import { describeDecider } from "../lines.ts";
 
 const MAX_REASON_CHARS = 2000;
 const SINGLES_PER_TAP = 25;
@@ -147,7 +147,7 @@ export async function givePreapproval(
   by: Chooser,
 ): Promise<{ preapproval: PreapprovalRecord; created: boolean }> {
   const roots = await lockRootsOf(tx, record.for);
-  const { row, created } = await storePreapproval(tx, record, idIn(by.link, "person") ?? "");
+  const { row, created } = await storePreapproval(tx, record, by.personId ?? "");
   for (const [batchId, batch] of groupBy(await callsCoveredBy(tx, row.id, roots), (call) => call.batchId)) {
     const order = orderOf(await cardsOf(tx, batchId));
     const paid: HeldCall[] = [];
@@ -204,21 +204,18 @@ async function askNext(tx: Tx, run: Run, pending: HeldCall[], batch: HeldCall[])
     await tx.db.approval.updateMany({ where, data: { expiresAt: msAfter(tx.now, DAY_MS) } });
   }
   const at = chatOf(run);
-  const cardKey = noticeKeyOf(first.batchId);
+  const waitingKey = noticeKeyOf(first.batchId);
   for (const [place, as] of whoIsNext(first.waitsFor).entries()) {
-    const noticed = place > 0 && (await tx.db.outbound.count({ where: { cardKey } })) > 0;
-    const waiting =
-      noticed || as === "requester" ? undefined : { ...cardTo(at, await batchNotice(tx.db, batch)), cardKey };
-    const undelivered = notice(
-      `The approval card for ${describeCalls(pending)} could not be delivered to ${await describeDecider(tx.db, as)}. It stays open for 24 hours, and they can see it with /approvals.`,
-    );
+    const noticed = place > 0 && (await tx.db.outbound.count({ where: { cardKey: waitingKey } })) > 0;
+    const waiting = noticed || as === "requester" ? undefined : await batchNotice(tx.db, batch);
+    const undelivered = `The approval card for ${describeCalls(pending)} could not be delivered to ${await describeDecider(tx.db, as)}. It stays open for 24 hours, and they can see it with /approvals.`;
     await openDecision(tx, approval, {
       root: run.root,
       runId: run.id,
       key: first.batchId,
       payload: { calls: pending.map(({ id }) => id), as },
       ...(as === "requester" ? { decider: run.root, chats: at && [at] } : { decider: as }),
-      requester: { at, waiting, undelivered },
+      requester: { at, waiting, waitingKey, undelivered },
     });
   }
 }
@@ -231,7 +228,7 @@ async function decideCalls(tx: Tx, batch: HeldCall[], by: Chooser, verdict: Verd
   const calls = batch.filter((call) => waitsForThem(by, call));
   const [first] = calls;
   if (!first) throw new Problem("conflict", "Too late: this was already decided.");
-  const deciderId = idIn(by.link, "person");
+  const deciderId = by.personId;
   if (!verdict.approved) {
     const reason = verdict.reason && clip(verdict.reason, MAX_REASON_CHARS);
     const marks = reason && (by.isOwner || by.link === first.chain[0] ? typedMarks(reason) : [OUTSIDE]);
@@ -336,18 +333,11 @@ export async function showCallOutcome(tx: Tx, id: string, refusal?: string): Pro
     await post(tx, ...(await privateChats(tx.db, personId)).map((to) => cardTo(to, unknownOutcomeCard(held.tool))));
 }
 
-type BatchCard = Decision<Payload> & { status: string };
-
-async function cardsOf(tx: Tx, batchId: string): Promise<BatchCard[]> {
-  const rows = await tx.db.decision.findMany({
-    where: { kind: approval.name, key: batchId },
-    orderBy: { createdAt: "asc" },
-  });
-  return rows.map((row) => ({ ...read(approval, row), status: row.status }));
-}
+const cardsOf = (tx: Tx, batchId: string): Promise<Decision<Payload>[]> =>
+  findDecisions(tx.db, approval, { key: batchId });
 
 /** A batch's calls in the order in which they were held, which its longest card has. */
-const orderOf = (cards: BatchCard[]): string[] =>
+const orderOf = (cards: Decision<Payload>[]): string[] =>
   cards.map(({ payload }) => payload.calls).toSorted((a, b) => b.length - a.length)[0] ?? [];
 
 /** Brings up to date all that shows these calls of one batch, and asks the others once the requester has had their say. */
@@ -361,15 +351,14 @@ async function followUp(tx: Tx, changed: Approval[]): Promise<void> {
     if (!changed.some(({ id }) => ids.includes(id))) continue;
     const calls = batch.filter(({ id }) => ids.includes(id));
     if (calls.some(({ waitsFor }) => waitsFor.includes(as))) {
-      await redrawDecision(tx, approval, card);
+      await redrawDecision(tx, card);
       continue;
     }
     const pending = calls.filter(({ status }) => status === "pending");
     const status = pending.length > 0 ? "approved" : (calls[0]?.status ?? "cancelled");
     const closing = { status, outcome: await describeOutcomes(tx.db, calls) };
     const last = calls[0]?.deciderId ?? calls[0]?.agreed.at(-1);
-    if (!(await closeDecision(tx, approval, card, closing, last && personLink(last))))
-      await redrawDecision(tx, approval, card, closing);
+    if (!(await closeDecision(tx, card, closing, last))) await redrawDecision(tx, card, closing);
     else if (as === "requester" && !single) await askNext(tx, await getRun(tx.db, first.runId), pending, batch);
   }
   await redraw(tx, noticeKeyOf(first.batchId), await batchNotice(tx.db, batch));

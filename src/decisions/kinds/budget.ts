@@ -1,18 +1,16 @@
 // A budget that is nearly spent, or spent. The owners get one card for it, from which they can raise it.
 
 import * as z from "zod";
-import { idIn, type Link } from "../../authority/chain.ts";
+import { idIn } from "../../authority/chain.ts";
 import { lockTeam } from "../../db/locks.ts";
 import type { Db, Store } from "../../db/store.ts";
 import { field, notice } from "../../outbox/card.ts";
-import type { Address } from "../../outbox/channel.ts";
-import { usualChat } from "../../outbox/chats.ts";
 import { cardTo, type Letter, post } from "../../outbox/post.ts";
 import { Budget, describeAmount, describeLimit, isMoney } from "../../policy/limits.ts";
 import type { BudgetAlert } from "../../runs/engine.ts";
 import { changeSettings, readSettings } from "../../settings/settings.ts";
 import type { Kind } from "../kind.ts";
-import { closeDecision, openDecision, read } from "../lifecycle.ts";
+import { chatOfRoot, closeDecision, findDecisions, openDecision } from "../lifecycle.ts";
 import { describeLink } from "../lines.ts";
 
 const Payload = z.object({
@@ -72,7 +70,7 @@ export const budget: Kind<Payload> = {
         const { name, stage, root } = payload;
         // Another card may have raised it further already.
         const value = Math.max(raised(payload), (await readSettings(tx.db)).limits[name]);
-        await changeSettings(tx, { limits: { [name]: value } }, idIn(by.link, "person"));
+        await changeSettings(tx, { limits: { [name]: value } }, by.personId);
         const outcome = `${by.name} raised the limit to ${describeLimit(name, value)}.`;
         if (stage === "reached" && root !== by.link)
           await post(tx, cardTo(await chatOfRoot(tx.db, root), notice(outcome)));
@@ -82,11 +80,6 @@ export const budget: Kind<Payload> = {
     "budget:leave": { settle: async ({ by }) => ({ status: "left", outcome: `${by.name} left it as it is.` }) },
   },
 };
-
-async function chatOfRoot(db: Db, root: Link): Promise<Address | undefined> {
-  const personId = idIn(root, "person");
-  return personId ? usualChat(db, personId) : undefined;
-}
 
 /** Each stage of each limit is announced once a period, however many calls meet it. */
 export async function alertOfBudget(store: Store, alert: BudgetAlert): Promise<void> {
@@ -98,13 +91,9 @@ export async function alertOfBudget(store: Store, alert: BudgetAlert): Promise<v
     const due = await dueFor(tx.db, alert, tx.now);
     if (due.notice) await post(tx, due.notice);
     if (!due.card) return;
-    for (const row of await tx.db.decision.findMany({
-      where: { key: keyOf({ ...alert, stage: "near" }, tx.now), status: "pending" },
-    }))
-      await closeDecision(tx, budget, read(budget, row), {
-        status: "cancelled",
-        outcome: "It has since been reached.",
-      });
+    const near = await findDecisions(tx.db, budget, { key: keyOf({ ...alert, stage: "near" }, tx.now) });
+    for (const card of near)
+      await closeDecision(tx, card, { status: "cancelled", outcome: "It has since been reached." });
     await openDecision(tx, budget, { key: keyOf(alert, tx.now), decider: "owners", payload: Payload.parse(alert) });
   });
 }

@@ -1,7 +1,6 @@
 // A job whose answers others will see uses its creator's logins only once they have confirmed that, for this version of it.
 import * as z from "zod";
 import { recordEvent } from "../../audit/events.ts";
-import { idIn } from "../../authority/chain.ts";
 import { Problem } from "../../input/problem.ts";
 import { code, field } from "../../outbox/card.ts";
 import { revealed } from "../../text/invisible.ts";
@@ -44,7 +43,7 @@ export const jobLogins: Kind<z.output<typeof Payload>> = {
         const { count } = await tx.db.job.updateMany({ where: job, data: { logins: connections } });
         if (count === 0) throw new Problem("conflict", "The job has been changed or deleted since.");
         const detail = { job: job.id, connections };
-        await recordEvent(tx, { type: "job_logins_confirmed", person: idIn(by.link, "person"), detail });
+        await recordEvent(tx, { type: "job_logins_confirmed", person: by.personId, detail });
         return { status: "approved", outcome: `Confirmed by ${by.name}.` };
       },
     },

@@ -1,7 +1,6 @@
 // Whether to class a connection's tools as its server labels them. A tap accepts the names on the card and no others, so
 // the server cannot later label a new tool as harmless.
 import * as z from "zod";
-import { idIn } from "../../authority/chain.ts";
 import { field } from "../../outbox/card.ts";
 import { someOf } from "../../text/text.ts";
 import type { Kind } from "../kind.ts";
@@ -46,7 +45,7 @@ export const labels: Kind<z.output<typeof Payload>> = {
     "trust-labels": {
       async settle({ tx, services, decision: { payload }, by }) {
         const effects = Object.fromEntries(payload.offered.map(({ name, effect }) => [name, effect]));
-        await services.connections.classify(tx, payload.connection, effects, idIn(by.link, "person"));
+        await services.connections.classify(tx, payload.connection, effects, by.personId);
         return { status: "accepted", outcome: `Accepted by ${by.name}.` };
       },
     },

@@ -3,7 +3,6 @@
 import * as z from "zod";
 import { addGrant, type Change, describeChange } from "../../agents/grants.ts";
 import { recordEvent } from "../../audit/events.ts";
-import { idIn } from "../../authority/chain.ts";
 import type { Rule } from "../../authority/rule.ts";
 import type { Tx } from "../../db/store.ts";
 import { Problem } from "../../input/problem.ts";
@@ -111,7 +110,7 @@ async function decided(
   outcome: string,
   granting?: Granting,
 ): Promise<Closing> {
-  await report(tx, decision, { status, outcome }, { ...granting, by: idIn(by.link, "person") });
+  await report(tx, decision, { status, outcome }, { ...granting, by: by.personId });
   return { status, outcome };
 }
 

@@ -7,7 +7,6 @@ import type { Tx } from "../../db/store.ts";
 import { Problem } from "../../input/problem.ts";
 import { type Line, notice } from "../../outbox/card.ts";
 import { privateChats } from "../../outbox/chats.ts";
-import { cardTo } from "../../outbox/post.ts";
 import { typedMarks } from "../../policy/marks.ts";
 import { chatOf } from "../../runs/audience.ts";
 import { endCall } from "../../runs/calls/end.ts";
@@ -100,8 +99,8 @@ export async function ask(
     if (snapshot.person && at) await awaitReply(tx, snapshot.person.id, at, `answer:${id}`, DAY_MS);
   } else {
     if ((await privateChats(tx.db)).length === 0) return result("Unanswered: no owner can be reached.");
-    const waiting = cardTo(at, notice("I have put a question to an owner, and will go on when they answer."));
-    const undelivered = notice("My question could not be delivered to an owner.");
+    const waiting = notice("I have put a question to an owner, and will go on when they answer.");
+    const undelivered = "My question could not be delivered to an owner.";
     await openDecision(tx, question, { ...opening, decider: "owners", requester: { at, waiting, undelivered } });
   }
   await awaitNews(tx, run.id);

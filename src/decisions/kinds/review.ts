@@ -8,9 +8,8 @@ import { awaitsReview, latestText, type NoteChange, reviewNote } from "../../kno
 import { type Button, code, field } from "../../outbox/card.ts";
 import { revealed } from "../../text/invisible.ts";
 import { someOf } from "../../text/text.ts";
-import { HOUR_MS, msBefore } from "../../time/time.ts";
 import type { Choice, Closing, Kind } from "../kind.ts";
-import { closeDecision, openDecision, read, redrawDecision } from "../lifecycle.ts";
+import { closeDecision, findDecisions, openDecision, openedInLastHour, redrawDecision } from "../lifecycle.ts";
 
 /** For one writer. Any more wait for /notes. */
 const CARDS_PER_HOUR = 10;
@@ -23,7 +22,7 @@ const idOf = ({ id, revision }: Note): string => `${id}:${revision}`;
 const reviewing = (approved: boolean): Choice<Payload> => ({
   async settle({ tx, decision: { payload }, by }) {
     const verdict = { approved, revision: payload.revision };
-    await followNote(tx, await reviewNote(tx, payload.note, verdict, idIn(by.link, "person")));
+    await followNote(tx, await reviewNote(tx, payload.note, verdict, by.personId));
     return approved ? "Approved." : "Denied.";
   },
 });
@@ -73,10 +72,7 @@ export async function followNote(
     await showOutcome(tx, before, { status: "edited", outcome: "Edited since. This text is not shared." });
 
   const { id: key, root, revision } = note;
-  const recent = await tx.db.decision.count({
-    where: { kind: review.name, root, createdAt: { gt: msBefore(tx.now, HOUR_MS) } },
-  });
-  const sent = sendCard && recent < CARDS_PER_HOUR;
+  const sent = sendCard && (await openedInLastHour(tx, review, root)) < CARDS_PER_HOUR;
   const payload = { note: key, revision, skill: note.agentId === null };
   await openDecision(tx, review, {
     id: idOf(note),
@@ -99,8 +95,6 @@ export const followWithdrawal = (tx: Tx, note: Note): Promise<void> =>
 
 /** An owner can stop sharing a note that they approved, so a closed review may get a new outcome. */
 async function showOutcome(tx: Tx, note: Note, closing: Closing): Promise<void> {
-  const row = await tx.db.decision.findUnique({ where: { id: idOf(note) } });
-  const decision = row && read(review, row);
-  if (decision && !(await closeDecision(tx, review, decision, closing)))
-    await redrawDecision(tx, review, decision, closing);
+  const [decision] = await findDecisions(tx.db, review, { id: idOf(note) });
+  if (decision && !(await closeDecision(tx, decision, closing))) await redrawDecision(tx, decision, closing);
 }

@@ -1,11 +1,11 @@
 // Calls that wait for a login. No tap settles it: a sign-in does, wherever it was begun. The gate then judges each call afresh.
+
 import * as z from "zod";
 import { lockCaller } from "../../db/locks.ts";
 import type { Tx } from "../../db/store.ts";
 import { type LoginKey, lockLogin, SHARED } from "../../logins/logins.ts";
 import { queueTasks } from "../../logins/tasks.ts";
 import { type Line, link, notice } from "../../outbox/card.ts";
-import { cardTo } from "../../outbox/post.ts";
 import { chatOf, isPrivate } from "../../runs/audience.ts";
 import { endCall } from "../../runs/calls/end.ts";
 import { awaitNews, tellRun } from "../../runs/inbox.ts";
@@ -13,7 +13,7 @@ import type { CallContext } from "../../runs/tools/call-context.ts";
 import { failure, type Outcome } from "../../runs/tools/tool.ts";
 import { someOf } from "../../text/text.ts";
 import type { Closing, Decision, Kind } from "../kind.ts";
-import { closeDecision, openDecision, read, tooManyCards } from "../lifecycle.ts";
+import { closeDecision, findDecisions, openDecision, tooManyCards } from "../lifecycle.ts";
 
 /** A server that turns every new login away must not keep a person signing in. */
 const MAX_SIGN_INS_A_RUN = 3;
@@ -100,11 +100,10 @@ export async function awaitSignIn(tx: Tx, { run, snapshot, callId }: CallContext
   const { key, way, why, loginId, tool, args } = need;
   const call = { id: callId, tool, args };
   await lockLogin(tx, key);
-  const asked = await tx.db.decision.findMany({ where: { runId: run.id, key: keyOf(key) } });
+  const asked = await findDecisions(tx.db, signIn, { runId: run.id, key: keyOf(key) });
   const open = asked.find(({ status }) => status === "pending");
   if (open) {
-    const { payload } = read(signIn, open);
-    const data = { payload: { ...payload, calls: [...payload.calls, call] } };
+    const data = { payload: { ...open.payload, calls: [...open.payload.calls, call] } };
     await tx.db.decision.update({ where: { id: open.id }, data });
   } else {
     if (asked.length >= MAX_SIGN_INS_A_RUN)
@@ -124,11 +123,8 @@ export async function awaitSignIn(tx: Tx, { run, snapshot, callId }: CallContext
       chats: theirs && at && isPrivate(run) ? [at] : undefined,
       requester: {
         at,
-        waiting: cardTo(
-          at,
-          notice(`I have asked ${who} to sign in to ${key.connectionId}, and will go on after that.`),
-        ),
-        undelivered: notice(`That could not be delivered. They can send me /connect ${key.connectionId} in private.`),
+        waiting: notice(`I have asked ${who} to sign in to ${key.connectionId}, and will go on after that.`),
+        undelivered: `That could not be delivered. They can send me /connect ${key.connectionId} in private.`,
       },
     });
   }
@@ -143,9 +139,9 @@ export async function releaseCalls(tx: Tx, key: LoginKey, loginId: string): Prom
   const where = { key: keyOf(key), status: "pending" };
   for (const { id, root } of await tx.db.decision.findMany({ where, orderBy: { root: "asc" } })) {
     await lockCaller(tx, root ?? "");
-    const decision = read(signIn, await tx.db.decision.findUniqueOrThrow({ where: { id } }));
-    if (decision.payload.loginId === loginId) continue;
-    if (!(await closeDecision(tx, signIn, decision, { status: "connected", outcome: "Signed in." }))) continue;
+    const [decision] = await findDecisions(tx.db, signIn, { id });
+    if (!decision || decision.payload.loginId === loginId) continue;
+    if (!(await closeDecision(tx, decision, { status: "connected", outcome: "Signed in." }))) continue;
     for (const { id: callId, ...call } of decision.payload.calls) {
       const approved = await tx.db.approval.count({ where: { id: callId } });
       await tellRun(

@@ -11,7 +11,6 @@ import { newId } from "../../input/ids.ts";
 import { Problem } from "../../input/problem.ts";
 import { type Card, notice } from "../../outbox/card.ts";
 import type { Address } from "../../outbox/channel.ts";
-import { cardTo } from "../../outbox/post.ts";
 import { LoweredLimits, limitRule } from "../../policy/limits.ts";
 import { readSnapshot } from "../../rules/snapshot.ts";
 import { proposeButton } from "../../runs/notices.ts";
@@ -147,10 +146,9 @@ async function send(
     detail: { proposal: id, agent: agentId, tool, rule: rule.kind, ruleName: rule.name, change: change?.kind },
   });
 
-  const undelivered = notice(
-    "Your proposal could not be delivered to an owner. It stays open for 24 hours, and they can see it with /proposals.",
-  );
-  const sent = notice(
+  const undelivered =
+    "Your proposal could not be delivered to an owner. It stays open for 24 hours, and they can see it with /proposals.";
+  const waiting = notice(
     change || fits ? "Sent to the owners. You will hear what they decide." : "Your reason was passed on to the owners.",
   );
   await openDecision(tx, proposal, {
@@ -159,6 +157,6 @@ async function send(
     root: personLink(personId),
     decider: "owners",
     payload: { ...proposed, reason },
-    requester: { at, waiting: cardTo(at, sent), undelivered },
+    requester: { at, waiting, undelivered },
   });
 }

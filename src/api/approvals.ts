@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { decideNamed } from "../decisions/kinds/approval.ts";
+import { decideNamed } from "../decisions/approving/without-card.ts";
 import { everyPerson, personOf } from "../http/access.ts";
 import { ById, listRoute, route } from "../http/route.ts";
 import { asChooser } from "../policy/deciders.ts";

@@ -1,4 +1,6 @@
 import { idIn, type Link, personLink } from "../../authority/chain.ts";
+import type { Approval } from "../../db/generated/client.ts";
+import { groupBy } from "../../db/group-by.ts";
 import { lockCaller } from "../../db/locks.ts";
 import type { Db, Tx } from "../../db/store.ts";
 import { covering } from "../../policy/preapproval.ts";
@@ -43,4 +45,12 @@ export async function callsCoveredBy(tx: Tx, id: string, roots: Link[]): Promise
     const made = { tool, args: fromColumn(call.args), agentId: call.agentId, audience: audienceName(session), origin };
     return !tapOnly && answered && waitsForThem(given.giver, call) && covering([given], made).length > 0;
   });
+}
+
+/** What allowing more like these calls covers: their tools, and for one that reaches an address, only that origin. */
+export function toolsByOrigin(calls: Approval[]): { tools: string[]; origin?: string }[] {
+  return [...groupBy(calls, (call) => aboutOf(call).origin)].map(([origin, alike]) => ({
+    tools: [...new Set(alike.map(({ tool }) => tool))],
+    origin,
+  }));
 }

@@ -1,7 +1,6 @@
 // What a card adds when its calls come from a script: the code, and the offer to approve those still to come.
 
 import type { Approval } from "../../db/generated/client.ts";
-import { groupBy } from "../../db/group-by.ts";
 import type { Db, Tx } from "../../db/store.ts";
 import { Problem } from "../../input/problem.ts";
 import { code, field, heading, type Line } from "../../outbox/card.ts";
@@ -12,22 +11,14 @@ import type { Run } from "../../runs/run.ts";
 import { scriptOf, scriptSubject } from "../../runs/scripts/calls.ts";
 import { revealed } from "../../text/invisible.ts";
 import { DAY_MS, msAfter } from "../../time/time.ts";
-import { aboutOf } from "./card.ts";
+import { toolsByOrigin } from "./covered.ts";
 
 const MORE_CALLS = 100;
-
-/** What "Approve the rest" covers: the tools of these calls, and for one that reaches an address, only that origin. */
-function restOf(calls: Approval[]): { tools: string[]; origin?: string }[] {
-  return [...groupBy(calls, (call) => aboutOf(call).origin)].map(([origin, alike]) => ({
-    tools: [...new Set(alike.map(({ tool }) => tool))],
-    origin,
-  }));
-}
 
 /** `offered` are the calls whose like "Approve the rest" would cover. */
 export async function scriptLines(db: Db, id: string, offered: Approval[]): Promise<Line[]> {
   const script = await db.script.findUnique({ where: { id }, select: { code: true } });
-  const rest = restOf(offered).map(({ tools, origin }) => {
+  const rest = toolsByOrigin(offered).map(({ tools, origin }) => {
     const bound = origin ? `only for ${origin}` : "with any arguments";
     return `up to ${MORE_CALLS} more calls of ${tools.join(", ")}, ${bound}, until this script ends`;
   });
@@ -47,5 +38,5 @@ export async function allowRest(tx: Tx, run: Run, calls: Approval[], by: Chooser
     audience: audienceName(run.session),
     expiresAt: msAfter(tx.now, DAY_MS).toISOString(),
   };
-  for (const rest of restOf(calls)) await storePreapproval(tx, { ...record, ...rest }, by.personId ?? "");
+  for (const rest of toolsByOrigin(calls)) await storePreapproval(tx, { ...record, ...rest }, by.personId ?? "");
 }

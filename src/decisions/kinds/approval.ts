@@ -2,38 +2,30 @@
 // card for them. A call runs once all have agreed to it, and one denial ends it.
 
 import * as z from "zod";
-import { recordEvent } from "../../audit/events.ts";
-import type { Approval, Prisma } from "../../db/generated/client.ts";
+import type { Approval } from "../../db/generated/client.ts";
 import { groupBy } from "../../db/group-by.ts";
-import { lockCaller } from "../../db/locks.ts";
 import type { Tx } from "../../db/store.ts";
 import { Problem } from "../../input/problem.ts";
 import type { Button } from "../../outbox/card.ts";
-import { privateChats } from "../../outbox/chats.ts";
-import { cardTo, post, redraw } from "../../outbox/post.ts";
-import { type Chooser, speaksFor, whoIsNext } from "../../policy/deciders.ts";
-import { OUTSIDE, typedMarks } from "../../policy/marks.ts";
+import { redraw } from "../../outbox/post.ts";
+import { type Chooser, whoIsNext } from "../../policy/deciders.ts";
 import { storePreapproval, usePreapprovals } from "../../preapprovals/preapprovals.ts";
 import { type PreapprovalRecord, toPreapprovalRecord } from "../../preapprovals/record.ts";
 import { audienceName, chatOf } from "../../runs/audience.ts";
-import { endCall } from "../../runs/calls/end.ts";
 import type { Held } from "../../runs/calls/gate.ts";
-import { tellRun } from "../../runs/inbox.ts";
-import { unknownOutcomeCard } from "../../runs/notices.ts";
-import { getRun, type Run, runEvent } from "../../runs/run.ts";
+import { getRun, type Run } from "../../runs/run.ts";
 import { scriptOf } from "../../runs/scripts/calls.ts";
-import { clip } from "../../text/text.ts";
 import { DAY_MS, HOUR_MS, msAfter } from "../../time/time.ts";
 import { aboutOf, batchLines } from "../approving/card.ts";
-import { callsCoveredBy, lockRootsOf } from "../approving/covered.ts";
+import { callsCoveredBy, lockRootsOf, toolsByOrigin } from "../approving/covered.ts";
 import { type HeldCall, readCalls, recordHeld, waitsForThem } from "../approving/held.ts";
 import { batchNotice, describeCalls, describeOutcomes } from "../approving/outcome.ts";
 import { allowRest, scriptLines } from "../approving/script.ts";
+import { castVote, endUnmade, type Vote } from "../approving/votes.ts";
 import type { Choice, Chosen, Decision, Kind } from "../kind.ts";
 import { closeDecision, findDecisions, openDecision, redrawDecision } from "../lifecycle.ts";
 import { describeDecider } from "../lines.ts";
 
-const MAX_REASON_CHARS = 2000;
 const SINGLES_PER_TAP = 25;
 
 const Payload = z.object({
@@ -45,15 +37,13 @@ const Payload = z.object({
 });
 type Payload = z.output<typeof Payload>;
 
-type Verdict = { approved: true; preapproval?: string } | { approved: false; reason?: string };
-
 const noticeKeyOf = (batchId: string): string => `notice:${batchId}`;
 
-const settleAll = (verdictOf: (input?: string | number) => Verdict): Choice<Payload> => ({
+const voting = (voteOf: (input?: string | number) => Vote): Choice<Payload> => ({
   async settle({ tx, decision, by, input }) {
-    const verdict = verdictOf(input);
-    await decideCalls(tx, await readCalls(tx.db, decision.payload.calls), by, verdict);
-    return verdict.approved ? "Approved." : "Denied.";
+    const vote = voteOf(input);
+    await decideCalls(tx, await readCalls(tx.db, decision.payload.calls), by, vote);
+    return vote.approved ? "Approved." : "Denied.";
   },
 });
 
@@ -93,10 +83,10 @@ export const approval: Kind<Payload> = {
   },
 
   choices: {
-    approve: settleAll(() => ({ approved: true })),
-    deny: settleAll(() => ({ approved: false })),
+    approve: voting(() => ({ approved: true })),
+    deny: voting(() => ({ approved: false })),
     "deny-why": {
-      ...settleAll((reason) => ({ approved: false, reason: String(reason) })),
+      ...voting((reason) => ({ approved: false, reason: String(reason) })),
       prompt: "Why not? Your next message denies it, and goes to the agent as the reason.",
     },
     "approve-rest": { settle: approveTheRest },
@@ -106,7 +96,7 @@ export const approval: Kind<Payload> = {
 
   async lapse(tx, { payload }, { status, outcome }) {
     const calls = (await readCalls(tx.db, payload.calls)).filter((call) => call.status === "pending");
-    await endUnmade(tx, calls, status === "expired" ? "expired" : "cancelled", outcome);
+    await dropCalls(tx, calls, status === "expired" ? "expired" : "cancelled", outcome);
   },
 };
 
@@ -135,8 +125,7 @@ async function allowForAnHour(chosen: Chosen<Payload>): Promise<string> {
     audience: audienceName(run.session),
     expiresAt: msAfter(tx.now, HOUR_MS).toISOString(),
   };
-  for (const [origin, alike] of groupBy(calls, (call) => aboutOf(call).origin))
-    await givePreapproval(tx, { ...bounds, origin, tools: [...new Set(alike.map(({ tool }) => tool))] }, by);
+  for (const like of toolsByOrigin(calls)) await givePreapproval(tx, { ...bounds, ...like }, by);
   return "Approved, and allowed for an hour. /preapprovals ends that sooner.";
 }
 
@@ -149,7 +138,7 @@ export async function givePreapproval(
   const roots = await lockRootsOf(tx, record.for);
   const { row, created } = await storePreapproval(tx, record, by.personId ?? "");
   for (const [batchId, batch] of groupBy(await callsCoveredBy(tx, row.id, roots), (call) => call.batchId)) {
-    const order = orderOf(await cardsOf(tx, batchId));
+    const order = await batchOrder(tx, batchId);
     const paid: HeldCall[] = [];
     for (const call of batch.toSorted((a, b) => order.indexOf(a.id) - order.indexOf(b.id)))
       if (await usePreapprovals(tx, [row])) paid.push(call);
@@ -220,117 +209,22 @@ async function askNext(tx: Tx, run: Run, pending: HeldCall[], batch: HeldCall[])
   }
 }
 
-/**
- * Gives one person's word on those of a batch's calls that wait for it, in every capacity that they have.
- * An approval only wakes the run, whose gate judges the call again. Needs the lock on the root caller.
- */
-async function decideCalls(tx: Tx, batch: HeldCall[], by: Chooser, verdict: Verdict): Promise<void> {
+/** Takes one person's word on those of a batch's calls that wait for it. Needs the lock on the root caller. */
+export async function decideCalls(tx: Tx, batch: HeldCall[], by: Chooser, vote: Vote): Promise<void> {
   const calls = batch.filter((call) => waitsForThem(by, call));
-  const [first] = calls;
-  if (!first) throw new Problem("conflict", "Too late: this was already decided.");
-  const deciderId = by.personId;
-  if (!verdict.approved) {
-    const reason = verdict.reason && clip(verdict.reason, MAX_REASON_CHARS);
-    const marks = reason && (by.isOwner || by.link === first.chain[0] ? typedMarks(reason) : [OUTSIDE]);
-    const words = `Denied by ${by.name}${reason ? `: ${reason}` : "."}`;
-    return endUnmade(tx, calls, "denied", words, { deciderId, reason, marks: marks || [] });
-  }
-
-  // The pending calls of a batch that wait for one person may differ in who else has agreed.
-  const run = await getRun(tx.db, first.runId);
-  const { preapproval } = verdict;
-  for (const alike of groupBy(calls, ({ waitsFor }) => waitsFor.join()).values()) {
-    const where = { id: { in: alike.map(({ id }) => id) } };
-    const waitsFor = alike[0]?.waitsFor.filter((decider) => !speaksFor(by, decider, run.root)) ?? [];
-    const status = waitsFor.length > 0 ? "pending" : "approved";
-    const decided = status === "approved" && { deciderId, decidedAt: tx.now };
-    await tx.db.approval.updateMany({
-      where,
-      data: {
-        status,
-        waitsFor,
-        agreed: { push: deciderId ?? [] },
-        preapprovals: { push: preapproval ?? [] },
-        ...decided,
-      },
-    });
-    await recordEvent(
-      tx,
-      ...alike.map(({ id, tool }) =>
-        runEvent(run, "approval_decided", { call: id, tool, status, by: deciderId, preapproval }),
-      ),
-    );
-    if (status === "pending") continue;
-    for (const { id } of alike) await tellRun(tx, run.id, { kind: "approved", callId: id }, { awaited: true });
-    await tx.db.call.updateMany({ where, data: { status: "approved" } });
-  }
+  await castVote(tx, calls, by, vote);
   await followUp(tx, calls);
 }
 
-/** The same for one call or one batch, named by itself and not by a card. Returns the calls' ids. */
-export async function decideNamed(
-  tx: Tx,
-  where: Pick<Prisma.ApprovalWhereInput, "id" | "batchId">,
-  by: Chooser,
-  verdict: Verdict,
-): Promise<string[]> {
-  const named = await tx.db.approval.findMany({ where });
-  const held = named.find((call) => waitsForThem(by, call)) ?? named[0];
-  const [root] = held?.chain ?? [];
-  if (!held || !root) throw new Problem("missing", "There is no such approval.");
-  const asked = held.status === "pending" ? whoIsNext(held.waitsFor) : held.deciders;
-  if (!asked.some((decider) => speaksFor(by, decider, root)))
-    throw new Problem("forbidden", "This is not yours to decide.");
-  if (held.status !== "pending") throw new Problem("conflict", `Too late: this was already ${held.status}.`);
-  if (held.expiresAt <= tx.now) throw new Problem("conflict", "Too late: this has expired.");
-  await lockCaller(tx, root);
-  const ids = orderOf(await cardsOf(tx, held.batchId)).filter((id) => named.some((call) => call.id === id));
-  await decideCalls(tx, await readCalls(tx.db, ids), by, verdict);
-  return ids;
-}
-
-/** Ends calls of one batch that will not be made. */
-async function endUnmade(
+/** For calls of one batch that nobody has denied, and that will not be made. */
+export async function dropCalls(
   tx: Tx,
   calls: Approval[],
-  status: "denied" | "expired" | "cancelled",
-  words: string,
-  { deciderId, reason, marks }: { deciderId?: string; reason?: string; marks?: string[] } = { reason: words },
+  status: "expired" | "cancelled",
+  why: string,
 ): Promise<void> {
-  const [first] = calls;
-  if (!first) return;
-  const run = await getRun(tx.db, first.runId);
-  await tx.db.approval.updateMany({
-    where: { id: { in: calls.map(({ id }) => id) } },
-    data: { status, reason, deciderId, waitsFor: [], decidedAt: tx.now },
-  });
-  for (const { id } of calls)
-    await endCall(tx, id, { status, marks, text: status === "denied" ? words : `${words} The call was not made.` });
-  await recordEvent(
-    tx,
-    ...calls.map(({ id, tool }) => runEvent(run, "approval_decided", { call: id, tool, status, by: deciderId })),
-  );
+  await endUnmade(tx, calls, status, why, { reason: why });
   await followUp(tx, calls);
-}
-
-/** For runs that have ended with calls that were approved, but had not begun. */
-export async function cancelApproved(tx: Tx, runIds: string[], why: string): Promise<void> {
-  const calls = await tx.db.approval.findMany({ where: { runId: { in: runIds }, call: { status: "approved" } } });
-  for (const batch of groupBy(calls, ({ batchId }) => batchId).values())
-    await endUnmade(tx, batch, "cancelled", `Cancelled. ${why}`);
-}
-
-/** The approvers see that a call ran, never what it returned. */
-export async function showCallOutcome(tx: Tx, id: string, refusal?: string): Promise<void> {
-  const [held] = await readCalls(tx.db, [id]);
-  if (!held) return;
-  if (refusal) await tx.db.approval.update({ where: { id }, data: { status: "refused", reason: refusal } });
-  // The cards are drawn once, when the last of the calls that were approved together has been made.
-  if (!(await tx.db.approval.count({ where: { batchId: held.batchId, call: { status: "approved" } } })))
-    await followUp(tx, await tx.db.approval.findMany({ where: { batchId: held.batchId, agreed: { isEmpty: false } } }));
-  // An edit makes no sound, and this needs their attention.
-  for (const personId of held.call.status === "unknown" ? held.agreed : [])
-    await post(tx, ...(await privateChats(tx.db, personId)).map((to) => cardTo(to, unknownOutcomeCard(held.tool))));
 }
 
 const cardsOf = (tx: Tx, batchId: string): Promise<Decision<Payload>[]> =>
@@ -340,8 +234,10 @@ const cardsOf = (tx: Tx, batchId: string): Promise<Decision<Payload>[]> =>
 const orderOf = (cards: Decision<Payload>[]): string[] =>
   cards.map(({ payload }) => payload.calls).toSorted((a, b) => b.length - a.length)[0] ?? [];
 
+export const batchOrder = async (tx: Tx, batchId: string): Promise<string[]> => orderOf(await cardsOf(tx, batchId));
+
 /** Brings up to date all that shows these calls of one batch, and asks the others once the requester has had their say. */
-async function followUp(tx: Tx, changed: Approval[]): Promise<void> {
+export async function followUp(tx: Tx, changed: Approval[]): Promise<void> {
   const [first] = changed;
   const cards = first ? await cardsOf(tx, first.batchId) : [];
   if (!first || cards.length === 0) return;

@@ -39,7 +39,7 @@ export const SWEEPS: Sweep[] = [
   { name: "old incidents", everyMs: HOUR_MS, run: ({ store }) => pruneIncidents(store) },
   { name: "children", everyMs: 2000, run: sweepChildren },
   { name: "logins", everyMs: 5000, on: "logins", run: ({ connections }) => connections.logins.sweep() },
-  { name: "decisions", everyMs: 5000, run: ({ store }) => expireDecisions(store) },
+  { name: "decisions", everyMs: 5000, run: expireDecisions },
   { name: "history", everyMs: 5000, run: ({ store }, signal) => indexHistory(store.db, signal) },
   { name: "grants", everyMs: 5000, run: ({ store }) => expireGrants(store) },
   { name: "remarks", everyMs: 60_000, run: ({ store }) => expireRemarks(store) },

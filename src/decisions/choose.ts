@@ -2,13 +2,14 @@
 
 import type { Prisma, Decision as Row } from "../db/generated/client.ts";
 import { lockCaller, lockTeam } from "../db/locks.ts";
-import type { Db, Store, Tx } from "../db/store.ts";
+import type { Db, Tx } from "../db/store.ts";
 import { Problem } from "../input/problem.ts";
 import type { Address } from "../outbox/channel.ts";
 import { type Chooser, speaksFor } from "../policy/deciders.ts";
-import type { Decisions } from "../runs/engine.ts";
+import { cancelled, endRuns } from "../runs/end.ts";
+import type { Decisions, Engine, Listeners } from "../runs/engine.ts";
 import { recordPreapproved, recordRefused } from "./approving/held.ts";
-import { cancelApproved, showCallOutcome } from "./approving/without-card.ts";
+import { cancelUnbegun, showCallOutcome } from "./approving/without-card.ts";
 import type { Chosen, Closing, Decision, Kind } from "./kind.ts";
 import { admission } from "./kinds/admission.ts";
 import { allowance, askAfterRefusal } from "./kinds/allowance.ts";
@@ -20,7 +21,7 @@ import { proposal } from "./kinds/proposal.ts";
 import { question } from "./kinds/question.ts";
 import { review } from "./kinds/review.ts";
 import { signIn } from "./kinds/sign-in.ts";
-import { closeDecision, read, sendCopies, stillOpen, tooManyCards } from "./lifecycle.ts";
+import { closeDecision, closeUnreadable, read, sendCopies, stillOpen, tooManyCards, tryRead } from "./lifecycle.ts";
 
 export const KINDS: Kind[] = [
   approval,
@@ -37,10 +38,10 @@ export const KINDS: Kind[] = [
 
 const EXPIRED_PER_SWEEP = 50;
 
-function readAny(row: Row): Decision {
+/** Gives nothing if its kind is unknown, too. */
+function readAny(row: Row): Decision | undefined {
   const kind = KINDS.find(({ name }) => name === row.kind);
-  if (!kind) throw new Error(`There is no kind of decision called ${row.kind}.`);
-  return read(kind, row);
+  return kind && tryRead(kind, row);
 }
 
 /** Whatever changes a decision takes this lock first. */
@@ -88,18 +89,29 @@ export async function cancelDecisions(tx: Tx, where: Prisma.DecisionWhereInput, 
   return rows;
 }
 
-export async function expireDecisions(store: Store): Promise<void> {
+/** One that fails holds up no other. */
+export async function expireDecisions(engine: Listeners & Pick<Engine, "store" | "log">): Promise<void> {
+  const { store, log } = engine;
   const where = { status: "pending", expiresAt: { lte: store.now() } };
-  const closing = { status: "expired", outcome: "Expired. Nobody decided within 24 hours." };
   for (const row of await store.db.decision.findMany({ where, take: EXPIRED_PER_SWEEP }))
-    await store.transact((tx) => lapse(tx, row, closing));
+    await store
+      .transact((tx) => expire(tx, engine, row))
+      .catch((error: unknown) => log.warn({ error, decision: row.id }, "decision_not_expired"));
+}
+
+async function expire(tx: Tx, listeners: Listeners, row: Row): Promise<void> {
+  // Only its kind could tell the run which calls are over, so the run would wait for ever.
+  if (row.runId && !readAny(row))
+    await endRuns(tx, listeners, { id: row.runId }, cancelled("A card that it waited for can no longer be read."));
+  await lapse(tx, row, { status: "expired", outcome: "Expired. Nobody decided within 24 hours." });
 }
 
 /** Closes a decision that nobody made. */
 async function lapse(tx: Tx, row: Row, closing: Closing): Promise<void> {
   const decision = readAny(row);
   await lockFor(tx, row);
-  if (await closeDecision(tx, decision, closing)) await decision.kind.lapse?.(tx, decision, closing);
+  if (!decision) await closeUnreadable(tx, row.id, closing);
+  else if (await closeDecision(tx, decision, closing)) await decision.kind.lapse?.(tx, decision, closing);
 }
 
 export const theirsToDecide = ({ link, isOwner }: Chooser, now: Date): Prisma.DecisionWhereInput => ({
@@ -110,9 +122,10 @@ export const theirsToDecide = ({ link, isOwner }: Chooser, now: Date): Prisma.De
 /** Sends fresh copies of the oldest cards of some kinds that wait for someone. Returns how many wait in all. */
 export async function showWaiting(tx: Tx, kinds: Kind[], by: Chooser, to: Address, most: number): Promise<number> {
   const where = { kind: { in: kinds.map(({ name }) => name) }, ...theirsToDecide(by, tx.now) };
-  for (const row of await tx.db.decision.findMany({ where, orderBy: { createdAt: "asc" }, take: most }))
-    await sendCopies(tx, readAny(row), [to]);
-  return tx.db.decision.count({ where });
+  const rows = await tx.db.decision.findMany({ where, orderBy: { createdAt: "asc" } });
+  const waiting = rows.flatMap((row) => readAny(row) ?? []);
+  for (const decision of waiting.slice(0, most)) await sendCopies(tx, decision, [to]);
+  return waiting.length;
 }
 
 /** The action that a reply to one of Deputy's messages completes, if that is a card that takes replies. */
@@ -124,8 +137,8 @@ export async function actionOfReply(
   const [row] = await db.$queryRaw<Row[]>`
     SELECT decisions.* FROM outbox JOIN decisions ON decisions.id = substring("cardKey" FROM '^decision:(.*)')
     WHERE channel = ${channel} AND chat = ${chat} AND ${messageId} = ANY("messageIds") ORDER BY outbox.id DESC LIMIT 1`;
-  const [verb] =
-    Object.entries(row ? readAny(row).kind.choices : {}).find(([, { takesReplies }]) => takesReplies) ?? [];
+  const choices = (row && readAny(row)?.kind.choices) ?? {};
+  const verb = Object.keys(choices).find((name) => choices[name]?.takesReplies);
   return row && verb && `${verb}:${row.id}`;
 }
 
@@ -141,6 +154,6 @@ export const DECISIONS: Decisions = {
   showOutcome: showCallOutcome,
   async cancel(tx, runIds, why) {
     await cancelDecisions(tx, { runId: { in: runIds } }, why);
-    await cancelApproved(tx, runIds, why);
+    await cancelUnbegun(tx, runIds, why);
   },
 };

@@ -3,6 +3,7 @@ import type { Rule } from "../authority/rule.ts";
 import type { Prisma, Decision as Row } from "../db/generated/client.ts";
 import type { Db, Tx } from "../db/store.ts";
 import { newId } from "../input/ids.ts";
+import { Problem } from "../input/problem.ts";
 import { type Card, concluded, notice } from "../outbox/card.ts";
 import type { Address } from "../outbox/channel.ts";
 import { attendedChats, privateChats, usualChat } from "../outbox/chats.ts";
@@ -16,20 +17,26 @@ const MAX_OPEN_CARDS = 10;
 
 const cardKeyOf = (id: string): string => `decision:${id}`;
 
-export const read = <Payload>(kind: Kind<Payload>, row: Row): Decision<Payload> => ({
-  ...row,
-  kind,
-  payload: kind.payload.parse(row.payload),
-});
+/** Gives nothing if the stored payload does not fit its kind, as after a downgrade. Such a decision can only lapse. */
+export function tryRead<Payload>(kind: Kind<Payload>, row: Row): Decision<Payload> | undefined {
+  const parsed = kind.payload.safeParse(row.payload);
+  return parsed.success ? { ...row, kind, payload: parsed.data } : undefined;
+}
 
-/** Oldest first. */
+export function read<Payload>(kind: Kind<Payload>, row: Row): Decision<Payload> {
+  const decision = tryRead(kind, row);
+  if (!decision) throw new Problem("conflict", `The ${kind.name} ${row.id} can no longer be read.`);
+  return decision;
+}
+
+/** Those that can be read, oldest first. */
 export async function findDecisions<Payload>(
   db: Db,
   kind: Kind<Payload>,
   where: Prisma.DecisionWhereInput,
 ): Promise<Decision<Payload>[]> {
   const rows = await db.decision.findMany({ where: { ...where, kind: kind.name }, orderBy: { createdAt: "asc" } });
-  return rows.map((row) => read(kind, row));
+  return rows.flatMap((row) => tryRead(kind, row) ?? []);
 }
 
 /** For a kind that limits how many cards it sends. */
@@ -125,4 +132,13 @@ export async function closeDecision(
 export async function chatOfRoot(db: Db, root: Link): Promise<Address | undefined> {
   const personId = idIn(root, "person");
   return personId ? usualChat(db, personId) : undefined;
+}
+
+/** With no kind to draw it, its copies show only the outcome. While a run waits for it, it stays for the sweep to find. */
+export async function closeUnreadable(tx: Tx, id: string, { status, outcome }: Closing): Promise<void> {
+  const { count } = await tx.db.decision.updateMany({
+    where: { id, status: "pending", OR: [{ runId: null }, { run: { endedAt: { not: null } } }] },
+    data: { status, decidedAt: tx.now },
+  });
+  if (count > 0) await redraw(tx, cardKeyOf(id), concluded(notice("This card can no longer be read."), outcome));
 }

@@ -35,9 +35,11 @@ export async function decideNamed(
   return ids;
 }
 
-/** For runs that have ended with calls that were approved, but had not begun. */
-export async function cancelApproved(tx: Tx, runIds: string[], why: string): Promise<void> {
-  const calls = await tx.db.approval.findMany({ where: { runId: { in: runIds }, call: { status: "approved" } } });
+/** For runs that have ended with calls that were approved but had not begun, or whose card could not be read. */
+export async function cancelUnbegun(tx: Tx, runIds: string[], why: string): Promise<void> {
+  const calls = await tx.db.approval.findMany({
+    where: { runId: { in: runIds }, OR: [{ call: { status: "approved" } }, { status: "pending" }] },
+  });
   for (const batch of groupBy(calls, ({ batchId }) => batchId).values())
     await dropCalls(tx, batch, "cancelled", `Cancelled. ${why}`);
 }

@@ -25,8 +25,12 @@ export const healthRoutes = [
     summary: "Whether the database, the queue and each messenger work",
     access: anyone,
     response: Health,
-    async handle({ services: { store, wakeups, messengers } }) {
-      const [database, queue] = await Promise.all([stateOf(store.db.$executeRaw`SELECT`), stateOf(wakeups.check())]);
+    async handle({ services: { store, signals, wakeups, messengers } }) {
+      const pools = Promise.all([store.db.$executeRaw`SELECT`, store.hot.$executeRaw`SELECT`]);
+      const [database, queue] = await Promise.all([
+        stateOf(pools.then(() => signals.isConnected())),
+        stateOf(wakeups.check()),
+      ]);
       const faults = [...messengers.values()].map((messenger) => [messenger.name, messenger.fault() ?? "ok"] as const);
       const parts = { database, queue, messengers: Object.fromEntries(faults) };
       if (database === "down" || queue === "down") return Response.json({ status: "down", ...parts }, { status: 503 });

@@ -1,8 +1,12 @@
 import pg from "pg";
 import { Problem } from "../input/problem.ts";
 import { describeAddress, parseAddress, toClientConfig } from "./address.ts";
+import { watchForSilence } from "./silence.ts";
 
+/** A server may have to wake up for a first connection. Later ones give up sooner, and are tried again. */
 const CONNECT_WITHIN_MS = 10_000;
+const RECONNECT_WITHIN_MS = 5000;
+const QUIET_MS = 3000;
 /** Postgres hangs up on a process that has been silent for this long, which frees its locks. */
 export const SILENCE_MS = 6000;
 
@@ -21,37 +25,80 @@ const FIXES: [RegExp, string][] = [
 
 type Settings = Record<string, string | number>;
 
+/** Postgres ends its side of a connection that was lost, which would otherwise keep its place and its locks. */
+const POOLED = { idle_session_timeout: 30_000, tcp_user_timeout: SILENCE_MS };
+
+/** The server processes that wait for anything but their client. */
+const WORKING = `SELECT pid FROM pg_stat_activity
+  WHERE datname = current_database() AND wait_event_type IS DISTINCT FROM 'Client'`;
+
 /** How every pool connects. `settings` apply to the session, after any that the URL gives. */
-export function connectionConfig(url: string, settings: Settings = {}): pg.PoolConfig {
+export function connectionConfig(url: string, settings: Settings = {}, quietMs = QUIET_MS): pg.PoolConfig {
+  let asking: Promise<number[] | undefined> | undefined;
+  async function isWorking(pid: number | undefined): Promise<boolean> {
+    const working = await (asking ??= askWhoWorks(url).finally(() => (asking = undefined)));
+    return working?.some((other) => other === pid) ?? true;
+  }
+  return {
+    ...clientConfig(url),
+    // oxlint-disable-next-line typescript/no-misused-promises -- the pool awaits it, though its types do not say so
+    async onConnect(client) {
+      const pid = await applySettings(client, { ...POOLED, ...settings });
+      if (client instanceof pg.Client) watchForSilence(client, { quietMs, isWorking: () => isWorking(pid) });
+    },
+  };
+}
+
+export function clientConfig(url: string): pg.ClientConfig {
   return {
     ...toClientConfig(parseAddress(url)),
     fallback_application_name: "deputy",
     connectionTimeoutMillis: CONNECT_WITHIN_MS,
     keepAlive: true,
     keepAliveInitialDelayMillis: 10_000,
-    // oxlint-disable-next-line typescript/no-misused-promises -- the pool awaits it, though its types do not say so
-    onConnect: (client) => applySettings(client, settings),
   };
 }
 
-/** By a statement, because a pooler refuses settings that come with the login. */
-async function applySettings(client: pg.ClientBase, settings: Settings): Promise<void> {
+/** Nothing, if the server is there and will not say, as when it has no room for another connection. */
+async function askWhoWorks(url: string): Promise<number[] | undefined> {
+  const client = new PooledClient({ ...clientConfig(url), query_timeout: RECONNECT_WITHIN_MS });
+  try {
+    await client.connect();
+    return (await client.query<{ pid: number }>(WORKING)).rows.map(({ pid }) => pid);
+  } catch (error) {
+    if (error instanceof pg.DatabaseError) return undefined;
+    throw error;
+  } finally {
+    void hangUp(client);
+  }
+}
+
+/** By a statement, because a pooler refuses settings that come with the login. Returns the server's process id. */
+async function applySettings(client: pg.ClientBase, settings: Settings): Promise<number | undefined> {
   const all = Object.entries({ TimeZone: "UTC", ...settings });
-  const text = all.map(([name, value]) => `SET ${name} = ${pg.escapeLiteral(String(value))}`).join("; ");
-  const query: pg.QueryConfig & pg.ClientConfig = { text, query_timeout: CONNECT_WITHIN_MS };
-  await client.query(query);
+  const calls = all.map(([name, value]) => `set_config('${name}', ${pg.escapeLiteral(String(value))}, false)`);
+  const text = `SELECT pg_backend_pid() AS pid, ${calls.join(", ")}`;
+  const query: pg.QueryConfig & pg.ClientConfig = { text, query_timeout: RECONNECT_WITHIN_MS };
+  return (await client.query<{ pid: number }>(query)).rows[0]?.pid;
+}
+
+/** Closes a connection, whether or not the other side is still there. */
+export async function hangUp(client: pg.Client): Promise<void> {
+  const cutOff = setTimeout(() => client.connection.stream.destroy(), QUIET_MS);
+  await client.end();
+  clearTimeout(cutOff);
 }
 
 /** Runs `work` on a connection of its own. Closing it rolls back whatever `work` left open, and frees its locks. */
 export async function withConnection<T>(url: string, work: (client: pg.Client) => Promise<T>): Promise<T> {
-  const client = new pg.Client(connectionConfig(url));
+  const client = new pg.Client(clientConfig(url));
   // A broken connection also fails the query that meets it, which is where it is reported.
   client.on("error", () => {});
   try {
     await connect(client, url);
     return await work(client);
   } finally {
-    await client.end();
+    await hangUp(client);
   }
 }
 
@@ -76,7 +123,8 @@ export async function connect(client: pg.Client, url: string, settings: Settings
  */
 export class PooledClient extends pg.Client {
   constructor(config?: pg.ClientConfig) {
-    super(config);
+    // The pool's own limit also covers waiting for a turn, so it is far longer. It hides the password from a spread.
+    super({ ...config, password: config?.password, connectionTimeoutMillis: RECONNECT_WITHIN_MS });
     this.on("error", () => {});
   }
 }

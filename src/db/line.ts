@@ -1,6 +1,6 @@
-import pg from "pg";
+import type pg from "pg";
 import { Problem } from "../input/problem.ts";
-import { connect, connectionConfig, SILENCE_MS } from "./connection.ts";
+import { clientConfig, connect, hangUp, PooledClient, SILENCE_MS } from "./connection.ts";
 import { LOCKS } from "./locks.ts";
 import { toNotices } from "./notices.ts";
 import type { Signal } from "./signals.ts";
@@ -32,7 +32,7 @@ export async function openLine(
   onNotice: (payload: string) => void,
   onBroken: (error: Error) => void,
 ): Promise<Line> {
-  const client = new pg.Client({ ...connectionConfig(url), query_timeout: ANSWER_WITHIN_MS }).on("error", onBroken);
+  const client = new PooledClient({ ...clientConfig(url), query_timeout: ANSWER_WITHIN_MS }).on("error", onBroken);
   let heard = 0;
 
   async function countCompany(): Promise<void> {
@@ -73,7 +73,7 @@ export async function openLine(
     await countCompany();
     return line;
   } catch (error) {
-    await client.end();
+    await hangUp(client);
     throw error;
   }
 }

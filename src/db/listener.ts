@@ -1,5 +1,6 @@
 import { EventEmitter } from "node:events";
 import type { Log } from "../config/log.ts";
+import { hangUp } from "./connection.ts";
 import { Leadership, type LeadingWork } from "./leadership.ts";
 import { type Line, openLine } from "./line.ts";
 import { noticeReader } from "./notices.ts";
@@ -45,7 +46,7 @@ export async function openSignals(url: string, log: Log): Promise<Listener> {
     line = undefined;
     outgoing.length = 0;
     leadership?.lose();
-    void broken.client.end();
+    void hangUp(broken.client);
     rouse();
   }
 
@@ -97,7 +98,7 @@ export async function openSignals(url: string, log: Log): Promise<Listener> {
 
   async function run(): Promise<void> {
     while (!closed || outgoing.length > 0) await step();
-    await line?.client.end();
+    if (line) await hangUp(line.client);
   }
 
   await connect();
@@ -117,6 +118,7 @@ export async function openSignals(url: string, log: Log): Promise<Listener> {
       listeners.on(topic, safe);
       return () => listeners.off(topic, safe);
     },
+    isConnected: () => line !== undefined,
     lead(work) {
       leadership = new Leadership(work, log);
       dueAt = 0;

@@ -25,6 +25,8 @@ export type Announcement = Signal | { topic: "wake"; sessionId: string; delayMs?
 export interface Signals {
   /** To this process's listeners at once, and in order to other processes. Never throws. */
   publish(signal: Signal): void;
+  /** Without its connection a process hears no other, and cannot lead. */
+  isConnected(): boolean;
   /** Returns a function that stops listening. */
   on<T extends Signal["topic"]>(topic: T, listener: (signal: Extract<Signal, { topic: T }>) => void): () => void;
 }

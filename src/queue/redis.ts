@@ -5,6 +5,9 @@ import { LEDGER } from "../db/migrate.ts";
 import { Problem } from "../input/problem.ts";
 import { ANSWER_WITHIN_MS, type Backend, QUEUE, QUEUE_OPTIONS, RETRY_MS } from "./backend.ts";
 
+/** A worker asks Redis to answer within five seconds even when there is nothing to do. */
+const WORKER_SILENCE_MS = 6000;
+
 /** The queue on Redis, under keys that only the processes of this database use. */
 export async function openRedisBackend(
   url: string,
@@ -20,13 +23,15 @@ export async function openRedisBackend(
     enableOfflineQueue: false,
     maxRetriesPerRequest: 0,
     commandTimeout: ANSWER_WITHIN_MS,
+    // A connection that has gone silent is replaced.
+    socketTimeout: ANSWER_WITHIN_MS * 2,
   });
   await connect(producer, url);
   producer.on("error", onError);
 
   const queue = new Queue(QUEUE, { ...QUEUE_OPTIONS, prefix, connection: producer }).on("error", onError);
   await queue.waitUntilReady();
-  const connection = { url, retryStrategy, maxRetriesPerRequest: null };
+  const connection = { url, retryStrategy, maxRetriesPerRequest: null, socketTimeout: WORKER_SILENCE_MS };
   return {
     queue,
     startWorker: (handle, options) =>

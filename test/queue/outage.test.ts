@@ -1,5 +1,6 @@
 import { expect, it } from "vitest";
 import { ANN, startStage } from "../support/deputy.ts";
+import { startLink } from "../support/link.ts";
 import { noRedis, startRedis } from "../support/redis.ts";
 
 it.skipIf(noRedis)("is unhealthy while Redis is away, and answers what came meanwhile once it is back", async () => {
@@ -10,5 +11,14 @@ it.skipIf(noRedis)("is unhealthy while Redis is away, and answers what came mean
   expect(await stage.api("GET", "/healthz")).toMatchObject({ status: 503, body: { database: "ok", queue: "down" } });
   await redis.start();
   await stage.telegram.sees(ANN, "Echo: hello");
+  expect((await stage.api("GET", "/healthz")).status).toBe(200);
+});
+
+it.skipIf(noRedis)("replaces connections to Redis that have gone silent", async () => {
+  const link = await startLink((await startRedis()).url);
+  const stage = await startStage({ env: { REDIS_URL: link.url } });
+  link.forget();
+  stage.telegram.says(ANN, "hello");
+  await stage.telegram.sees(ANN, "Echo: hello", 30_000);
   expect((await stage.api("GET", "/healthz")).status).toBe(200);
 });

@@ -58,7 +58,8 @@ export async function startStage({
   people = true,
   onEnd = onTestFinished,
 }: Options = {}) {
-  const [telegram, model, databaseUrl] = await Promise.all([startTelegram(), startModel(script), freshDatabase()]);
+  const database = extra?.DATABASE_URL ?? freshDatabase();
+  const [telegram, model, databaseUrl] = await Promise.all([startTelegram(), startModel(script), database]);
   onEnd(async () => {
     await Promise.all([telegram.close(), model.close()]);
     if (model.violations.length > 0) throw new Error(`The model refused a request: ${model.violations.join("; ")}`);

@@ -51,16 +51,16 @@ export async function startDeputy(
         .filter(({ exclusive }) => !exclusive)
         .map((messenger) => messenger.receive(intake, stopping.signal)),
     );
-    services.signals.lead(async (leading) => {
-      setMaxListeners(0, leading);
-      const receiving = AbortSignal.any([leading, stopping.signal]);
+    services.signals.lead(async (term) => {
+      setMaxListeners(0, term.signal);
+      const receiving = AbortSignal.any([term.signal, stopping.signal]);
       await Promise.all([
         deliver(
           {
             ...services,
             channels: new Map<string, Channel>([...services.messengers, ...ownChannels(services.store.db)]),
           },
-          leading,
+          term,
         ),
         ...messengers.filter(({ exclusive }) => exclusive).map((messenger) => messenger.receive(intake, receiving)),
       ]);

@@ -1,13 +1,30 @@
+import { randomInt } from "node:crypto";
 import type pg from "pg";
 import type { Log } from "../config/log.ts";
+import { Prisma } from "./generated/client.ts";
 import { LOCKS } from "./locks.ts";
 
-export type LeadingWork = (signal: AbortSignal) => Promise<void>;
+/** One spell of leading. */
+export interface Term {
+  /** Aborts when this process learns that the term is over. One that is paused or cut off learns it late. */
+  signal: AbortSignal;
+  /** A condition for a statement on any connection: whether Postgres holds the term to be still running. */
+  isRunning: Prisma.Sql;
+  /** For work that has found that it is not. */
+  end(): void;
+}
+
+export type LeadingWork = (term: Term) => Promise<void>;
+
+const BID = "SELECT pg_advisory_lock($1::int, $2::int) WHERE pg_try_advisory_lock($1::int)";
+const RESIGN = "SELECT pg_advisory_unlock($1::int, $2::int), pg_advisory_unlock($1::int)";
 
 /** This process's bid to lead. The lock belongs to a connection, so Postgres frees it however the holder goes. */
 export class Leadership {
   readonly #work: LeadingWork;
   readonly #log: Log;
+  /** Names a second lock, which the connection takes and loses together with the lead. */
+  #key = 0;
   #term: AbortController | undefined;
   #working: Promise<void> | undefined;
   #retired = false;
@@ -25,12 +42,13 @@ export class Leadership {
   async compete(client: pg.Client): Promise<void> {
     if (!this.waiting || this.#working) return;
     if (this.#term) {
-      // The work failed while the lock was held. Letting go gives another process its chance.
-      await client.query("SELECT pg_advisory_unlock($1)", [LOCKS.leading]);
+      // The work failed or ended while the lock was held. Letting go gives another process its chance.
+      await client.query(RESIGN, [LOCKS.leading, this.#key]);
       this.#term = undefined;
       return;
     }
-    const won = await client.query("SELECT WHERE pg_try_advisory_lock($1)", [LOCKS.leading]);
+    this.#key = randomInt(2 ** 31);
+    const won = await client.query(BID, [LOCKS.leading, this.#key]);
     if (won.rowCount === 0 || this.#retired) return;
     this.#term = new AbortController();
     this.#log.info("lead_taken");
@@ -51,8 +69,9 @@ export class Leadership {
   }
 
   async #serve(term: AbortController): Promise<void> {
+    const isRunning = Prisma.sql`(SELECT NOT pg_try_advisory_xact_lock_shared(${LOCKS.leading}::int, ${this.#key}::int))`;
     try {
-      await this.#work(term.signal);
+      await this.#work({ signal: term.signal, isRunning, end: () => term.abort() });
     } catch (error) {
       if (!term.signal.aborted) this.#log.error({ error }, "leading_failed");
       term.abort();

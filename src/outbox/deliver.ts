@@ -1,5 +1,6 @@
 import type { Log } from "../config/log.ts";
 import type { Outbound } from "../db/generated/client.ts";
+import type { Term } from "../db/leadership.ts";
 import type { Signals } from "../db/signals.ts";
 import type { Store } from "../db/store.ts";
 import { Lanes } from "../queue/lanes.ts";
@@ -22,10 +23,12 @@ interface Delivery {
 }
 
 /**
- * Empties the outbox until the signal aborts. One process does this at a time. Each chat has a lane of its own,
- * which keeps its order, so a chat that must wait holds up no other.
+ * Empties the outbox for as long as this process leads. Each chat has a lane of its own, which keeps its order, so a
+ * chat that must wait holds up no other. The statement before each send, which reads the rows or records the last
+ * piece, also checks the term. So a leader that has been replaced sends at most one more piece to a chat.
  */
-export async function deliver({ store, signals, log, channels }: Delivery, signal: AbortSignal): Promise<void> {
+export async function deliver({ store, signals, log, channels }: Delivery, term: Term): Promise<void> {
+  const { signal } = term;
   const lanes = new Lanes(() => signal.aborted);
   const previews = createPreviews(channels, {
     isBusy: ({ channel, chat }) => lanes.isOpen(`${channel}:${chat}`),
@@ -48,16 +51,17 @@ export async function deliver({ store, signals, log, channels }: Delivery, signa
         SELECT "personId" FROM identities WHERE channel = ${name} AND "userId" = ${chat}) AS unlinked
       FROM outbox
       WHERE status = 'pending' AND channel = ${name} AND chat = ${chat} AND (${Boolean(channel)} OR fallback IS NOT NULL)
+        AND ${term.isRunning}
       ORDER BY id LIMIT ${BATCH_ROWS}`;
     for (const row of rows) {
       if (signal.aborted) return false;
-      const waitMs = row.unlinked
-        ? await readdress(store, row)
-        : channel
-          ? await sendRow({ store, log, previews, signal }, channel, row)
-          : await giveUp(store, row, `${name} is not configured`);
-      if (typeof waitMs !== "number") continue;
-      await pause(waitMs, signal);
+      if (row.unlinked) await readdress(store, row);
+      else if (!channel) await giveUp(store, row, `${name} is not configured`);
+      else {
+        const outcome = await sendRow({ store, log, previews, term }, channel, row);
+        if (outcome === "sent") continue;
+        await pause(outcome.waitMs, signal);
+      }
       return true;
     }
     return rows.length === BATCH_ROWS;

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
 import type { Log } from "../config/log.ts";
 import type { Outbound } from "../db/generated/client.ts";
+import type { Term } from "../db/leadership.ts";
 import { lock } from "../db/locks.ts";
 import type { Store, Tx } from "../db/store.ts";
 import { DAY_MS } from "../time/time.ts";
@@ -30,16 +31,17 @@ export interface Sending {
   store: Store;
   log: Log;
   previews: Previews;
-  signal: AbortSignal;
+  term: Term;
 }
 
-/** One try at one row. Returns how long its chat must wait before the next try, unless the row is finished with. */
-export async function sendRow(sending: Sending, channel: Channel, row: Outbound): Promise<number | undefined> {
+/** One try at one row. Unless it went out, says how long to wait before the chat's rows are read again. */
+export async function sendRow(sending: Sending, channel: Channel, row: Outbound): Promise<"sent" | { waitMs: number }> {
   try {
     await (row.editOf === null ? send(sending, channel, row) : edit(sending, channel, row, row.editOf));
-    return undefined;
+    return "sent";
   } catch (error) {
-    return handleFailure(sending, row, error);
+    // A failure is for the next leader to meet.
+    return { waitMs: sending.term.signal.aborted ? 0 : await handleFailure(sending, row, error) };
   }
 }
 
@@ -52,9 +54,15 @@ async function send(sending: Sending, channel: Channel, row: Outbound): Promise<
       handover?.finish && message.kind === "answer" && row.resume === null
         ? handover.finish(message)
         : channel.send(addressOf(row), message, row.resume ?? undefined);
-    let last: Sent | undefined;
-    for await (last of pieces) await recordSent(sending, row.id, last);
-    if (!last || last.resume !== undefined) await recordSent(sending, row.id);
+    let { resume } = row;
+    let isWhole = false;
+    for await (const piece of pieces) {
+      await recordSent(sending, { id: row.id, resume }, piece);
+      resume = piece.resume ?? null;
+      isWhole = resume === null;
+      if (!isWhole && sending.term.signal.aborted) return;
+    }
+    if (!isWhole) await recordSent(sending, { id: row.id, resume });
     if (row.cardKey?.startsWith(SECRET_CARD) && !OWN_CHANNELS.includes(row.channel))
       await sending.store.db.outbound.deleteMany({ where: { id: row.id } });
     if (!handover) sending.previews.moveDown(addressOf(row));
@@ -70,30 +78,41 @@ async function edit(sending: Sending, channel: Channel, row: Outbound, originalI
   });
   const { card } = z.object({ card: Card }).parse(row.message);
   if (original?.status === "sent") await channel.edit(addressOf(row), original.messageIds, card);
-  await recordSent(sending, row.id);
+  await recordSent(sending, row);
 }
 
-/** Outlasts a database restart, because forgetting a send would repeat it. */
-async function recordSent({ store, log, signal }: Sending, id: bigint, piece?: Sent): Promise<void> {
+/**
+ * Outlasts a database restart, because forgetting a send would repeat it. Ends the term if it turns out to be over.
+ * The piece then counts only if the next leader has not got further with the row.
+ */
+async function recordSent(
+  { store, log, term }: Sending,
+  before: Pick<Outbound, "id" | "resume">,
+  piece?: Sent,
+): Promise<void> {
   const resume = piece?.resume ?? null;
   const messageIds = piece ? [piece.messageId] : [];
   for (let tries = 1; ; tries++) {
     try {
-      await store.hot.$executeRaw`
-        UPDATE outbox SET resume = ${resume}, status = ${resume === null ? "sent" : "pending"}::"OutboundStatus",
-          "messageIds" = "messageIds" || CASE WHEN "messageIds" @> ${messageIds}::text[] THEN '{}' ELSE ${messageIds}::text[] END
-        WHERE id = ${id}`;
+      const [outcome] = await store.hot.$queryRaw<{ leads: boolean }[]>`
+        WITH term AS (SELECT ${term.isRunning} AS leads), recorded AS (
+          UPDATE outbox SET resume = ${resume}, status = ${resume === null ? "sent" : "pending"}::"OutboundStatus",
+            "messageIds" = "messageIds" || CASE WHEN "messageIds" @> ${messageIds}::text[] THEN '{}' ELSE ${messageIds}::text[] END
+          WHERE id = ${before.id}
+            AND ((SELECT leads FROM term) OR (status = 'pending' AND resume IS NOT DISTINCT FROM ${before.resume})))
+        SELECT leads FROM term`;
+      if (!outcome?.leads) term.end();
       return;
     } catch (error) {
       // Losing the database also loses the lead, so an abort alone is no reason to stop trying.
-      if (signal.aborted && tries >= 100) throw error;
+      if (term.signal.aborted && tries >= 100) throw error;
       if (tries === 1) log.warn({ error }, "outbox_record_failed");
       await sleep(100);
     }
   }
 }
 
-async function handleFailure({ store, log }: Sending, row: Outbound, error: unknown): Promise<number | undefined> {
+async function handleFailure({ store, log }: Sending, row: Outbound, error: unknown): Promise<number> {
   const failure = error instanceof SendError ? error.failure : undefined;
   const cause = error instanceof SendError ? error.message : "an internal error";
   log.warn(
@@ -112,7 +131,7 @@ async function handleFailure({ store, log }: Sending, row: Outbound, error: unkn
     failure?.kind === "unavailable"
       ? store.now().getTime() - row.createdAt.getTime() < GIVE_UP_AFTER_MS
       : !failure && row.failures < MAX_UNEXPLAINED_FAILURES;
-  if (!worthRetrying) return giveUp(store, row, cause).then(() => undefined);
+  if (!worthRetrying) return giveUp(store, row, cause).then(() => 0);
   await store.db.outbound.updateMany({ where: { id: row.id }, data: { failures: { increment: 1 } } });
   return Math.min(250 * 2 ** row.failures, MAX_BACKOFF_MS);
 }

@@ -18,7 +18,7 @@ async function open(url: string): Promise<Listener & { heard: Signal[] }> {
 const outbox = (chat: string): Signal => ({ topic: "outbox", channel: "telegram", chat });
 
 function recordTerms(signals: Listener, events: string[], name: string): void {
-  signals.lead(async (signal) => {
+  signals.lead(async ({ signal }) => {
     events.push(`${name} leads`);
     await once(signal, "abort");
     events.push(`${name} stops`);
@@ -114,7 +114,7 @@ it("lets one process lead, and the next only after the first has finished", asyn
 it("starts leading work again after it fails", async () => {
   const signals = await open(await freshDatabase());
   const terms: AbortSignal[] = [];
-  signals.lead(async (signal) => {
+  signals.lead(async ({ signal }) => {
     if (terms.push(signal) === 1) throw new Error("broken");
   });
   await until(() => terms.length === 2);
@@ -125,7 +125,7 @@ it.each(["SIGKILL", "SIGSTOP"] as const)("takes the lead from a process that got
   const url = await freshDatabase();
   const holder = runScript(`
     const { openSignals } = await import("./dist/db/listener.js");
-    (await openSignals(${JSON.stringify(url)}, log)).lead(async (signal) => {
+    (await openSignals(${JSON.stringify(url)}, log)).lead(async ({ signal }) => {
       console.log("leads");
       signal.onabort = () => console.log("stops");
     });`);

@@ -35,7 +35,8 @@ test("round trips", async () => {
       await sleep(SETTLE_MS);
       if (!fewest || statements.length < fewest.length) fewest = [...statements];
     }
-    if (process.env.STATEMENTS) console.log(fewest?.map((sql) => sql.replace(/\s+/g, " ").slice(0, 150)).join("\n"), "\n");
+    if (process.env.STATEMENTS)
+      console.log(fewest?.map((sql) => sql.replace(/\s+/g, " ").slice(0, 150)).join("\n"), "\n");
     return fewest?.length ?? Number.NaN;
   }
   const reading = (count: number) => () => calling(count, (number) => ({ name: "git_show", args: { number } }));

@@ -7,7 +7,7 @@ import { createSender } from "./sender.ts";
 export interface Wakeups {
   /** Never throws and never waits. A wake-up that could not be queued is logged. */
   wake(sessionId: string, delayMs?: number): void;
-  /** Handles up to `slots` wake-ups at a time. A handler that throws is logged and not tried again. Call it once. */
+  /** Handles up to `slots` wake-ups at a time. One whose handler throws or dies is not tried again. Call it once. */
   work(slots: number, handler: (sessionId: string) => Promise<void>): void;
   /** Takes no more wake-ups, and does not wait for the handlers that are running. */
   stopWorking(): Promise<void>;
@@ -54,17 +54,22 @@ export async function openWakeups(urls: { databaseUrl: string; redisUrl?: string
       else wake(sessionId, Math.max(0, Math.ceil(delayMs)));
     },
     work(slots, handler) {
+      let busy = 0;
+      let onFree = (): void => {};
+      // A job is finished as soon as its work has begun and a slot is free. Finishing it and fetching the next is one command.
       async function handle({ data: sessionId }: { data: string }): Promise<void> {
         // One may have been on its way here when the worker stopped.
         if (!worker) return wake(sessionId, 0);
-        try {
-          await handler(sessionId);
-        } catch (error) {
-          // Left to BullMQ, the error's message would be stored in the queue.
-          log.error({ error, sessionId }, "wakeup_failed");
-        }
+        busy++;
+        void handler(sessionId)
+          .catch((error: unknown) => log.error({ error, sessionId }, "wakeup_failed"))
+          .finally(() => {
+            busy--;
+            onFree();
+          });
+        if (busy === slots) await new Promise<void>((resolve) => (onFree = resolve));
       }
-      worker = backend.startWorker(handle, { concurrency: slots, runRetryDelay: RETRY_MS });
+      worker = backend.startWorker(handle, { runRetryDelay: RETRY_MS });
     },
     stopWorking,
     async check() {

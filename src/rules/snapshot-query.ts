@@ -4,7 +4,7 @@ import { agentLink, idIn, idsIn, type Link } from "../authority/chain.ts";
 import type { Authority } from "../authority/tools.ts";
 import { Company } from "../company/company.ts";
 import { Prisma } from "../db/generated/client.ts";
-import type { Sql } from "../db/store.ts";
+import type { Lookup } from "../db/lookup.ts";
 import { SHARED } from "../logins/logins.ts";
 import type { Policy } from "../policy/policy.ts";
 import { MAX_PEERS, MAX_SKILLS } from "../prompt/sections.ts";
@@ -77,8 +77,8 @@ export interface Asking extends Pick<Authority, "toolLimits" | "direct"> {
   standIn?: { departmentId: string | null };
 }
 
-/** Every row that bears on a run, in one statement: one round trip and one snapshot. */
-export async function readFacts(db: Sql, { agentId, chain, standIn }: Asking, now: Date): Promise<Facts> {
+/** Every row that bears on a run. */
+export function factsOf({ agentId, chain, standIn }: Asking, now: Date): Lookup<Facts> {
   const rootId = idIn(chain[0] ?? "", "person") ?? "";
   const agentIds = [...idsIn(chain, "agent"), agentId];
   const plainRows = chain.filter((link) => !idIn(link, "agent") && !idIn(link, "person"));
@@ -86,7 +86,7 @@ export async function readFacts(db: Sql, { agentId, chain, standIn }: Asking, no
     || ARRAY(SELECT unnest(ARRAY['person:' || id, 'department:' || "departmentId"]) FROM bound)`;
   const read = policyRead();
   // The conditions on peers only keep the list short. `missingRow` has the last word.
-  const [row] = await db.$queryRaw<{ facts: unknown }[]>`
+  const sql = Prisma.sql`
     WITH links AS (
       SELECT id, CASE WHEN id <> ${GRIFFIN} THEN "personId" END AS "personId" FROM agents WHERE id = ANY(${agentIds}::text[])
     ), folk AS (
@@ -133,7 +133,12 @@ export async function readFacts(db: Sql, { agentId, chain, standIn }: Asking, no
         WHERE "agentId" = ${agentId} AND status = 'approved' ORDER BY "expiresAt" DESC LIMIT 1),
       'install', (SELECT coalesce(json_object_agg(key, value), '{}') FROM settings
         WHERE key IN ('company', 'settings', 'connections'))
-    ) AS facts`;
-  const facts = Facts.parse(row?.facts);
-  return { ...facts, policies: read.policiesIn(facts.policies) };
+    )`;
+  return {
+    sql,
+    parse(json) {
+      const facts = Facts.parse(json);
+      return { ...facts, policies: read.policiesIn(facts.policies) };
+    },
+  };
 }

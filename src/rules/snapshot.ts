@@ -2,11 +2,12 @@ import { agentLink, type Caller, idIn, type Link, type PersonCaller } from "../a
 import { type AgentRows, missingRow } from "../authority/rows.ts";
 import type { Authority } from "../authority/tools.ts";
 import type { Company } from "../company/company.ts";
+import { type Lookup, lookUp } from "../db/lookup.ts";
 import type { Sql } from "../db/store.ts";
 import type { Limits } from "../policy/limits.ts";
 import { limitsUnder } from "../policy/policy.ts";
 import type { Settings } from "../settings/settings.ts";
-import { type Asking, type Facts, readFacts } from "./snapshot-query.ts";
+import { type Asking, type Facts, factsOf } from "./snapshot-query.ts";
 
 /** How things stand for a run at one moment. It is never kept from one model request or tool call to the next. */
 export interface Snapshot extends Authority, Pick<Facts, "policies" | "department" | "skills" | "logins"> {
@@ -25,14 +26,21 @@ export interface Snapshot extends Authority, Pick<Facts, "policies" | "departmen
   connectionsRevision: number;
 }
 
-/** Returns nothing if the agent is gone. */
-export async function readSnapshot(db: Sql, asking: Asking, now: Date): Promise<Snapshot | undefined> {
-  const facts = await readFacts(db, asking, now);
+/** Finds nothing if the agent is gone. */
+export function snapshotFor(asking: Asking, now: Date): Lookup<Snapshot | undefined> {
+  const facts = factsOf(asking, now);
+  return { sql: facts.sql, parse: (json) => toSnapshot(asking, facts.parse(json)) };
+}
+
+export const readSnapshot = async (db: Sql, asking: Asking, now: Date): Promise<Snapshot | undefined> =>
+  (await lookUp(db, snapshotFor(asking, now)))[0];
+
+function toSnapshot(asking: Asking, facts: Facts): Snapshot | undefined {
   const { agent, install } = facts;
   if (!agent) return undefined;
 
-  const chain = asking.chain.map((link) => lookUp(link, facts));
-  const chainOnward = [...chain, lookUp(agentLink(agent.id), facts)];
+  const chain = asking.chain.map((link) => callerOf(link, facts));
+  const chainOnward = [...chain, callerOf(agentLink(agent.id), facts)];
   const person = facts.people.find(({ id }) => id === idIn(asking.chain[0] ?? "", "person"));
   const exempt = new Set(facts.grants.flatMap((grant) => (grant.personId === person?.id ? grant.policyId : [])));
   const policies = facts.policies.filter(({ id }) => !exempt.has(id));
@@ -66,7 +74,7 @@ export async function readSnapshot(db: Sql, asking: Asking, now: Date): Promise<
   };
 }
 
-function lookUp(link: Link, { people, links }: Facts): Caller {
+function callerOf(link: Link, { people, links }: Facts): Caller {
   const asPerson = (id?: string | null): PersonCaller | undefined => {
     const found = people.find((person) => person.id === id);
     return (

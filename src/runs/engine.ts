@@ -13,6 +13,7 @@ import type { Inbox } from "./inbox.ts";
 import type { Claim } from "./lease.ts";
 import type { PaidWork } from "./model/meter.ts";
 import type { Run } from "./run.ts";
+import type { Repeatable } from "./save.ts";
 import type { Execution } from "./scripts/execution.ts";
 import type { Toolbox } from "./tools/tool.ts";
 import type { Said } from "./transcript/said.ts";
@@ -129,6 +130,8 @@ export interface Turn {
   inbox: Inbox;
   steps: number;
   calls: Map<string, { status: CallStatus; fingerprint: string }>;
+  /** What the mirror holds already, and the next save will store. */
+  unsaved?: Repeatable;
   /** The script that it is running just now. */
   script?: Execution;
   /** In a group, the message that the answer replies to. */

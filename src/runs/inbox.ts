@@ -62,7 +62,7 @@ export async function tellRun(tx: Tx, runId: string, news: News, { awaited }: { 
       status = CASE status WHEN 'waiting' THEN 'queued' ELSE status END
     WHERE id = ${runId} AND ${statusIn(...LIVE)}
     RETURNING "sessionId", status = 'running' AS "isRunning"`;
-  // A worker reads the inbox with each save, and looks at the session again when its turn ends.
+  // A worker reads the inbox with each save, and its last one queues the run again if there is news.
   if (run && !run.isRunning) tx.announce({ topic: "wake", sessionId: run.sessionId });
   return run !== undefined;
 }

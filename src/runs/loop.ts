@@ -10,10 +10,10 @@ import { notice } from "../outbox/card.ts";
 import { cardTo, type Letter } from "../outbox/post.ts";
 import { asChooser } from "../policy/deciders.ts";
 import { LimitReached } from "../policy/limits.ts";
-import { readSnapshot, type Snapshot } from "../rules/snapshot.ts";
+import type { Snapshot } from "../rules/snapshot.ts";
 import { fromColumn, printJson } from "../text/json.ts";
 import { cleanText, someOf } from "../text/text.ts";
-import { chatOf, isPrivate } from "./audience.ts";
+import { chatOf } from "./audience.ts";
 import { LOST, reportLateOutcome } from "./calls/end.ts";
 import type { Allowed } from "./calls/gate.ts";
 import { type Held, openGate, whyStale } from "./calls/gate.ts";
@@ -22,14 +22,14 @@ import { afterEnd, endRuns } from "./end.ts";
 import type { Engine, Turn } from "./engine.ts";
 import { Inbox } from "./inbox.ts";
 import type { Claim } from "./lease.ts";
+import { firstLook, lookAgain } from "./look.ts";
 import { think } from "./model/think.ts";
 import { showProgress } from "./progress.ts";
-import { commit, type Step, save } from "./save.ts";
+import { commit, flush, type Step, save, saveWithNext, transact } from "./save.ts";
 import { canScript, RUN_SCRIPT } from "./scripts/calls.ts";
 import { answerScript, beginScript, type Execution, failScript } from "./scripts/execution.ts";
 import { About } from "./tools/tool.ts";
 import { absorbNews } from "./transcript/news.ts";
-import { readTranscript } from "./transcript/read.ts";
 import { openCalls } from "./transcript/transcript.ts";
 
 /** A run that brings down every worker that takes it must not do so for ever. */
@@ -49,31 +49,46 @@ type Move =
   /** Ask the model if the news gives it something to answer, and otherwise rest. */
   | { kind: "take in news" };
 
-/** Works on a claimed run until it parks or ends. If this throws, the lease lapses and the run resumes from what is saved. */
-export async function takeTurn(engine: Engine, run: Claim, signal: AbortSignal): Promise<void> {
+/** After a move: the turn goes on, or it is over and its session may or may not have another. */
+type Next = "go on" | { hasMore: boolean };
+
+/**
+ * Works on a claimed run until it parks or ends, and returns whether its session may have another turn to take.
+ * If this throws, the lease lapses and the run resumes from what is saved.
+ */
+export async function takeTurn(engine: Engine, run: Claim, signal: AbortSignal): Promise<boolean> {
   showProgress({ engine, run }, { kind: "status" });
-  let turn: Turn | undefined;
   try {
-    turn = await resume(engine, run, signal);
-    while ((await makeMove(turn)) === "go on") signal.throwIfAborted();
+    return await makeMoves(...(await resume(engine, run, signal)));
   } catch (error) {
     if (!(error instanceof Problem || error instanceof ModelError)) throw error;
     await fail(engine, run, error);
-  } finally {
-    turn?.script?.sandbox.close();
+    return true;
   }
 }
 
-async function resume(engine: Engine, run: Claim, signal: AbortSignal): Promise<Turn> {
+async function makeMoves(turn: Turn, snapshot: Snapshot | undefined): Promise<boolean> {
+  try {
+    let next = await makeMove(turn, snapshot);
+    while (next === "go on") {
+      turn.signal.throwIfAborted();
+      next = await makeMove(turn);
+    }
+    return next.hasMore;
+  } finally {
+    turn.script?.sandbox.close();
+    // A reply has been paid for, even if its run has just been stopped.
+    await flush(turn);
+  }
+}
+
+async function resume(engine: Engine, run: Claim, signal: AbortSignal): Promise<[Turn, Snapshot | undefined]> {
   if (run.crashes >= MAX_CRASHES)
     throw new Problem("conflict", "this work was interrupted again and again. The log says why.");
-  const [claims, transcript, calls] = await Promise.all([
-    engine.tokens.read(run.token, run),
-    readTranscript(engine.store.hot, run.sessionId),
-    run.attempt > 1 ? engine.store.db.call.findMany({ where: { runId: run.id } }) : [],
-  ]);
+  const claims = await engine.tokens.read(run.token, run);
   if (!claims)
     throw new Problem("forbidden", "this run's token is not valid. It was altered, or DEPUTY_SECRET has changed.");
+  const [transcript, calls, snapshot] = await firstLook(engine.store, run, claims);
   const inbox = Inbox.safeParse(run.inbox).data;
   if (!inbox) throw new Problem("invalid", "what was stored of this request cannot be read. Send it again.");
   const turn = {
@@ -91,7 +106,7 @@ async function resume(engine: Engine, run: Claim, signal: AbortSignal): Promise<
   const lost = calls.filter(({ status }) => status === "started");
   for (const call of lost) await reportLateOutcome(engine, run, call, LOST);
   if (lost.length > 0) await commit(turn, {});
-  return turn;
+  return [turn, snapshot];
 }
 
 function nextMove({ run, transcript, calls, inbox, script }: Turn): Move {
@@ -119,15 +134,17 @@ function nextMove({ run, transcript, calls, inbox, script }: Turn): Move {
   return script ? { kind: "answer script", script } : { kind: "take in news" };
 }
 
-async function makeMove(turn: Turn): Promise<"go on" | "leave"> {
+/** The first move of a turn has its snapshot already. */
+async function makeMove(turn: Turn, first?: Snapshot): Promise<Next> {
   await renewToken(turn);
+  const snapshot = async (): Promise<Snapshot> => first ?? lookAgain(turn);
   const move = nextMove(turn);
   switch (move.kind) {
     case "settle calls":
-      await settleCalls(turn, await snapshotOf(turn), move.calls);
+      await settleCalls(turn, await snapshot(), move.calls);
       return "go on";
     case "make approved call":
-      await makeApprovedCall(turn, await snapshotOf(turn), move.callId, move.news);
+      await makeApprovedCall(turn, await snapshot(), move.callId, move.news);
       return "go on";
     case "begin script":
       await beginScript(turn, move.id);
@@ -136,7 +153,7 @@ async function makeMove(turn: Turn): Promise<"go on" | "leave"> {
       await answerScript(turn, move.script);
       return "go on";
     case "take in news":
-      return takeInNews(turn, await snapshotOf(turn));
+      return takeInNews(turn, await snapshot());
   }
 }
 
@@ -184,7 +201,9 @@ async function makeCall(turn: Turn, snapshot: Snapshot, call: Sourced<Allowed>):
   if (!call.preapprovals || (await takePreapprovals(turn, call))) await makeCalls(turn, snapshot, [call]);
 }
 
-async function takeInNews(turn: Turn, snapshot: Snapshot): Promise<"go on" | "leave"> {
+async function takeInNews(turn: Turn, snapshot: Snapshot): Promise<Next> {
+  // The look that gave the snapshot may have found a tap, which goes first.
+  if (nextMove(turn).kind !== "take in news") return "go on";
   const missing = missingRow(snapshot.agent, snapshot.chain);
   if (missing) throw new Problem("forbidden", missing.text);
   const { news, ready } = await absorbNews(turn, snapshot);
@@ -195,7 +214,7 @@ async function takeInNews(turn: Turn, snapshot: Snapshot): Promise<"go on" | "le
   if (thought.reply.calls.length === 0) return answer(turn, thought.reply, thought.step);
   // Words that come with a call are a working note, and must leave the preview even if the call is refused or held.
   showProgress(turn, { kind: "status" });
-  await commit(turn, thought.step);
+  saveWithNext(turn, thought.step);
   return "go on";
 }
 
@@ -205,7 +224,7 @@ const STOPS: Partial<Record<Reply["stop"], string>> = {
 };
 
 /** Saves a reply that calls no tool. In a chat it is sent now; anywhere else only the run's last one counts. */
-function answer(turn: Turn, reply: Reply, step: Step): Promise<"leave"> {
+function answer(turn: Turn, reply: Reply, step: Step): Promise<Next> {
   const { run, replyTo } = turn;
   const markdown = reply.text.trim();
   const trouble = STOPS[reply.stop];
@@ -221,19 +240,19 @@ function answer(turn: Turn, reply: Reply, step: Step): Promise<"leave"> {
 }
 
 /** Gives up the turn. The run parks if it expects news, and is done if it does not. */
-async function rest(turn: Turn, step: Step, result?: string): Promise<"leave"> {
+async function rest(turn: Turn, step: Step, result?: string): Promise<Next> {
   const { engine, run } = turn;
   const last = { ...step, rest: { result } };
   // A chat's answer is among the step's letters, so nobody is left to tell, and one statement will do.
-  if (run.kind === "chat") return commit(turn, last).then(() => "leave");
+  if (run.kind === "chat") return commit(turn, last);
   // Every priced call waits for the company's tally, so no transaction may hold it.
   if (step.spend) await commit(turn, { spend: step.spend });
-  await engine.store.transact(async (tx) => {
+  return transact(turn, async (tx) => {
     await lockCaller(tx, run.root);
     const saved = await save(tx, turn, { ...last, spend: undefined });
     if (saved.status === "done") await afterEnd(tx, engine, [run], { status: "done", text: saved.result ?? "" });
+    return saved;
   });
-  return "leave";
 }
 
 async function fail(engine: Engine, { id, attempt }: Claim, error: Problem | ModelError): Promise<void> {
@@ -254,11 +273,4 @@ async function renewToken(turn: Turn): Promise<void> {
   if (hasExpired(renewed, now)) throw new Problem("forbidden", "this run's token has expired.");
   await commit(turn, { token: await turn.engine.tokens.sign(renewed) });
   turn.claims = renewed;
-}
-
-async function snapshotOf({ engine: { store }, run, claims: { chain, toolLimits } }: Turn): Promise<Snapshot> {
-  const direct = run.kind === "chat" && isPrivate(run);
-  const snapshot = await readSnapshot(store.hot, { agentId: run.agentId, chain, toolLimits, direct }, store.now());
-  if (!snapshot) throw new Problem("missing", `the agent ${run.agentId} has been deleted.`);
-  return snapshot;
 }

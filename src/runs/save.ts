@@ -1,14 +1,14 @@
 import type { AuditEvent } from "../audit/events.ts";
 import type { Rule } from "../authority/rule.ts";
 import { type CallStatus, Prisma, type RunStatus } from "../db/generated/client.ts";
-import type { Statement } from "../db/store.ts";
+import type { Statement, Tx } from "../db/store.ts";
 import { insertHistory, type Spoken } from "../history/record.ts";
 import { type Letter, outboxRows } from "../outbox/post.ts";
 import type { Turn } from "./engine.ts";
 import { Inbox, WAKE_GRACE } from "./inbox.ts";
 import { LeaseLost } from "./lease.ts";
 import { runEvent, statusIn } from "./run.ts";
-import type { ScriptResult } from "./scripts/calls.ts";
+import { type ScriptResult, scriptOf } from "./scripts/calls.ts";
 import { type Spending, spendingPart, type Tallies } from "./spending.ts";
 import type { Draft } from "./transcript/transcript.ts";
 
@@ -25,8 +25,8 @@ export interface CallRecord {
 export interface Step {
   entries?: Draft[];
   calls?: CallRecord[];
-  /** In place of an entry, for a call of the turn's script. */
-  result?: Omit<ScriptResult, "createdAt">;
+  /** In place of entries, for the calls of a script. */
+  results?: ScriptResult[];
   events?: AuditEvent[];
   letters?: Letter[];
   /** What the session has read with this step. */
@@ -47,21 +47,28 @@ export interface Step {
   rest?: { result?: string };
 }
 
+/** Work that is simply done again if a crash loses it: a model's reply that nothing has acted on, or a read. */
+export type Repeatable = Pick<Step, "entries" | "calls" | "results" | "events" | "spend" | "answered">;
+
 export interface Saved {
   status: RunStatus;
   result: string | null;
   /** After `spend`. */
   tallies: Tallies;
+  /** After `rest`: this run or another of its session is queued. */
+  hasMore: boolean;
 }
 
 /**
  * The only way a worker writes its run. It is one statement, and every part of it hangs on the update of the run at
  * this attempt, so a worker that was stopped or taken over writes nothing but what it spent. It then throws `LeaseLost`.
  */
-export async function save(tx: Statement, turn: Turn, step: Step): Promise<Saved> {
-  const { run, transcript } = turn;
-  const seq = transcript.from + transcript.entries.length;
-  const entries = (step.entries ?? []).map((entry, index) => ({ ...entry, seq: seq + index, runId: run.id }));
+export async function save(tx: Statement, turn: Turn, latest: Step): Promise<Saved> {
+  const { run, transcript, unsaved } = turn;
+  turn.unsaved = undefined;
+  const step = unsaved ? together(unsaved, latest) : latest;
+  const { entries = [] } = step;
+  const seq = transcript.from + transcript.entries.length - (unsaved?.entries?.length ?? 0);
 
   const parts = [
     entries.length > 0 &&
@@ -78,7 +85,7 @@ export async function save(tx: Statement, turn: Turn, step: Step): Promise<Saved
         FROM run, json_populate_recordset(NULL::calls, ${JSON.stringify(step.calls)}::json) c
         ON CONFLICT (id) DO UPDATE
         SET status = EXCLUDED.status, rule = coalesce(EXCLUDED.rule, calls.rule), "createdAt" = EXCLUDED."createdAt")`,
-    resultPart(tx, turn, step),
+    resultsPart(step),
     step.letters?.length &&
       Prisma.sql`, letters AS (
         INSERT INTO outbox (channel, chat, thread, "personId", message, "runId", "cardKey", fallback, "createdAt")
@@ -93,15 +100,16 @@ export async function save(tx: Statement, turn: Turn, step: Step): Promise<Saved
   ].filter((part) => part instanceof Prisma.Sql);
 
   const tallies = step.spend ? Prisma.sql`(SELECT json_object_agg(key, spent) FROM spent)` : Prisma.sql`'{}'::json`;
+  const hasMore = step.rest
+    ? Prisma.sql`status = 'queued' OR EXISTS (SELECT FROM runs WHERE "sessionId" = run."sessionId" AND ${statusIn("queued")})`
+    : Prisma.sql`true`;
   const [saved] = await tx.db.$queryRaw<(Saved & { inbox: unknown })[]>`
     WITH run AS (${updateRun(tx, turn, step)})
     ${Prisma.join(parts.length > 0 ? parts : [Prisma.empty], "")}
-    SELECT status::text, result, inbox, ${tallies} AS tallies FROM run`;
+    SELECT status::text, result, inbox, ${tallies} AS tallies, ${hasMore} AS "hasMore" FROM run`;
   if (!saved) throw new LeaseLost();
 
-  transcript.entries.push(...entries);
-  for (const { id, status, fingerprint } of step.calls ?? []) turn.calls.set(id, { status, fingerprint });
-  if (step.result) turn.script?.results.set(step.result.callId, { ...step.result, createdAt: tx.now });
+  mirror(turn, latest);
   turn.inbox = Inbox.parse(saved.inbox);
   if (step.tags) run.tags = step.tags;
   if (step.countsAsStep) turn.steps++;
@@ -109,8 +117,47 @@ export async function save(tx: Statement, turn: Turn, step: Step): Promise<Saved
 }
 
 /** For a step that is all there is to commit. */
-export const commit = (turn: Turn, step: Step): Promise<Saved> =>
-  turn.engine.store.statement((tx) => save(tx, turn, step));
+export async function commit(turn: Turn, step: Step): Promise<Saved> {
+  // One statement can update a tally only once.
+  if (step.spend && turn.unsaved?.spend) await flush(turn);
+  return turn.engine.store.statement((tx) => save(tx, turn, step));
+}
+
+/** A transaction that saves part of a turn. What is unsaved goes first, by itself, so no rollback can take it along. */
+export async function transact<T>(turn: Turn, work: (tx: Tx) => Promise<T>): Promise<T> {
+  await flush(turn);
+  return turn.engine.store.transact(work);
+}
+
+/** Spares a commit. Whatever a turn does to the world, it saves first, and this step goes with that save. */
+export function saveWithNext(turn: Turn, step: Repeatable): void {
+  turn.unsaved = turn.unsaved ? together(turn.unsaved, step) : step;
+  mirror(turn, step);
+}
+
+export async function flush(turn: Turn): Promise<void> {
+  if (turn.unsaved) await commit(turn, {});
+}
+
+function together(first: Repeatable, next: Step): Step {
+  const both = <T>(a: T[] = [], b: T[] = []): T[] => [...a, ...b];
+  return {
+    ...next,
+    entries: both(first.entries, next.entries),
+    calls: both(first.calls, next.calls),
+    results: both(first.results, next.results),
+    events: both(first.events, next.events),
+    spend: first.spend ?? next.spend,
+    answered: first.answered ?? next.answered,
+  };
+}
+
+function mirror({ run, transcript, calls, script }: Turn, step: Step): void {
+  for (const entry of step.entries ?? [])
+    transcript.entries.push({ ...entry, seq: transcript.from + transcript.entries.length, runId: run.id });
+  for (const { id, status, fingerprint } of step.calls ?? []) calls.set(id, { status, fingerprint });
+  for (const result of step.results ?? []) script?.results.set(result.callId, result);
+}
 
 function updateRun(tx: Statement, { run }: Turn, step: Step): Prisma.Sql {
   // The subquery reads the row as it is once locked, so news that arrives at this very moment is counted.
@@ -148,11 +195,12 @@ function historyPart(tx: Statement, { run }: Turn, entries: Draft[]): Prisma.Sql
   return Prisma.sql`, said AS (${insertHistory(Prisma.sql`run`, messages, tx.now)})`;
 }
 
-function resultPart(tx: Statement, { script }: Turn, { result }: Step): Prisma.Sql | undefined {
-  if (!script || !result) return undefined;
-  return Prisma.sql`, result AS (
-    INSERT INTO script_results ("scriptId", "callId", status, text, "createdAt")
-    SELECT ${script.id}, ${result.callId}, ${result.status}::"CallStatus", ${result.text}, ${tx.now} FROM run)`;
+function resultsPart({ results = [] }: Step): Prisma.Sql | undefined {
+  if (results.length === 0) return undefined;
+  const rows = results.map((result) => ({ ...result, scriptId: scriptOf(result.callId) }));
+  return Prisma.sql`, results AS (
+    INSERT INTO script_results
+    SELECT r.* FROM run, json_populate_recordset(NULL::script_results, ${JSON.stringify(rows)}::json) r)`;
 }
 
 function auditPart(tx: Statement, { run }: Turn, { events = [], rest }: Step): Prisma.Sql | undefined {

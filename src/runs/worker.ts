@@ -46,9 +46,9 @@ export function startWorker(engine: Engine, wakeups: Wakeups): Worker {
       return false;
     }
     passedOver.get(share)?.delete(sessionId);
-    await hold(claim);
+    const hasMore = await hold(claim);
     wakePassedOver();
-    return true;
+    return hasMore;
   }
 
   /** One caller takes a slot only while they hold fewer than are free. So alone they get half, and others always find room. */
@@ -65,13 +65,14 @@ export function startWorker(engine: Engine, wakeups: Wakeups): Worker {
     }
   }
 
-  async function hold(claim: Claim): Promise<void> {
+  async function hold(claim: Claim): Promise<boolean> {
     const abort = new AbortController();
     turns.set(claim.id, { claim, abort });
     try {
-      await takeTurn(engine, claim, abort.signal);
+      return await takeTurn(engine, claim, abort.signal);
     } catch (error) {
       if (!abort.signal.aborted && !(error instanceof LeaseLost)) log.error({ error, run: claim.id }, "turn_failed");
+      return true;
     } finally {
       turns.delete(claim.id);
       showProgress({ engine, run: claim }, { kind: "end" });

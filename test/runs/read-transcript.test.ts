@@ -1,6 +1,7 @@
 import { expect, it } from "vitest";
+import { lookUp } from "../../src/db/lookup.ts";
 import { newId } from "../../src/input/ids.ts";
-import { readTranscript } from "../../src/runs/transcript/read.ts";
+import { transcriptOf } from "../../src/runs/transcript/read.ts";
 import { userDraft } from "../../src/runs/transcript/transcript.ts";
 import { testStore } from "../support/database.ts";
 
@@ -11,7 +12,7 @@ it("gives a long session as the database has it now, whatever this process read 
   const seqs = (from: number, to: number) => Array.from({ length: to - from }, (_, index) => from + index);
   const write = (from: number, to: number, runId = "first") =>
     db.entry.createMany({ data: seqs(from, to).map((seq) => ({ sessionId, seq, runId, body: userDraft("hi").body })) });
-  const read = async () => (await readTranscript(db, sessionId)).entries;
+  const read = async () => (await lookUp(db, transcriptOf(sessionId)))[0].entries;
 
   await write(0, 30);
   const held = await read();

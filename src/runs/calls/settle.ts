@@ -21,7 +21,7 @@ import { callModelAside, payService } from "../model/meter.ts";
 import { refusalCard, unknownOutcomeCard } from "../notices.ts";
 import { showProgress } from "../progress.ts";
 import { type Run, runEvent } from "../run.ts";
-import { commit, type Step, save } from "../save.ts";
+import { commit, type Step, save, saveWithNext, transact } from "../save.ts";
 import { scriptOf } from "../scripts/calls.ts";
 import { UNENDED } from "../states.ts";
 import type { CallContext } from "../tools/call-context.ts";
@@ -70,7 +70,7 @@ function marksOfMaking({ tool, args, about }: Allowed): string[] {
 /** Counts a use of each pre-approval that a call relies on. Returns false if one has ended since the gate read it. */
 export function takePreapprovals(turn: Turn, call: Allowed): Promise<boolean> {
   const { engine, run } = turn;
-  return engine.store.transact(async (tx) => {
+  return transact(turn, async (tx) => {
     await lockCaller(tx, run.root);
     if (!(await usePreapprovals(tx, call.preapprovals ?? []))) return false;
     await save(tx, turn, { calls: [recordOf(call, "approved")] });
@@ -127,7 +127,7 @@ function explain({ engine, run }: Turn, tool: Tool, error: unknown): Outcome {
 export function refuseCall(turn: Turn, call: Sourced, rule: Rule): Promise<void> {
   const refusal: Outcome = { kind: "refused", rule };
   if (rule.kind !== "unattended") return conclude(turn, call, refusal);
-  return turn.engine.store.transact(async (tx) => {
+  return transact(turn, async (tx) => {
     await lockCaller(tx, turn.run.root);
     await saveOutcome(tx, turn, call, refusal);
     await turn.engine.decisions.recordRefused(tx, turn.run, call, turn.claims.job?.id);
@@ -137,7 +137,7 @@ export function refuseCall(turn: Turn, call: Sourced, rule: Rule): Promise<void>
 /** Parks calls for a decision. Those that need the same people share a card, and one that is held already gets none. */
 export function holdCalls(turn: Turn, calls: Sourced<Held>[]): Promise<void> {
   const { engine, run } = turn;
-  return engine.store.transact(async (tx) => {
+  return transact(turn, async (tx) => {
     await lockCaller(tx, run.root);
     for (const alike of inBatches(calls)) {
       const full = await engine.decisions.refusal(tx, run.root);
@@ -202,12 +202,15 @@ function heldTwin(
 /** Saves an outcome, with the tool's own writes if it has any. */
 async function conclude(turn: Turn, call: Sourced, outcome: Outcome | Write): Promise<void> {
   if (typeof outcome !== "function" && !Array.isArray(call.from)) {
-    await commit(turn, outcomeStep(turn, call, outcome));
+    const step = outcomeStep(turn, call, outcome);
+    // The gate reads marks from the database, so they cannot wait.
+    if (call.tool?.effect === "read" && outcome.kind === "result" && !step.marks) saveWithNext(turn, step);
+    else await commit(turn, step);
     return;
   }
   let rolledBack: Outcome | undefined;
   try {
-    await turn.engine.store.transact(async (tx) => {
+    await transact(turn, async (tx) => {
       if (call.tool?.scope === "owner-in-private") await lockTeam(tx);
       await lockCaller(tx, turn.run.root);
       await saveOutcome(tx, turn, call, typeof outcome === "function" ? await write(tx, outcome) : outcome);
@@ -247,12 +250,12 @@ function outcomeStep(turn: Turn, call: Sourced, outcome: Outcome): Step {
   const inScript = scriptOf(call.id) !== undefined;
   const entries = open && !inScript && (text || outcome.kind !== "parked") ? [resultDraft(open, text, isError)] : [];
   // A script hears nothing of a call until it has ended.
-  const result = open && inScript ? { callId: call.id, status, text } : undefined;
+  const results = open && inScript ? [{ callId: call.id, status, text, createdAt: turn.engine.store.now() }] : [];
   if (outcome.kind === "parked") return { entries, calls: [recordOf(call, status)] };
   if (outcome.kind !== "refused") {
     const events = [runEvent(run, "tool_ended", { call: call.id, tool: call.tool?.name, outcome: outcome.kind })];
     const letters = open && status === "unknown" ? [cardTo(chatOf(run), unknownOutcomeCard(call.name))] : [];
-    return { entries, result, calls: [recordOf(call, status)], events, letters, marks: call.marks };
+    return { entries, results, calls: [recordOf(call, status)], events, letters, marks: call.marks };
   }
 
   // A model that keeps trying is refused each time, but the person is told once.
@@ -264,7 +267,7 @@ function outcomeStep(turn: Turn, call: Sourced, outcome: Outcome): Step {
   const card = told ? undefined : refusalCard(call.id, rule, run);
   return {
     entries,
-    result,
+    results,
     calls: [recordOf(call, status, rule)],
     events: [verdictEvent(turn, { ...call, kind: "refuse", rule })],
     letters: card ? [cardTo(chatOf(run), card)] : [],

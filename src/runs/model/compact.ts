@@ -4,7 +4,7 @@ import type { Snapshot } from "../../rules/snapshot.ts";
 import { clip } from "../../text/text.ts";
 import type { Turn } from "../engine.ts";
 import { runEvent } from "../run.ts";
-import { save } from "../save.ts";
+import { save, transact } from "../save.ts";
 import type { Draft, Transcript } from "../transcript/transcript.ts";
 import { cutMiddle } from "./fit.ts";
 import { callModelAside } from "./meter.ts";
@@ -69,7 +69,7 @@ export async function shorten(turn: Turn, snapshot: Snapshot, fold: Fold): Promi
 export async function keepShortened(turn: Turn, shortened: Transcript): Promise<void> {
   const { run } = turn;
   const { summary, from } = shortened;
-  await turn.engine.store.transact(async (tx) => {
+  await transact(turn, async (tx) => {
     // The session first, as a new message locks them.
     await tx.db.session.updateMany({ where: { id: run.sessionId }, data: { summary, historyFrom: from } });
     await save(tx, turn, { events: [runEvent(run, "session_compacted", { entries: from - turn.transcript.from })] });

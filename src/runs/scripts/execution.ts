@@ -12,7 +12,7 @@ import type { Turn } from "../engine.ts";
 import type { Inbox } from "../inbox.ts";
 import { showProgress } from "../progress.ts";
 import { runEvent } from "../run.ts";
-import { commit, save } from "../save.ts";
+import { commit, save, transact } from "../save.ts";
 import { bodyOf, cutResult } from "../transcript/results.ts";
 import type { OpenCall } from "../transcript/transcript.ts";
 import { callsOfScript, describeCalls, RUN_SCRIPT, releaseScripts, type ScriptResult, scriptCallId } from "./calls.ts";
@@ -113,7 +113,7 @@ async function finish(turn: Turn, execution: Execution, end: End): Promise<void>
   const { id, news } = execution;
   closeScript(turn);
   const worked = end.kind === "returned";
-  await engine.store.transact(async (tx) => {
+  await transact(turn, async (tx) => {
     await lockCaller(tx, run.root);
     await endCall(tx, id, { status: worked ? "done" : "failed", text: cleanText(describeEnd(execution, end)) });
     await engine.decisions.showOutcome(tx, id);

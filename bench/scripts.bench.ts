@@ -57,7 +57,13 @@ async function reads(install: Install): Promise<Row> {
   const id = { name: "id", in: "path", required: true, schema: { type: "integer" } };
   const paths = { "/issues/{id}": { get: { operationId: "issue", parameters: [id], responses: {} } } };
   const document = { openapi: "3.0.0", info: { title: "Issues", version: "1" }, paths };
-  const server = await serve((req, res) => res.end(JSON.stringify(req.url === "/api" ? document : { open: 1 })));
+  const serverMs: number[] = [];
+  const server = await serve((req, res) => {
+    const askedAt = performance.now();
+    res.end(JSON.stringify(req.url === "/api" ? document : { open: 1 }), () =>
+      serverMs.push(performance.now() - askedAt),
+    );
+  });
   afterTest(() => server.close());
   await install.api("POST", "/api/connections", { id: "git", openapi: `${server.url}/api`, baseUrl: server.url });
   await install.api("PATCH", "/api/agents/griffin", { allTools: true });
@@ -66,8 +72,11 @@ async function reads(install: Install): Promise<Row> {
     await newSessions(install);
     return (await turns(install, 7, { say: onTelegram(install, OWNER), steps: scripting(code, `${count}`) })).replyMs;
   }
-  const eachMs = ((await replyMs(100)) - (await replyMs(0))) / 100;
-  return ["100 REST reads from a script, one after another", `${figure(eachMs)} ms each, the server's time included`];
+  const eachMs = ((await replyMs(100)) - (await replyMs(0))) / 100 - median(serverMs);
+  return [
+    "100 REST reads from a script, one after another",
+    `${figure(eachMs)} ms each, beyond the server's ${figure(median(serverMs))}`,
+  ];
 }
 
 /** Ten people each start one, and the replies of another are timed meanwhile. */
@@ -84,9 +93,11 @@ async function endless(install: Install): Promise<Row> {
   await sleep(3000);
   const later = await turns(install, 20, { say });
   expect(await install.sql("SELECT FROM calls WHERE status = 'asking'")).toHaveLength(10);
+  const script = await turns(install, 1, { say, steps: scripting("return 1 + 1", "2") });
   for (const user of range(10)) install.telegram.says(user, "/stop");
   const [first, then] = [early, later].map(({ replyMs }) => times(replyMs, usual.replyMs));
-  return ["Another person's reply beside ten endless scripts, ms", `${first} a second after they begin, then ${then}`];
+  const result = `${first} a second after they begin, then ${then}. With a trivial script: ${figure(script.replyMs)}`;
+  return ["Another person's reply beside ten endless scripts, ms", result];
 }
 
 test("scripts", async () => {

@@ -1,29 +1,25 @@
 // A sandbox's process. It runs one script at a time, each in a new virtual machine.
 import { readFileSync } from "node:fs";
-import { constants, setPriority } from "node:os";
 import { createMachine, type Machine } from "./machine.ts";
+import { giveWay } from "./priority.ts";
 import type { Order, Report } from "./protocol.ts";
 
 /** After this much computing, a script gives way to everything else on the machine. */
 const POLITE_AFTER_MS = 300;
+const POLITE_STEPS = 10;
 
 const wasm = WebAssembly.compile(readFileSync(new URL(import.meta.resolve("quickjs-wasi/quickjs.wasm"))));
 let machine: Machine | undefined;
 let isPolite = false;
 
-function giveWay(cpuMs: number): void {
+function onBusy(cpuMs: number): void {
   if (isPolite || cpuMs < POLITE_AFTER_MS) return;
   isPolite = true;
-  try {
-    setPriority(constants.priority.PRIORITY_BELOW_NORMAL);
-  } catch {
-    // Deputy was started with a lower priority still.
-  }
+  giveWay(process.pid, POLITE_STEPS);
 }
-
 async function obey(order: Order): Promise<Report> {
   if (order.kind === "start") {
-    machine = await createMachine(await wasm, order.program, order.limits, giveWay);
+    machine = await createMachine(await wasm, order.program, order.limits, onBusy);
     return machine.start();
   }
   if (!machine) throw new Error("No script has been started");

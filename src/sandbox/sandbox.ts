@@ -6,6 +6,7 @@ import { join } from "node:path";
 import pLimit, { type LimitFunction } from "p-limit";
 import { PACKAGE_ROOT } from "../config/paths.ts";
 import { MINUTE_MS } from "../time/time.ts";
+import { giveWay } from "./priority.ts";
 import type { Order, Report, ScriptLimits } from "./protocol.ts";
 
 export const SCRIPT_LIMITS: ScriptLimits = {
@@ -18,6 +19,8 @@ export const SCRIPT_LIMITS: ScriptLimits = {
 
 const MAX_OPEN = 12;
 const MAX_OPEN_FOR_ONE_CALLER = 3;
+/** A script starts this much lower for each one that is computing. So a crowd of them slows replies little more than one. */
+const STEPS_PER_BUSY_SCRIPT = 5;
 /** Starting a process takes far longer than a small script, so the last one waits a while for the next. */
 const SPARE_KEPT_MS = 5 * MINUTE_MS;
 
@@ -29,12 +32,14 @@ export interface Sandbox {
 
 const everyone = pLimit(MAX_OPEN);
 const callers = new Map<string, LimitFunction>();
+const computing = new Set<ChildProcess>();
 let spare: { child: ChildProcess; timer: NodeJS.Timeout } | undefined;
 
 /** Waits for room if too many are open. The signal closes it, in whatever state. */
 export async function openSandbox(caller: string, signal: AbortSignal): Promise<Sandbox> {
   const leave = await takePlace(caller, signal);
   const child = takeSpare() ?? startProcess();
+  if (child.pid && computing.size > 0) giveWay(child.pid, computing.size * STEPS_PER_BUSY_SCRIPT);
   let isBusy = false;
   let isClosed = false;
 
@@ -50,7 +55,9 @@ export async function openSandbox(caller: string, signal: AbortSignal): Promise<
   async function send(order: Order): Promise<Report> {
     signal.throwIfAborted();
     isBusy = true;
+    computing.add(child);
     const report = await exchange(child, order);
+    computing.delete(child);
     signal.throwIfAborted();
     // A script that failed may have left the process in any state, so it stays marked as busy.
     isBusy = report.kind === "failed";

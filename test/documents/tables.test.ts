@@ -127,6 +127,7 @@ describe("a table", () => {
       1234,
     ],
     [["01/02/2026"], /could be 2026-02-01 or 2026-01-02.*dates/, { dates: "mdy" }, "2026-01-02"],
+    [["26-03-14", "26-03-15"], /could be 2014-03-26 or 2026-03-14.*"ymd"/, { dates: "ymd" }, "2026-03-14"],
     [["1.5", "2,5"], /"2,5" in row 3.*another way/, { text: ["it"] }, "1.5"],
     [["13/02/2026", "02/13/2026"], /row 3.*another way/, { text: ["it"] }, "13/02/2026"],
     [["1", "2", "3O"], /"3O" in row 4.*otherwise holds numbers/, { text: ["it"] }, "1"],

@@ -19,7 +19,7 @@ type Readings = Partial<Record<Way, Value>> & { unit?: string };
 
 interface Kind {
   noun: string;
-  ways: [Way, Way];
+  ways: Way[];
   option: "decimal" | "dates";
   spell(field: string | number | boolean): Readings | undefined;
 }
@@ -31,7 +31,7 @@ const KINDS: Kind[] = [
     option: "decimal",
     spell: (field) => (typeof field === "number" ? { ".": field, ",": field } : spellNumber(String(field))),
   },
-  { noun: "dates", ways: ["dmy", "mdy"], option: "dates", spell: (field) => spellDate(String(field)) },
+  { noun: "dates", ways: ["dmy", "mdy", "ymd"], option: "dates", spell: (field) => spellDate(String(field)) },
 ];
 
 /** What people and programs write where a number or a date is missing. */
@@ -42,8 +42,8 @@ const TRUTH = /^(true|false)$/i;
 interface Figures {
   kind: Kind;
   readings: (Readings | undefined)[];
-  ways: Way[];
-  /** The first field that the two ways read differently, or -1. */
+  ways: [Way, ...Way[]];
+  /** The first field that those ways read differently, or -1. */
   doubt: number;
 }
 
@@ -81,11 +81,10 @@ export function readColumns(
       if (foreign >= 0) throw fault(column, foreign, `which also holds amounts in ${unit}`);
 
       const misfits = kind.ways.map((way) => readings.findIndex((reading) => reading && reading[way] === undefined));
-      const ways = kind.ways.filter((_, index) => misfits[index] === -1);
-      if (ways.length === 0)
-        throw fault(column, Math.max(...misfits), `whose earlier ${kind.noun} are written another way`);
-      const [one, other] = kind.ways;
-      return { kind, readings, ways, doubt: readings.findIndex((reading) => reading?.[one] !== reading?.[other]) };
+      const [way, ...others] = kind.ways.filter((_, index) => misfits[index] === -1);
+      if (!way) throw fault(column, Math.max(...misfits), `whose earlier ${kind.noun} are written another way`);
+      const doubt = readings.findIndex((reading) => others.some((other) => reading?.[other] !== reading?.[way]));
+      return { kind, readings, ways: [way, ...others], doubt };
     }
     return undefined;
   }
@@ -94,19 +93,19 @@ export function readColumns(
   const proven = new Set(found.flatMap((figures) => (figures?.ways.length === 1 ? figures.ways : [])));
 
   function chooseWay(column: Column, { kind, readings, ways, doubt }: Figures): Way {
-    const [one, other] = kind.ways;
-    if (ways.length === 1 || doubt < 0) return ways[0] ?? one;
-    const [elsewhere, alsoElsewhere] = kind.ways.filter((way) => proven.has(way));
-    const way = options[kind.option] ?? (alsoElsewhere ? undefined : elsewhere);
+    const [one] = ways;
+    if (doubt < 0) return one;
+    const [elsewhere, alsoElsewhere] = ways.filter((way) => proven.has(way));
+    const way = ways.find((each) => each === options[kind.option]) ?? (alsoElsewhere ? undefined : elsewhere);
     if (way) return way;
     // Where commas part the cells, 1.234 is what it is to any program.
     if (!elsewhere && one === "." && delimiter === "," && String(column.fields[doubt]).includes(".")) return one;
-    const [first, second] = [one, other].map((each) => readings[doubt]?.[each]);
+    const meanings = new Set(ways.map((each) => readings[doubt]?.[each]));
     throw fault(
       column,
       doubt,
-      `which could be ${first} or ${second}`,
-      ...kind.ways.map((each) => `{${kind.option}: "${each}"}`),
+      `which could be ${[...meanings].join(" or ")}`,
+      ...ways.map((each) => `{${kind.option}: "${each}"}`),
     );
   }
 

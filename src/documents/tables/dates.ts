@@ -1,7 +1,7 @@
-/** A date as ISO 8601 writes it, if the day comes first and if the month does. One may be missing. */
+/** A date as ISO 8601 writes it, for each order of day, month and year in which it can be read. */
 export type SpelledDate = Partial<Record<DateOrder, string>>;
 
-export type DateOrder = "dmy" | "mdy";
+export type DateOrder = "dmy" | "mdy" | "ymd";
 
 const LANGUAGES = ["en", "de", "fr", "es", "it", "pt", "nl", "ru"];
 const TIME = /(?:T|,?\s+)(\d{1,2}):(\d\d)(?::(\d\d(?:\.\d+)?))?\s*([ap]m)?\s*(Z|UTC|[+-]\d\d:?\d\d)?$/i;
@@ -25,7 +25,7 @@ export function spellDate(text: string): SpelledDate | undefined {
     return stamp && stamp + time;
   };
   const either = (stamp: string | undefined): SpelledDate | undefined =>
-    stamp ? { dmy: stamp, mdy: stamp } : undefined;
+    stamp ? { dmy: stamp, mdy: stamp, ymd: stamp } : undefined;
 
   let parts = YEAR_FIRST.exec(date);
   if (parts) return either(iso(parts[1], parts[3], parts[4]));
@@ -35,10 +35,12 @@ export function spellDate(text: string): SpelledDate | undefined {
   const [, first, mark, second, year] = YEAR_LAST.exec(date) ?? [];
   // 1.2.10 is a version.
   if (mark === "." && year?.length === 2 && date.length < "01.02.10".length) return undefined;
-  const spelled = { dmy: iso(year, second, first), mdy: iso(year, first, second) };
+  // 26-03-14 may be ISO 8601 with its century left out.
+  const ymd = /^\d\d-\d\d-\d\d$/.test(date) ? iso(first, second, year) : undefined;
+  const spelled = { dmy: iso(year, second, first), mdy: iso(year, first, second), ymd };
   // Those who write dates with points put the day first.
   if (mark === "." && spelled.dmy) return { dmy: spelled.dmy };
-  return (spelled.dmy ?? spelled.mdy) ? spelled : undefined;
+  return (spelled.dmy ?? spelled.mdy ?? ymd) ? spelled : undefined;
 }
 
 function dayOf(written: string | undefined, month: number, day: number): string | undefined {

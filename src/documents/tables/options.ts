@@ -6,7 +6,7 @@ export const RowsOptions = z.strictObject({
   /** The header's row, from 1. With 0, there is none. */
   header: z.int().min(0).optional(),
   decimal: z.enum([".", ","]).optional(),
-  dates: z.enum(["dmy", "mdy"]).optional(),
+  dates: z.enum(["dmy", "mdy", "ymd"]).optional(),
   /** Columns to leave as they are written. */
   text: z.array(z.string()).optional(),
 });

@@ -1,12 +1,12 @@
 import * as z from "zod";
 import { PageQuery, pageArgs, toPage } from "../db/page.ts";
 import { type Access, bearerToken, hasApiToken, owners } from "../http/access.ts";
+import { createAdmission } from "../http/admission.ts";
 import { listRoute, route } from "../http/route.ts";
 import { MIB } from "../input/bytes.ts";
 import { Incident, takeAlerts, toIncident } from "../ops/incidents.ts";
 import { isAlertsToken, issueAlertsToken, revokeAlertsToken } from "../ops/token.ts";
 import { sightingsIn, Webhook } from "../ops/webhook.ts";
-import { createAdmission } from "./webhooks.ts";
 
 const admit = createAdmission("batches of alerts");
 

@@ -1,28 +1,16 @@
-import pLimit from "p-limit";
 import * as z from "zod";
-import { anyone } from "../http/access.ts";
+import { anyone, bearerToken } from "../http/access.ts";
+import { createAdmission } from "../http/admission.ts";
 import { jsonIn, readBody } from "../http/input.ts";
 import { refuse } from "../http/refusals.ts";
 import { ById, route } from "../http/route.ts";
 import { MIB } from "../input/bytes.ts";
-import { Problem } from "../input/problem.ts";
-import { webhookOf } from "../jobs/job.ts";
+import { type JobRow, webhookOf } from "../jobs/job.ts";
 import { takeEvent } from "../jobs/webhooks/events.ts";
 import { type Delivery, SCHEMES } from "../jobs/webhooks/schemes.ts";
 import { secretOf } from "../jobs/webhooks/secret.ts";
 
 const MAX_EVENT_BODY_BYTES = 4 * MIB;
-const MAX_WAITING_BODIES = 1000;
-
-/** What machines send waits its turn here, where a storm holds no database connections. `what` names it in a refusal. */
-export function createAdmission(what: string): <T>(work: () => Promise<T>) => Promise<T> {
-  const inTurn = pLimit(2);
-  return (work) => {
-    if (inTurn.pendingCount >= MAX_WAITING_BODIES)
-      throw new Problem("too-fast", `${MAX_WAITING_BODIES} ${what} are waiting. Send this one again.`);
-    return inTurn(work);
-  };
-}
 
 const admit = createAdmission("events");
 
@@ -43,8 +31,12 @@ export const webhookRoutes = [
     status: 202,
     async handle({ services, params, request }) {
       const { store } = services;
-      const delivery = { headers: request.headers, body: await readBody(request, MAX_EVENT_BODY_BYTES) };
-      const job = await store.db.job.findUnique({ where: params });
+      const delivery = {
+        headers: request.headers,
+        bearer: bearerToken(request),
+        body: await readBody(request, MAX_EVENT_BODY_BYTES),
+      };
+      const [job] = await store.hot.$queryRaw<JobRow[]>`SELECT * FROM jobs WHERE id = ${params.id}`;
       const webhook = job && webhookOf(job);
       const secret = job && (await secretOf(services, job));
       // One answer for all, so that it does not tell which jobs exist.

@@ -1,5 +1,6 @@
 import { createHmac } from "node:crypto";
 import { describe, expect, it } from "vitest";
+import { IDLE, lookAgainAt } from "../../src/jobs/webhooks/events.ts";
 import { endRestoredWork } from "../../src/retention/after-restore.ts";
 import { GROUP, sayInGroup } from "../support/conversation.ts";
 import { ANN, BOSS, call, latch, order, type Stage } from "../support/deputy.ts";
@@ -136,6 +137,24 @@ describe("a job on a webhook", () => {
     expect((await stage.api("PATCH", "/api/jobs/triage", { paused: false })).body.status).toBe("active");
     await drained(stage);
     expect(jobRequests().map(({ text }) => text.match(/"n":\d/g)?.join())).toEqual(['"n":1', '"n":2', '"n":3']);
+  });
+
+  it("wakes a job that falls idle at the very moment when an event comes", async () => {
+    const { stage, jobRequests } = await jobDesk(() => "NO_REPLY");
+    const hook = await addHook(stage);
+    await stage.db.job.updateMany({ data: { nextAt: new Date(Date.now() + HOUR) } });
+    const { answer } = await stage.services.store.transact(async (tx) => {
+      await lookAgainAt(tx, "triage", IDLE);
+      const sending = send(hook, { n: 1 });
+      await until(
+        () =>
+          stage.db
+            .$executeRaw`SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'transactionid'`,
+      );
+      return { answer: sending };
+    });
+    expect(await answer).toBe("queued");
+    await until(() => jobRequests().length > 0);
   });
 
   it("takes a storm in few runs, loses nothing, says so once, and refuses what it has no room for", async () => {

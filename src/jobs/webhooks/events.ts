@@ -28,52 +28,70 @@ const MAX_EVENT_BYTES = 32_000;
 const MAX_RUN_CHARS = 64_000;
 /** A storm is over once it has not been seen for this long. */
 const CALM_MS = HOUR_MS;
+const STORM_NOTED_EVERY_MS = MINUTE_MS;
 /** Where a sender could name its events and does not, the same body after this long is a new event. */
 const UNNAMED_REPEAT_MS = 5 * MINUTE_MS;
 
 export type Arrival = "queued" | "duplicate" | "ignored";
 
-/** Takes an event whose sender has been verified. Once this says `queued`, it is committed. */
+/** Takes an event whose sender has been verified, in one statement. Once this says `queued`, it is committed. */
 export async function takeEvent(
   store: Store,
-  { id }: JobRow,
+  job: JobRow,
   { scheme, when }: Webhook,
   delivery: Delivery,
   event: unknown,
 ): Promise<Arrival> {
   if (when && !isMetBy(when, event)) return "ignored";
+  const now = store.now();
   const json = printJson(event);
   const payload = cutJson(json, MAX_EVENT_BYTES, "The rest was not kept.") ?? clip(json, MAX_EVENT_BYTES);
-  return store.transact(async (tx) => {
-    await lockJob(tx, id);
-    const job = await tx.db.job.findUnique({ where: { id } });
-    if (!job?.webhookScheme) return "ignored";
-    if (!(await isNew(tx, job, scheme, delivery))) return "duplicate";
-    const waiting = await tx.db.jobEvent.count({ where: { jobId: id, runId: null } });
-    // Thrown, so that its receipt is not kept and it can be sent again.
-    if (waiting >= MAX_WAITING)
-      throw new Problem("too-fast", `${withCommas(MAX_WAITING)} events are waiting. Send this one again later.`);
-    await tx.db.jobEvent.createMany({ data: { jobId: id, payload, createdAt: tx.now } });
-    if (job.nextAt?.getTime() === IDLE.getTime()) await lookAgainAt(tx, id, tx.now);
-    if (waiting >= STORM_EVENTS) await noteStorm(tx, job);
-    return "queued";
-  });
+  const { key, forgetBefore } = receiptFor(job, scheme, delivery, now);
+  // Not on the hot path's pool, since this may wait for the job's row. One that has no room gets no receipt.
+  const [line] = await store.db.$queryRaw<{ waiting: number; isNew: boolean }[]>`
+    WITH job AS (
+      SELECT id, "nextAt", (SELECT count(*)::int FROM job_events WHERE "jobId" = jobs.id AND "runId" IS NULL) AS waiting
+      FROM jobs WHERE id = ${job.id} AND "webhookScheme" IS NOT NULL FOR UPDATE
+    ), receipt AS (
+      INSERT INTO receipts (key, "createdAt") SELECT ${key}, ${now} FROM job WHERE waiting < ${MAX_WAITING}
+      ON CONFLICT (key) DO UPDATE SET "createdAt" = EXCLUDED."createdAt" WHERE receipts."createdAt" < ${forgetBefore}
+      RETURNING key
+    ), queued AS (
+      INSERT INTO job_events ("jobId", payload, "createdAt") SELECT id, ${payload}, ${now} FROM job, receipt
+    ), due AS (
+      UPDATE jobs SET "nextAt" = ${now} FROM job, receipt WHERE jobs.id = job.id AND job."nextAt" = ${IDLE}
+    )
+    SELECT waiting, EXISTS (TABLE receipt) AS "isNew" FROM job`;
+  if (!line) return "ignored";
+  if (line.waiting >= MAX_WAITING)
+    throw new Problem("too-fast", `${withCommas(MAX_WAITING)} events are waiting. Send this one again later.`);
+  if (line.waiting >= STORM_EVENTS && !isStormSince(job, msBefore(now, STORM_NOTED_EVERY_MS)))
+    await store.transact((tx) => noteStorm(tx, job.id));
+  return line.isNew ? "queued" : "duplicate";
 }
 
-async function isNew(tx: Tx, job: JobRow, scheme: Webhook["scheme"], { headers, body }: Delivery): Promise<boolean> {
+/** What a redelivery would share with this event. A receipt from before `forgetBefore` does not count. */
+function receiptFor(
+  job: JobRow,
+  scheme: Webhook["scheme"],
+  { headers, body }: Delivery,
+  now: Date,
+): { key: string; forgetBefore: Date } {
   const { idHeaders } = SCHEMES[scheme];
   const name = idHeaders.map((header) => headers.get(header)).find(Boolean);
-  const key = `webhook:${job.id}:${job.createdAt.getTime()}:${hash("sha256", name || body, "base64url")}`;
-  const forgetBefore = idHeaders.length > 0 && !name ? msBefore(tx.now, UNNAMED_REPEAT_MS) : new Date(0);
-  const taken = await tx.db.$executeRaw`
-    INSERT INTO receipts (key, "createdAt") VALUES (${key}, ${tx.now})
-    ON CONFLICT (key) DO UPDATE SET "createdAt" = EXCLUDED."createdAt" WHERE receipts."createdAt" < ${forgetBefore}`;
-  return taken > 0;
+  return {
+    key: `webhook:${job.id}:${job.createdAt.getTime()}:${hash("sha256", name || body, "base64url")}`,
+    forgetBefore: idHeaders.length > 0 && !name ? msBefore(now, UNNAMED_REPEAT_MS) : new Date(0),
+  };
 }
 
-async function noteStorm(tx: Tx, job: JobRow): Promise<void> {
-  await tx.db.job.updateMany({ where: { id: job.id }, data: { stormAt: tx.now } });
-  if (job.stormAt && job.stormAt > msBefore(tx.now, CALM_MS)) return;
+const isStormSince = ({ stormAt }: JobRow, time: Date): boolean => stormAt !== null && stormAt > time;
+
+async function noteStorm(tx: Tx, id: string): Promise<void> {
+  await lockJob(tx, id);
+  const job = await tx.db.job.findUnique({ where: { id } });
+  await tx.db.job.updateMany({ where: { id }, data: { stormAt: tx.now } });
+  if (!job || isStormSince(job, msBefore(tx.now, CALM_MS))) return;
   await recordEvent(tx, { type: "job_storm", person: creatorOf(job), detail: { job: job.id } });
   const lines = [
     gistOf(job, 200),

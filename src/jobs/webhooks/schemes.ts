@@ -9,6 +9,7 @@ const MAX_SKEW_MS = 5 * MINUTE_MS;
 
 export interface Delivery {
   headers: Headers;
+  bearer: string | undefined;
   body: Buffer;
 }
 
@@ -56,8 +57,7 @@ export const SCHEMES: Record<Webhook["scheme"], Scheme> = {
     setUp: "Sign each event with this secret, as Standard Webhooks describes.",
   },
   bearer: {
-    verify: ({ headers }, secret) =>
-      sameSecret(/^Bearer +(.+)$/i.exec(headers.get("authorization") ?? "")?.[1] ?? "", secret),
+    verify: ({ bearer = "" }, secret) => sameSecret(bearer, secret),
     idHeaders: ["idempotency-key"],
     setUp: "Post JSON to this address, with the secret as the bearer token.",
   },

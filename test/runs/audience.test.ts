@@ -12,6 +12,10 @@ const GROUPS = [-100, -200];
 const MARK = /PRIVATE-([a-z]+)/g;
 /** What is said in a group carries the mark of that group and topic, and of who said it. */
 const SAID = /SAID-(\d+)-(\d+)-([a-z]+)/g;
+/** Recall may bring those words further, so the model repeats what a search found under this mark instead. */
+const RECALLED = /RECALLED-(\d+)-\d+-([a-z]+)/g;
+/** A search's result, which is one line. */
+const FOUND = /^\[\[\{"at":.*/gm;
 /** In the calls and results of one person's runs, and in no answer. */
 const RESULT = /RESULT-([a-z]+)/g;
 
@@ -23,9 +27,10 @@ const blurting: Script = async (request) => {
   const person = callerOf(request);
   if (typeof reply !== "string" && "calls" in reply && reply.calls && person)
     return { calls: [...reply.calls, { name: "files_read", args: { path: `RESULT-${person}` } }] };
-  return typeof reply === "string"
-    ? `Seen: ${[...new Set([MARK, SAID].flatMap((mark) => request.text.match(mark) ?? []))].join(" ")}`
-    : reply;
+  if (typeof reply !== "string") return reply;
+  const seen = request.messages.map(({ text }) => text.replace(FOUND, (found) => found.replaceAll("SAID", "RECALLED")));
+  const shown = [request.system, ...seen].join("\n");
+  return `Seen: ${[...new Set([MARK, SAID, RECALLED].flatMap((mark) => shown.match(mark) ?? []))].join(" ")}`;
 };
 
 /** Calls that load whatever their run may load. None holds anything private itself. */
@@ -36,6 +41,8 @@ const LOADS = [
   order("jobs_list"),
   order("knowledge_list"),
 ];
+/** Its words are in every mark, and in every answer. */
+const RECALL = order("history_search", { query: "private said seen" });
 
 it.for(SEEDS)("shows nobody what is private to another (seed %i)", { timeout: 180_000 }, async (seed) => {
   const random = seeded(seed, "audience");
@@ -52,7 +59,8 @@ it.for(SEEDS)("shows nobody what is private to another (seed %i)", { timeout: 18
 
   /** Some loads, perhaps from a child or a job, perhaps after being parked on a question. */
   function work(depth = 0): string {
-    if (depth > 1 || random.chance(0.35)) return random.shuffle(LOADS).slice(0, 3).join("\n");
+    if (depth > 1 || random.chance(0.35))
+      return [...random.shuffle(LOADS).slice(0, 3), ...(random.chance(0.5) ? [RECALL] : [])].join("\n");
     const request = work(depth + 1);
     return random.pick([
       order("spawn", { request }),
@@ -66,6 +74,7 @@ it.for(SEEDS)("shows nobody what is private to another (seed %i)", { timeout: 18
   async function confide(id: string, account: number) {
     const mark = `PRIVATE-${id}`;
     await say(stage, account, `/remember ${mark}`);
+    await say(stage, account, `Between us: ${mark}`);
     const calls = [
       order("files_write", { path: "diary.txt", content: mark }),
       order("jobs_create", { prompt: mark, every: "30d" }),
@@ -114,6 +123,7 @@ it.for(SEEDS)("shows nobody what is private to another (seed %i)", { timeout: 18
   const kinds = [...Object.keys(steps), "private", "group", "group"];
 
   const checked = new Set<unknown>();
+  const recalledIn = new Set<string>();
   let marksSeen = 0;
   function check(history: string[]): void {
     for (const shown of [...telegram.messages, ...telegram.drafts]) {
@@ -126,6 +136,12 @@ it.for(SEEDS)("shows nobody what is private to another (seed %i)", { timeout: 18
             -Number(chat),
             Number(thread),
           ]);
+        // A group recalls its own exchanges, from any topic. In private, people recall only their own words there.
+        for (const [, chat, speaker] of text.matchAll(RECALLED)) {
+          recalledIn.add(shown.chat < 0 ? "group" : "private");
+          const isTheirs = shown.chat === -Number(chat) || holderOf(shown.chat) === speaker;
+          expect(isTheirs, `Chat ${shown.chat} was shown ${text}\nafter ${history.join(", ")}`).toBe(true);
+        }
         for (const [, owner] of text.matchAll(MARK)) {
           marksSeen++;
           expect(holderOf(shown.chat), `Chat ${shown.chat} was shown ${text}\nafter ${history.join(", ")}`).toBe(owner);
@@ -151,8 +167,16 @@ it.for(SEEDS)("shows nobody what is private to another (seed %i)", { timeout: 18
     check(history);
   }
   await stage.advance(25 * 3_600_000).then(stage.settled);
+  // Whatever the dice did, everyone ends by speaking and searching in each place.
+  for (const [id, account] of accounts) {
+    if (!account) continue;
+    for (const chat of GROUPS)
+      await say(stage, account, `SAID-${-chat}-0-${id} @${telegram.bot.username}\n${RECALL}`, { chat });
+    await say(stage, account, RECALL);
+  }
   check(history);
   expect(marksSeen).toBeGreaterThan(confided);
+  expect([...recalledIn].sort()).toEqual(["group", "private"]);
   const inGroups = stage.model.requests.filter(({ system }) => system.includes("Everyone in the group"));
   for (const request of inGroups) {
     expect(request.text).not.toMatch(MARK);

@@ -52,6 +52,8 @@ export interface Progress {
 export interface Preview {
   /** The least time between two calls of `show`. */
   readonly intervalMs: number;
+  /** Whether a rate limit that previews share has room to show this now. If so, that room is taken. */
+  takeTurn?(progress: Progress): boolean;
   /** Also called with unchanged progress every few seconds, for indicators that fade. */
   show(progress: Progress): Promise<void>;
   /** Turns what was shown into the final answer, as `send` would deliver it. Absent where a plain `send` replaces it. */

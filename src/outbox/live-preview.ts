@@ -7,7 +7,6 @@ import type { Address, Preview, Progress } from "./channel.ts";
 const FIRST_TEXT_MS = 50;
 const FIRST_SIGN_OF_WORK_MS = 300;
 const KEEP_ALIVE_MS = 4000;
-const BUSY_RETRY_MS = 100;
 /** A worker that died sends no end. */
 const ABANDONED_MS = 10 * MINUTE_MS;
 /** The end of a run can be heard just before its answer is read from the outbox. */
@@ -24,6 +23,8 @@ interface Setting {
   chatIsBusy(): boolean;
   /** Whether the chat is still that of the person who is being answered. */
   mayShow(): Promise<boolean>;
+  /** Tries `attempt` until it returns true, after those of the previews that have waited longer. */
+  inTurn(attempt: () => boolean): void;
   /** The run has gone quiet, and no answer is coming for the preview. */
   onLapse(): void;
 }
@@ -98,25 +99,32 @@ export class LivePreview {
     if (this.#state !== "live" || dueAtMs >= this.#dueAtMs) return;
     clearTimeout(this.#timer);
     this.#dueAtMs = dueAtMs;
-    this.#timer = setTimeout(() => this.#show(), dueAtMs - Date.now());
+    this.#timer = setTimeout(() => this.#setting.inTurn(this.#show), dueAtMs - Date.now());
   }
 
-  #show(): void {
-    this.#dueAtMs = Infinity;
-    if (Date.now() - this.#heardAtMs > ABANDONED_MS) return this.#setting.onLapse();
-    // A preview must neither overtake what the outbox holds for its chat, nor spend the chat's rate limit ahead of it.
-    if (this.#call || this.#setting.chatIsBusy()) return this.#schedule(this.#call ? FIRST_TEXT_MS : BUSY_RETRY_MS);
-
+  /** Returns false if it must be tried again. */
+  readonly #show = (): boolean => {
+    if (this.#state !== "live") return true;
+    if (Date.now() - this.#heardAtMs > ABANDONED_MS) {
+      this.#setting.onLapse();
+      return true;
+    }
     const [preview, progress] = [this.#preview, this.#progress];
+    // A preview must neither overtake what the outbox holds for its chat, nor spend the chat's rate limit ahead of it.
+    if (this.#call || this.#setting.chatIsBusy() || preview.takeTurn?.(progress) === false) return false;
+
+    this.#dueAtMs = Infinity;
     // A bare sign of work must not hold back the first words.
     if (progress.text || progress.status || this.#quietUntilMs > 0)
       this.#quietUntilMs = Date.now() + preview.intervalMs;
     this.#shown = true;
     this.#enqueue(async () => {
-      if (await this.#setting.mayShow()) await preview.show(progress);
+      // A draft that came after the answer would stay in view.
+      if ((await this.#setting.mayShow()) && this.#state !== "stopped") await preview.show(progress);
     });
     this.#schedule(KEEP_ALIVE_MS);
-  }
+    return true;
+  };
 
   #enqueue(work: () => Promise<void>): void {
     const call = (this.#call ?? Promise.resolve())

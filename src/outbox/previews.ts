@@ -3,6 +3,8 @@ import type { Signal } from "../db/signals.ts";
 import type { Address, Channel, Preview } from "./channel.ts";
 import { LivePreview } from "./live-preview.ts";
 
+const RETRY_MS = 50;
+
 export interface Handover {
   /** Present if the answer should take the preview's place. */
   finish?: Preview["finish"];
@@ -30,6 +32,20 @@ export function createPreviews(
   // A worker in another process goes on writing until it hears of the stop.
   const cancelled = new LRUCache<string, true>({ max: 1000 });
 
+  const waiting = new Set<() => boolean>();
+  let retry: NodeJS.Timeout | undefined;
+
+  /** First come, first served, so that under a rate limit nobody's preview is left out for good. */
+  function serveWaiting(): void {
+    for (const attempt of waiting) if (attempt()) waiting.delete(attempt);
+    retry = waiting.size > 0 ? setTimeout(serveWaiting, RETRY_MS) : undefined;
+  }
+
+  function inTurn(attempt: () => boolean): void {
+    waiting.add(attempt);
+    if (!retry) serveWaiting();
+  }
+
   function remove(runId: string): LivePreview | undefined {
     const live = lives.get(runId);
     lives.delete(runId);
@@ -46,6 +62,7 @@ export function createPreviews(
           open: () => channel.preview(to, userId),
           chatIsBusy: () => chats.isBusy(to),
           mayShow: () => chats.mayShow(to),
+          inTurn,
           onLapse: () => remove(runId)?.clear(),
         });
         lives.set(runId, live);

@@ -18,7 +18,7 @@ describe("on Telegram", () => {
     const written = latch();
     const stage = await startStage({ script: () => ({ text: "Once upon", hang: written.opened }) });
     const { telegram } = stage;
-    telegram.limit(-1, 1);
+    telegram.limits.inChat(-1, 1);
     const asked = telegram.says(ANN, `@${telegram.bot.username} a story`, { chat: -1 });
     await telegram.sees(-1, "Once upon");
     written.open();

@@ -54,6 +54,8 @@ export class ApiServer {
   readonly failures: Failure[] = [];
   /** The app is installed from the manifest that Deputy ships. */
   readonly scopes = new Set(manifest.oauth_config.scopes.bot);
+  /** Slack takes about one message a second in a channel, and short bursts. Most tests talk far faster than people. */
+  limitsPosts = false;
   readonly #workspace: FakeWorkspace;
 
   constructor(workspace: FakeWorkspace) {
@@ -85,7 +87,7 @@ export class ApiServer {
   #call(method: string, params: Params, token: string | undefined, res: ServerResponse): unknown {
     const call: (typeof this.calls)[number] = { method, params, at: Date.now() };
     this.calls.push(call);
-    const failure = this.#plannedFailure(method) ?? this.#rateLimit(method);
+    const failure = this.#plannedFailure(method) ?? this.#rateLimit(method, params);
     if (failure?.hang) return undefined;
     let answer: object = {};
     try {
@@ -128,7 +130,12 @@ export class ApiServer {
     return failure;
   }
 
-  #rateLimit(method: string): Failure | undefined {
+  #rateLimit(method: string, { channel }: Params): Failure | undefined {
+    if (method === "chat.postMessage" && this.limitsPosts) {
+      const posts = this.calls.filter((call) => call.method === method && call.params.channel === channel);
+      const recent = posts.filter((call) => !call.error && call.at > Date.now() - 8000);
+      return recent.length > 8 ? { method, retryAfter: 1 } : undefined;
+    }
     const limit = CALLS_PER_MINUTE[method];
     if (!limit) return undefined;
     const recent = this.calls.filter((call) => call.method === method && !call.error && call.at > Date.now() - 60_000);

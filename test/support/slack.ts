@@ -130,6 +130,7 @@ export async function startSlack({
     team: TEAM,
     bot: BOT,
     calls: api.calls,
+    limitPosts: (): void => void (api.limitsPosts = true),
     scopes: api.scopes,
     messages: workspace.messages,
     homes: workspace.homes,

@@ -2,6 +2,7 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { serve } from "./serve.ts";
 import { BOT, type BotApi } from "./telegram-api.ts";
+import { Limits } from "./telegram-limits.ts";
 import { type Params, Refusal } from "./telegram-rules.ts";
 
 export const TOKEN = `${BOT.id}:${"stand-in-token".padEnd(35, "x")}`;
@@ -29,7 +30,7 @@ export interface Fault {
 export async function serveBotApi(api: BotApi) {
   const calls: Call[] = [];
   const faults: (Fault & { times: number })[] = [];
-  const limits = new Map<number, { perSecond: number; spentAt: number[] }>();
+  const limits = new Limits();
 
   function takeFault({ method, params }: Call): Fault | undefined {
     const fault = faults.find(
@@ -42,16 +43,6 @@ export async function serveBotApi(api: BotApi) {
     return fault;
   }
 
-  /** As Telegram does, counts a chat's messages, edits and drafts together. */
-  function enforceLimit({ method, params }: Call): void {
-    const limit = limits.get(Number(params.chat_id));
-    if (!limit || !/^(send(?!ChatAction)|edit)/.test(method)) return;
-    limit.spentAt = limit.spentAt.filter((at) => at > Date.now() - 1000);
-    if (limit.spentAt.length >= limit.perSecond)
-      throw new Refusal(429, "Too Many Requests: retry after 1", { retry_after: 1 });
-    limit.spentAt.push(Date.now());
-  }
-
   async function answer(call: Call, token: string | undefined, res: ServerResponse): Promise<unknown> {
     if (token !== TOKEN) throw new Refusal(401, "Unauthorized");
     const { status, description = "Injected fault", retryAfter = 1 } = takeFault(call) ?? {};
@@ -59,7 +50,7 @@ export async function serveBotApi(api: BotApi) {
     if (status === 429)
       throw new Refusal(429, `Too Many Requests: retry after ${retryAfter}`, { retry_after: retryAfter });
     if (typeof status === "number") throw new Refusal(status, description);
-    enforceLimit(call);
+    limits.enforce(call.method, Number(call.params.chat_id));
     const result = await api.call(call.method, call.params, res);
     if (status === "lost") {
       call.lost = true;
@@ -89,7 +80,7 @@ export async function serveBotApi(api: BotApi) {
   return {
     ...server,
     calls,
-    limit: (chat: number, perSecond: number): void => void limits.set(chat, { perSecond, spentAt: [] }),
+    limits,
     fail: (fault: Fault): void => void faults.push({ ...fault, times: fault.times ?? 1 }),
   };
 }

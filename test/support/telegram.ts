@@ -69,7 +69,7 @@ export async function startTelegram() {
     menu: (chat = 0) => (api.chatMenus.get(chat)?.length ? (api.chatMenus.get(chat) ?? []) : api.menu),
     in: visible,
     fail: server.fail,
-    limit: server.limit,
+    limits: server.limits,
 
     /** Takes the place of a stand-in that has closed: it shows these messages, and repeats none of the other's ids. */
     recalls(messages: BotMessage[]): void {

@@ -3,7 +3,7 @@ import type { WebClient } from "@slack/web-api";
 import { MINUTE_MS } from "../../time/time.ts";
 import { type Piece, renderPiece } from "./answer.ts";
 import { optional, refusal, toSendError } from "./api.ts";
-import type { Budget } from "./budget.ts";
+import { type Budgets, spend } from "./budgets.ts";
 import { post, update } from "./outbound.ts";
 import type { Content } from "./render.ts";
 
@@ -17,7 +17,7 @@ export interface Stage {
   channel: string;
   thread: string | undefined;
   recipient: { team: string; user: string } | undefined;
-  budgets: Record<"streams" | "appends" | "edits", Budget>;
+  budgets: Budgets;
 }
 
 /** One piece of an answer while it is being written. */
@@ -41,14 +41,16 @@ export class LiveMessage {
 
   async show(content: Content): Promise<void> {
     const { client, channel, thread, budgets } = this.#stage;
-    const drawn = JSON.stringify(content);
+    if (this.#posted) return void (await this.settle(content));
     // A post that timed out may have arrived, so it is not made twice.
-    if (this.#posted ? this.#posted.drawn === drawn : this.#tried) return;
-    await budgets.edits.spend(async () => {
-      this.#tried = true;
-      if (this.#posted) await this.settle(content);
-      else this.#posted = { ts: await post(client, channel, thread, content), drawn };
-    });
+    if (this.#tried) return;
+    // One that could not be edited afterwards would only have to be deleted.
+    await spend(budgets.edits, () =>
+      spend(budgets.posts(channel), async () => {
+        this.#tried = true;
+        this.#posted = { ts: await post(client, channel, thread, content), drawn: JSON.stringify(content) };
+      }),
+    );
   }
 
   async settle(content: Content): Promise<string | undefined> {
@@ -56,7 +58,7 @@ export class LiveMessage {
     const drawn = JSON.stringify(content);
     if (!posted || posted.drawn === drawn) return posted?.ts;
     posted.drawn = "";
-    if (!(await update(this.#stage.client, this.#stage.channel, posted.ts, content))) return undefined;
+    if (!(await edit(this.#stage, posted.ts, content))) return undefined;
     posted.drawn = drawn;
     return posted.ts;
   }
@@ -124,7 +126,7 @@ export class StreamedDraft implements Draft {
     stream.shown = undefined;
     if (open) await client.chat.stopStream({ channel, ts, ...(rest && { markdown_text: rest }) });
     stream.open = false;
-    const complete = (open && rest !== undefined) || (await update(client, channel, ts, renderPiece(piece)));
+    const complete = (open && rest !== undefined) || (await edit(this.#stage, ts, renderPiece(piece)));
     if (complete) stream.shown = piece.markdown;
     return complete ? ts : undefined;
   }
@@ -141,12 +143,12 @@ export class StreamedDraft implements Draft {
       recipient_team_id: recipient?.team,
       recipient_user_id: recipient?.user,
     };
-    const started = await budgets.streams
-      .spend(() => client.chat.startStream({ ...to, markdown_text }))
-      .catch((error: unknown) => {
+    const started = await spend(budgets.streams, () => client.chat.startStream({ ...to, markdown_text })).catch(
+      (error: unknown) => {
         this.#givenUp = toSendError(error).failure.kind !== "rejected";
         return { ts: undefined };
-      });
+      },
+    );
     if (!started || this.#givenUp) return;
     const old = this.#stream;
     this.#stream = started.ts ? { ts: started.ts, startedAt: Date.now(), shown: markdown_text, open: true } : undefined;
@@ -159,7 +161,7 @@ export class StreamedDraft implements Draft {
     const markdown_text = restOf(stream, markdown);
     if (!markdown_text) return;
     try {
-      const appended = await budgets.appends.spend(() =>
+      const appended = await spend(budgets.appends, () =>
         client.chat.appendStream({ channel, ts: stream.ts, markdown_text }),
       );
       if (appended) stream.shown = markdown;
@@ -178,6 +180,10 @@ export class StreamedDraft implements Draft {
     await erase(this.#stage, stream.ts);
   }
 }
+
+/** Even the edit that makes a draft the answer keeps to the budget. Without room for it, the answer is posted. */
+const edit = ({ client, channel, budgets }: Stage, ts: string, content: Content): Promise<boolean | undefined> =>
+  spend(budgets.edits, () => update(client, channel, ts, content));
 
 /** A draft that stays would stand beside the answer for good, so a passing failure is tried again in the background. */
 async function erase(stage: Stage, ts: string, [pauseMs, ...later] = REMOVAL_PAUSES_MS): Promise<void> {

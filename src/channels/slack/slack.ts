@@ -3,7 +3,7 @@ import type { Messenger } from "../../chat/messenger.ts";
 import type { Log } from "../../config/log.ts";
 import { DAY_MS } from "../../time/time.ts";
 import { createClient, type SlackConfig, toSendError } from "./api.ts";
-import { Budget } from "./budget.ts";
+import { createBudgets } from "./budgets.ts";
 import { Dispatcher } from "./dispatch.ts";
 import { download } from "./download.ts";
 import { readEarlier } from "./earlier.ts";
@@ -24,13 +24,13 @@ export function createSlack(config: SlackConfig, log: Log): Messenger {
   const client = createClient(config, QUICK_TIMEOUT_MS);
   const workspace = new Workspace(client);
   const dispatcher = new Dispatcher(client, workspace, log);
+  const budgets = createBudgets();
   const outbound = new Outbound(
     createClient(config, SEND_TIMEOUT_MS),
     createClient(config, UPLOAD_TIMEOUT_MS),
     workspace,
+    budgets,
   );
-  // Slack allows about 20, 100 and 50 a minute. Some edits are left for cards and final answers.
-  const budgets = { streams: new Budget(20), appends: new Budget(100), edits: new Budget(40) };
 
   let linkFault = appToken || signingSecret ? undefined : "Set SLACK_APP_TOKEN, or SLACK_SIGNING_SECRET for HTTP.";
   let tokenFault: string | undefined;

@@ -1,9 +1,10 @@
-import { Api, GrammyError, HttpError } from "grammy";
+import { Api, GrammyError, HttpError, type Transformer } from "grammy";
 import type { UserFromGetMe } from "grammy/types";
 import type { Config } from "../../config/environment.ts";
 import { proxyFor } from "../../network/proxies.ts";
 import { SendError, type SendFailure } from "../../outbox/channel.ts";
 import { clip } from "../../text/text.ts";
+import { type Budgets, countingIn, createBudgets, pausingIn } from "./budgets.ts";
 
 export const CHANNEL = "telegram";
 /** Short, because only a poll's timeout reveals a connection that died silently. */
@@ -17,6 +18,7 @@ export interface Client {
   polls: Api;
   previews: Api;
   uploads: Api;
+  budgets: Budgets;
   /** Asks Telegram until it has answered once. */
   me(): Promise<UserFromGetMe>;
   /** Holds the token, so it must never reach a log or an error. */
@@ -30,14 +32,21 @@ export function createClient(config: TelegramConfig): Client {
   const apiRoot = config.TELEGRAM_API_ROOT ?? "https://api.telegram.org";
   // Only the process's own agents know the way through a proxy, so grammY's is taken away.
   const baseFetchConfig = proxyFor(new URL(apiRoot)) && { agent: undefined };
-  const waiting = (timeoutSeconds: number): Api => new Api(token, { apiRoot, timeoutSeconds, baseFetchConfig });
+  function waiting(timeoutSeconds: number, ...transformers: Transformer[]): Api {
+    const api = new Api(token, { apiRoot, timeoutSeconds, baseFetchConfig });
+    api.config.use(...transformers);
+    return api;
+  }
+  const budgets = createBudgets();
+  const [counting, pausing] = [countingIn(budgets), pausingIn(budgets)];
   const polls = waiting(POLL_SECONDS + 3);
   let me: Promise<UserFromGetMe> | undefined;
   return {
-    api: waiting(15),
+    api: waiting(15, counting, pausing),
     polls,
-    previews: waiting(4),
-    uploads: waiting(120),
+    previews: waiting(4, pausing),
+    uploads: waiting(120, counting, pausing),
+    budgets,
     me: () =>
       (me ??= polls.getMe().catch((error: unknown) => {
         me = undefined;

@@ -1,9 +1,10 @@
 import { randomInt } from "node:crypto";
 import type { Address, Preview, Progress } from "../../outbox/channel.ts";
 import { clip } from "../../text/text.ts";
+import { Budget } from "../budget.ts";
 import type { Block } from "../markup/blocks.ts";
 import { parseMarkdown } from "../markup/parse.ts";
-import { type Client, failureOf, refused, toSendError, unsupported } from "./client.ts";
+import { type Client, refused, toSendError, unsupported } from "./client.ts";
 import { type Formatted, fromSpans, join, TEXT_CHARS } from "./entities.ts";
 import { sendAnswer } from "./outbound.ts";
 import { post, redraw, targetOf, tryRich } from "./post.ts";
@@ -13,37 +14,30 @@ import { renderText } from "./render-text.ts";
 const STATUS_CHARS = 200;
 /** Only this much of an answer is previewed, so that the cost of a preview does not grow with it. */
 const PREVIEW_CHARS = 30_000;
-const DRAFT_INTERVAL_MS = 500;
-/** A group takes about 20 messages and edits a minute, and the answer must still fit in. */
+/** Slow enough for one answer to keep within its chat's budget however long it takes. */
+const DRAFT_INTERVAL_MS = 850;
 const EDIT_INTERVAL_MS = 3500;
 
-export function createPreview(client: Client, to: Address): Preview {
-  const preview = Number(to.chat) > 0 ? draftPreview(client, to) : editedPreview(client, to);
-  let quietUntil = 0;
-  return {
-    ...preview,
-    async show(progress) {
-      if (Date.now() < quietUntil) return;
-      try {
-        await preview.show(progress);
-      } catch (error) {
-        const failure = failureOf(error);
-        if (failure.kind === "wait") quietUntil = Date.now() + failure.ms;
-        throw toSendError(error);
-      }
-    },
-  };
-}
+export const createPreview = (client: Client, to: Address): Preview =>
+  Number(to.chat) > 0 ? draftPreview(client, to) : editedPreview(client, to);
 
-/** A draft carries the stop button, and goes by itself when the bot sends a message or after 30 seconds. */
+/**
+ * A draft carries the stop button, and goes by itself when the bot sends a message or after 30 seconds. On Android it
+ * disables the send button meanwhile, so there is one only while there are words to show.
+ */
 function draftPreview(client: Client, to: Address): Preview {
-  const { raw } = client.previews;
+  const { budgets, previews } = client;
+  const { raw } = previews;
   const draft = { ...targetOf(to), draft_id: randomInt(1, 2 ** 31), can_stop: true };
+  let showsWords = false;
   return {
     intervalMs: DRAFT_INTERVAL_MS,
+    takeTurn: () => Budget.take(budgets.bot, budgets.signs(to.chat)),
     async show(progress) {
-      if (!client.offers.drafts) return showTyping(client, to);
       const blocks = latestSection(progress);
+      if (!client.offers.drafts || (blocks.length === 0 && !showsWords)) return showTyping(client, to);
+      // A draft cannot be removed, so words that the model has dropped give way to its status, once.
+      showsWords = blocks.length > 0;
       const showRich = (rich: RichMessage): Promise<true> => raw.sendRichMessageDraft({ ...draft, rich_message: rich });
       if (!progress.status && (await tryRich(client, blocks, showRich))) return;
       try {
@@ -61,21 +55,24 @@ function draftPreview(client: Client, to: Address): Preview {
 function editedPreview(client: Client, to: Address): Preview {
   let messageId: string | undefined;
   let posted = false;
-  let shown = "";
+  let shown: Progress = { text: "" };
+  const { bot, signs, messages } = client.budgets;
+  const onlyTypes = ({ text, status }: Progress): boolean =>
+    (text === shown.text && status === shown.status) || (posted && !messageId);
   return {
     intervalMs: EDIT_INTERVAL_MS,
+    takeTurn: (progress) => Budget.take(bot, onlyTypes(progress) ? signs(to.chat) : messages(to.chat)),
     async show(progress) {
+      if (onlyTypes(progress)) return showTyping(client, to);
       const body = latestText(latestSection(progress), progress);
       // Words that the model has dropped must not stay in view.
-      if (!body.text && messageId) body.text = "…";
-      if (!body.text || body.text === shown || (posted && !messageId)) return showTyping(client, to);
-      if (messageId) await redraw(client.previews, to, messageId, body);
-      else {
+      if (messageId) await redraw(client.previews, to, messageId, { ...body, text: body.text || "…" });
+      else if (body.text) {
         // Tried once: a post whose answer was lost leaves a message that cannot be found again.
         posted = true;
         messageId = await post(client.previews, to, body, { replyTo: progress.replyTo, silent: true });
       }
-      shown = body.text;
+      shown = progress;
     },
     finish: (answer) =>
       sendAnswer(client, to, answer, undefined, async (body) => {

@@ -179,13 +179,27 @@ describe("cards", () => {
 });
 
 describe("previews", () => {
+  it("shows typing in private while there is no text, since a draft disables the send button", async (test) => {
+    const { telegram, adapter } = await startAdapter(test);
+    const preview = adapter.preview(chat(7), "7");
+    const working = { text: "", status: "Reading files" };
+    for (const progress of [{ text: "" }, working, { text: "A note" }, working, working]) await preview.show(progress);
+    expect(telegram.calls.map(({ params }) => params.action ?? params.text)).toEqual([
+      "typing",
+      "typing",
+      "A note",
+      "Reading files",
+      "typing",
+    ]);
+  });
+
   it("streams drafts in private, whose stop button is the stop command", async (test) => {
     const { telegram, adapter, receive, accepted, drained } = await startAdapter(test);
     const preview = adapter.preview(chat(7), "7");
     for (const text of ["", "**Hel", "# Hello"]) await preview.show({ text });
     await preview.show({ text: "", status: "Reading files" });
     await preview.clear();
-    expect(telegram.drafts.map(({ text }) => text)).toEqual(["", "**Hel", "Hello", "Reading files"]);
+    expect(telegram.drafts.map(({ text }) => text)).toEqual(["**Hel", "Hello", "Reading files"]);
     expect(new Set(telegram.drafts.map(({ id }) => id)).size).toBe(1);
     expect(telegram.messages).toEqual([]);
 
@@ -215,14 +229,5 @@ describe("previews", () => {
     await all(preview.finish?.({ kind: "answer", markdown: "Done" }));
     await preview.clear();
     expect(telegram.in(-5)).toMatchObject([{ text: "Done" }]);
-  });
-
-  it("keeps quiet while rate limited", async (test) => {
-    const { telegram, adapter } = await startAdapter(test);
-    const preview = adapter.preview(chat(7), "7");
-    telegram.fail({ status: 429, retryAfter: 60 });
-    await expect(preview.show({ text: "a" })).rejects.toMatchObject({ failure: { kind: "wait" } });
-    await preview.show({ text: "ab" });
-    expect(telegram.calls).toHaveLength(1);
   });
 });

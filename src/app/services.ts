@@ -19,6 +19,7 @@ import { reportJob } from "../jobs/report.ts";
 import { createModels, type LoadableModels } from "../models/models.ts";
 import { createTranscriber } from "../models/transcribe.ts";
 import { reportTriage } from "../ops/report.ts";
+import { keepProgress, type ProgressSoFar } from "../outbox/so-far.ts";
 import { TOOL_CALL, TOOL_SEARCH } from "../policy/check.ts";
 import { openWakeups, type Wakeups } from "../queue/wakeups.ts";
 import type { Tool } from "../runs/tools/tool.ts";
@@ -28,6 +29,7 @@ export interface OpenServices extends Services {
   signals: Listener;
   models: LoadableModels;
   wakeups: Wakeups;
+  progressSoFar: ProgressSoFar;
   /** The port that HTTP is served on, for when `DEPUTY_PORT` left the choice to the system. */
   listening: { port: number };
   close(): Promise<void>;
@@ -84,6 +86,7 @@ export async function openServices(config: Config, log: Log, now = (): Date => n
       store,
       signals,
       wakeups,
+      progressSoFar: keepProgress(signals),
       connections,
       listening,
       ownUrl,

@@ -3,6 +3,7 @@ import type { Intake } from "../chat/messenger.ts";
 import type { Services } from "../chat/services.ts";
 import type { Page, PageQuery } from "../db/page.ts";
 import { parseInput } from "../input/problem.ts";
+import type { ProgressSoFar } from "../outbox/so-far.ts";
 import type { Wakeups } from "../queue/wakeups.ts";
 import { printJson } from "../text/json.ts";
 import { type Access, type Actor, owners } from "./access.ts";
@@ -10,6 +11,7 @@ import { type BodyOptions, readJson, storable } from "./input.ts";
 
 export interface HttpServices extends Services {
   wakeups: Wakeups;
+  progressSoFar: ProgressSoFar;
 }
 
 /** What a handler is given. `params`, `query` and `body` have passed their schemas. */

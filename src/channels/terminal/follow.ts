@@ -1,29 +1,31 @@
 import { recognise } from "../../chat/recognise.ts";
-import type { Services } from "../../chat/services.ts";
 import type { Signal } from "../../db/signals.ts";
 import type { Db } from "../../db/store.ts";
+import type { HttpServices } from "../../http/route.ts";
 import type { OwnChat } from "./channel.ts";
 import { readAfter } from "./history.ts";
+import { markWatched, WATCHED_FOR_MS } from "./watched.ts";
 import type { ChatEvent } from "./wire.ts";
 
 const BATCH_ROWS = 200;
 /** A signal can be lost, and a run can end without one. */
 const LOOK_AGAIN_MS = { busy: 250, idle: 3000 };
-/** How long a chat counts as watched if its gateway dies without saying otherwise. */
-const WATCHED_FOR_MS = 30_000;
+/** Whoever leaves the console's chat may be on their way to another of its pages, which then marks it again. */
+const STILL_WATCHED_MS = { console: 5000, terminal: 0 };
 /** A client that reads too slowly loses progress, never messages. */
 const MAX_QUEUED_PROGRESS = 5000;
 
 /** Everything that happens in a chat after a cursor, until the signal aborts or its person is removed. */
 export async function* follow(
-  { store, signals }: Pick<Services, "store" | "signals">,
+  { store, signals, progressSoFar }: HttpServices,
   at: OwnChat,
   cursor: string,
   signal: AbortSignal,
 ): AsyncGenerator<ChatEvent> {
   const isHere = ({ channel, chat }: { channel: string; chat: string }): boolean =>
     channel === at.channel && chat === at.chat;
-  const progress: ChatEvent[] = [];
+  const progress = progressSoFar(at).map(toEvent);
+  let busy = false;
   let due = true;
   let rouse = (): void => {};
   let timer: NodeJS.Timeout | undefined;
@@ -36,7 +38,8 @@ export async function* follow(
     signals.on("progress", (heard) => {
       if (!isHere(heard.to)) return;
       if (progress.length < MAX_QUEUED_PROGRESS) progress.push(toEvent(heard));
-      (heard.step.kind === "end" ? lookAgain : rouse)();
+      // Work has begun or ended, and the state with it.
+      (heard.step.kind === "end" || !busy ? lookAgain : rouse)();
     }),
   ];
   signal.addEventListener("abort", lookAgain);
@@ -59,7 +62,8 @@ export async function* follow(
         lastState = "";
       }
       // Asked before the messages are read: work commits its last message with its end.
-      const state = { type: "state", busy: await isBusy(store.db, at), agent: known.agent.id } as const;
+      busy = await isBusy(store.db, at);
+      const state = { type: "state", busy, agent: known.agent.id } as const;
       const messages = await readAfter(store, at, cursor, BATCH_ROWS);
       // The last words of a stream go out before the answer that replaces them.
       yield* [...progress.splice(0), ...messages];
@@ -70,25 +74,20 @@ export async function* follow(
         yield state;
       }
       clearTimeout(timer);
-      timer = setTimeout(lookAgain, LOOK_AGAIN_MS[state.busy ? "busy" : "idle"]);
+      timer = setTimeout(lookAgain, LOOK_AGAIN_MS[busy ? "busy" : "idle"]);
     }
   } finally {
     clearTimeout(timer);
     signal.removeEventListener("abort", lookAgain);
     for (const stop of stopListening) stop();
     // The mark lapses by itself if this fails, as it does when Deputy is stopping.
-    await markWatched(store.db, at, 0).catch(() => {});
+    await markWatched(store.db, at, STILL_WATCHED_MS[at.channel]).catch(() => {});
   }
 }
 
 function toEvent({ runId, step }: Extract<Signal, { topic: "progress" }>): ChatEvent {
   if (step.kind === "text") return { type: "text", runId, delta: step.delta };
   return step.kind === "status" ? { type: "status", runId, status: step.status } : { type: "end", runId };
-}
-
-async function markWatched(db: Db, { channel, chat }: OwnChat, forMs: number): Promise<void> {
-  const watchedUntil = new Date(Date.now() + forMs);
-  await db.identity.updateMany({ where: { channel, userId: chat }, data: { watchedUntil } });
 }
 
 /** Children count, since their sessions carry the address of the chat that began them. */

@@ -5,7 +5,7 @@ import { hideSecrets } from "../../logins/secrets.ts";
 import type { Attachment } from "../../runs/transcript/said.ts";
 import { cleanJson } from "../../text/text.ts";
 import type { OwnChat } from "./channel.ts";
-import type { Accepted, OwnChannel, Saying, Tapping } from "./wire.ts";
+import type { Accepted, OwnChannel, Saying, Tapping, Upload } from "./wire.ts";
 
 const COMMAND = /^\/(\w{1,40})(?:\s+(.*))?$/s;
 
@@ -17,8 +17,15 @@ export async function openChat(db: Db, channel: OwnChannel, personId: string): P
 }
 
 export async function say(store: Store, intake: Intake, at: OwnChat, saying: Saying): Promise<Accepted> {
-  const { key, text, file, repliesTo } = saying;
-  const messageId = await keepOwnLine(store, at, saying);
+  const { key, text, repliesTo } = saying;
+  const files = [saying.file ?? [], saying.files ?? []].flat();
+  // A line of the chat holds one file, so all but the last have lines of their own.
+  const attachments: Attachment[] = [];
+  for (const [index, file] of files.slice(0, -1).entries())
+    attachments.push(attachmentOf(file, await keepOwnLine(store, at, { key: `${key}:${index}`, text: "", file })));
+  const file = files.at(-1);
+  const messageId = await keepOwnLine(store, at, { key, text, file });
+  if (file) attachments.push(attachmentOf(file, messageId));
   const [, name, argument = ""] = (!file && COMMAND.exec(text)) || [];
   if (name) return intake.accept({ ...envelope(at, key), kind: "command", name: name.toLowerCase(), argument });
 
@@ -27,7 +34,7 @@ export async function say(store: Store, intake: Intake, at: OwnChat, saying: Say
     kind: "message",
     addressed: true,
     repliesTo: repliesTo && (await sentAs(store.db, at, repliesTo)),
-    said: { messageId, text, quotes: [], attachments: file ? [attachmentOf(file, messageId)] : [] },
+    said: { messageId, text, quotes: [], attachments },
   });
 }
 
@@ -72,7 +79,7 @@ async function sentAs(db: Db, at: OwnChat, id: string): Promise<string | undefin
   return row?.messageIds[0];
 }
 
-function attachmentOf({ name, mediaType, base64 }: NonNullable<Saying["file"]>, ref: string): Attachment {
+function attachmentOf({ name, mediaType, base64 }: Upload, ref: string): Attachment {
   const kind = /^image\/(png|jpeg|gif|webp)$/.test(mediaType) ? "photo" : "document";
   return { kind, ref, name, mediaType: mediaType || undefined, sizeBytes: Buffer.byteLength(base64, "base64") };
 }

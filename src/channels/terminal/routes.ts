@@ -50,7 +50,13 @@ export const chatRoutes = [
     repairsText: true,
     response: Accepted,
     status: 202,
-    handle: async (call) => say(call.services.store, call.intake, await chatOf(call), call.body),
+    async handle(call) {
+      const at = await chatOf(call);
+      const accepted = await say(call.services.store, call.intake, at, call.body);
+      // Its followers last looked when the line was stored, before there was a run to stop.
+      call.services.signals.publish({ topic: "outbox", ...at });
+      return accepted;
+    },
   }),
   route({
     method: "POST",

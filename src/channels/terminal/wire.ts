@@ -3,6 +3,7 @@ import * as z from "zod";
 import { Card } from "../../outbox/card.ts";
 
 export const MAX_FILE_BYTES = 10 * 2 ** 20;
+const MAX_FILES = 10;
 
 /** The chats that Deputy keeps itself, where no messenger does. */
 export const OwnChannel = z.enum(["terminal", "console"]);
@@ -40,7 +41,7 @@ export const History = z.object({
 
 export const ChatEvent = z.discriminatedUnion("type", [
   z.object({ type: z.literal("message"), cursor: Serial, redrawn: z.boolean(), message: ChatMessage }),
-  /** An answer grew. Progress is not replayed, so a client that joins late sees only the rest. */
+  /** An answer grew. A console that joins late is first sent the text so far, and a terminal only the rest. */
   z.object({ type: z.literal("text"), runId: z.string(), delta: z.string() }),
   /** The run turned to something else, and its text so far is void. */
   z.object({ type: z.literal("status"), runId: z.string(), status: z.string().optional() }),
@@ -52,6 +53,12 @@ export const ChatEvent = z.discriminatedUnion("type", [
 /** Chosen by the client. Posting again under the same key does nothing more. */
 const key = z.string().regex(/^[\w-]{1,64}$/, "expected 1 to 64 letters, digits, dashes or underscores");
 
+const Upload = z.strictObject({
+  name: z.string().min(1).max(255),
+  mediaType: z.string().max(255).default(""),
+  base64: z.base64().max(Math.ceil(MAX_FILE_BYTES / 3) * 4, "expected a file of at most 10 MiB"),
+});
+
 export const Saying = z
   .strictObject({
     key,
@@ -59,15 +66,14 @@ export const Saying = z
     text: z.string().trim().max(100_000),
     /** The card that this answers. */
     repliesTo: Serial.optional(),
-    file: z
-      .strictObject({
-        name: z.string().min(1).max(255),
-        mediaType: z.string().max(255).default(""),
-        base64: z.base64().max(Math.ceil(MAX_FILE_BYTES / 3) * 4, "expected a file of at most 10 MiB"),
-      })
-      .optional(),
+    file: Upload.optional(),
+    /** Several in one message, of 10 MiB in all. */
+    files: z.array(Upload).max(MAX_FILES).optional(),
   })
-  .refine(({ text, file }) => text || file, { path: ["text"], error: "expected some text, or a file" });
+  .refine(({ text, file, files }) => text || file || files?.length, {
+    path: ["text"],
+    error: "expected some text, or a file",
+  });
 
 export const Tapping = z.strictObject({ key, messageId: Serial, action: z.string().max(64) });
 
@@ -77,6 +83,7 @@ export type OwnChannel = z.output<typeof OwnChannel>;
 export type ChatMessage = z.output<typeof ChatMessage>;
 export type History = z.output<typeof History>;
 export type ChatEvent = z.output<typeof ChatEvent>;
+export type Upload = z.output<typeof Upload>;
 export type Saying = z.output<typeof Saying>;
 export type Tapping = z.output<typeof Tapping>;
 export type Accepted = z.output<typeof Accepted>;

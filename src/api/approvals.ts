@@ -3,7 +3,7 @@ import { decideNamed } from "../decisions/approving/without-card.ts";
 import { everyPerson, personOf } from "../http/access.ts";
 import { ById, listRoute, route } from "../http/route.ts";
 import { asChooser } from "../policy/deciders.ts";
-import { ApprovalQuery, ApprovalRecord, getApproval, getApprovals, listApprovals } from "../reports/approvals.ts";
+import { ApprovalQuery, ApprovalRecord, getApproval, listApprovals, readApprovals } from "../reports/approvals.ts";
 
 const Decision = z.discriminatedUnion("approved", [
   z.strictObject({ approved: z.literal(true) }),
@@ -63,7 +63,7 @@ export const approvalRoutes = [
           asChooser(personOf(actor)),
           body,
         );
-        return { approvals: await getApprovals(tx.db, actor, ids) };
+        return { approvals: await readApprovals(tx.db, actor, { id: { in: ids } }) };
       }),
   }),
 ];

@@ -4,7 +4,8 @@ import { type AuditEvent, type Call, CallStatus } from "../db/generated/client.t
 import { groupBy } from "../db/group-by.ts";
 import type { Db } from "../db/store.ts";
 import { scriptOf } from "../runs/scripts/calls.ts";
-import { findRun, RunRecord, runsOfTrees, type Viewer } from "./runs.ts";
+import { ApprovalRecord } from "./approvals.ts";
+import { findRun, inOrderMade, RunRecord, runsOfTrees, type Viewer } from "./runs.ts";
 import { addUp, Spend, spendOfRuns } from "./usage.ts";
 
 const Verdict = z.object({
@@ -15,6 +16,8 @@ const Verdict = z.object({
   ruleName: z.string().nullish(),
 });
 
+const Decided = ApprovalRecord.pick({ status: true, agreed: true, decider: true, reason: true, preapprovals: true });
+
 const CallRecord = z.object({
   id: z.string(),
   tool: z.string().nullable().describe("Null if the model named a tool that does not exist."),
@@ -23,7 +26,10 @@ const CallRecord = z.object({
   code: z.string().optional().describe("Of a script. Only in the viewer's own runs."),
   verdicts: z.array(Verdict.omit({ call: true, tool: true })).describe("A held call is judged again once approved."),
   reason: z.string().optional().describe("Why it was held or refused, in words. Only in the viewer's own runs."),
+  approval: Decided.optional().describe("If it needed one."),
 });
+
+const Stop = z.object({ by: z.string() });
 
 const Prompt = z.object({
   sections: z.record(z.string(), z.number()).describe("Estimated tokens of each section."),
@@ -36,6 +42,7 @@ const Prompt = z.object({
 const RunDetail = RunRecord.extend({
   calls: z.array(CallRecord),
   usage: Spend,
+  stoppedBy: z.string().optional().describe("The person who stopped it."),
   prompt: Prompt.nullable().describe("The sizes of its latest prompt."),
   result: z
     .string()
@@ -45,6 +52,7 @@ const RunDetail = RunRecord.extend({
 
 export const InspectedRun = RunDetail.extend({
   tree: z.array(RunDetail).describe("Every run of its tree, itself included, oldest first."),
+  treeUsage: Spend.describe("Of them all."),
 });
 
 /** What a run and its tree did. Words that could quote a conversation go only to the person whose it is. */
@@ -58,7 +66,14 @@ export async function inspectRun(db: Db, viewer: Viewer, id: string): Promise<z.
     groupBy(rows, (row) => row.runId);
 
   const where = { runId: { in: ids } };
-  const calls = byRun(await db.call.findMany({ where, orderBy: [{ createdAt: "asc" }, { id: "asc" }] }));
+  const calls = byRun((await db.call.findMany({ where })).sort(inOrderMade));
+  const approvals = await db.approval.findMany({
+    where,
+    select: { id: true, status: true, agreed: true, deciderId: true, reason: true, preapprovals: true },
+  });
+  const approvalOf = new Map(
+    approvals.map(({ id: call, deciderId, ...rest }) => [call, { ...rest, decider: deciderId }]),
+  );
   const events = byRun(
     await db.auditEvent.findMany({ where, orderBy: { id: "asc" }, select: { runId: true, type: true, detail: true } }),
   );
@@ -80,13 +95,15 @@ export async function inspectRun(db: Db, viewer: Viewer, id: string): Promise<z.
       calls: (calls.get(run.id) ?? []).map((call) => ({
         ...describeCall(call, verdicts.get(call.id) ?? [], own),
         code: codeOf.get(call.id),
+        approval: approvalOf.get(call.id),
       })),
       usage: addUp(spend.get(run.id) ?? []),
+      stoppedBy: Stop.safeParse(details("run_stopped")[0] ?? details("run_ended")[0]).data?.by,
       prompt: Prompt.safeParse(details("prompt_assembled").at(-1)).data ?? null,
       result: resultOf.get(run.id),
     };
   }
-  return { ...detailOf(asked), tree: runs.map(detailOf) };
+  return { ...detailOf(asked), tree: runs.map(detailOf), treeUsage: addUp([...spend.values()].flat()) };
 }
 
 function describeCall(call: Call, verdicts: z.output<typeof Verdict>[], own: boolean): z.output<typeof CallRecord> {

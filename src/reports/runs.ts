@@ -94,6 +94,10 @@ function toRecord(row: Prisma.RunGetPayload<{ select: typeof FIELDS }>): RunReco
   };
 }
 
+/** A call's id is its run's, followed by its place in the transcript and in its reply or script, as numbers. */
+export const inOrderMade = (a: { id: string }, b: { id: string }): number => byNumbers.compare(a.id, b.id);
+const byNumbers = new Intl.Collator("en", { numeric: true });
+
 /** The one root caller that a viewer is kept to, if they are. */
 export const confinedTo = ({ id = "", role }: Viewer): Link | undefined =>
   role === "owner" ? undefined : personLink(id);

@@ -18,7 +18,9 @@ export const Spend = z.object({
 });
 export type Spend = z.output<typeof Spend>;
 
-const Named = Spend.extend({ name: z.string().describe("As people know it, or its id if it has been removed.") });
+const Named = Spend.extend({
+  name: z.string().describe("As people know it, or for a caller or an agent that has been removed, its id."),
+});
 export type NamedSpend = z.output<typeof Named>;
 
 export const UsageReport = z.object({
@@ -109,12 +111,12 @@ async function breakDown(db: Db, shares: Share[]): Promise<Omit<UsageReport, "to
     people: roots.map(([root, spend]) => ({
       root,
       person: idIn(root, "person") ?? null,
-      name: names.get(root) ?? root,
+      name: names.get(root) ?? idIn(root, "person") ?? root,
       ...spend,
     })),
     agents: agents.map(([agent, spend]) => ({ agent, name: names.get(`agent:${agent}`) ?? agent, ...spend })),
     models: by("model").map(([model, spend]) => ({ model, name: model, ...spend })),
-    jobs: jobs.map(([job, spend]) => ({ job, name: names.get(`job:${job}`) ?? job, ...spend })),
+    jobs: jobs.map(([job, spend]) => ({ job, name: names.get(`job:${job}`) ?? "A deleted job", ...spend })),
   };
 }
 

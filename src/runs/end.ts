@@ -19,9 +19,9 @@ export async function endRuns(
   tx: Tx,
   listeners: Listeners,
   where: Prisma.RunWhereInput,
-  ending: Ending & { status: "failed" | "cancelled" },
+  ending: Ending & { status: "failed" | "cancelled"; by?: string },
 ): Promise<number> {
-  const { status, text } = ending;
+  const { status, text, by } = ending;
   const live = { AND: [where, { status: { in: runsBefore(status) } }] };
   const roots = await tx.db.run.findMany({ where: live, select: { root: true }, orderBy: { root: "asc" } });
   if (roots.length === 0) return 0;
@@ -34,7 +34,7 @@ export async function endRuns(
   });
   const runIds = ended.map(({ id }) => id);
   const runs = await tx.db.run.findMany({ where: { id: { in: runIds } }, select: RUN_FIELDS });
-  await recordEvent(tx, ...runs.map((run) => runEvent(run, "run_ended", { status })));
+  await recordEvent(tx, ...runs.map((run) => runEvent(run, "run_ended", { status, by })));
   await afterEnd(tx, listeners, runs, ending);
   if (status === "cancelled") tx.announce({ topic: "cancelled", runIds });
   return runs.length;

@@ -37,7 +37,7 @@ export const stop: Command = {
       tx,
       services,
       { kind: "chat", session: sessionsHere(context) },
-      cancelled(`Stopped by ${person.name}.`, { silent: true }),
+      { ...cancelled(`Stopped by ${person.name}.`, { silent: true }), by: person.id },
     );
     await forgetAwaitedReplies(tx, person.id, at);
     return notice(stopped > 0 ? "Stopped." : "Nothing is running here.");

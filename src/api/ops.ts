@@ -1,10 +1,11 @@
 import * as z from "zod";
-import { PageQuery, pageArgs, toPage } from "../db/page.ts";
+import { PageQuery } from "../db/page.ts";
 import { type Access, bearerToken, hasApiToken, owners } from "../http/access.ts";
 import { createAdmission } from "../http/admission.ts";
-import { listRoute, route } from "../http/route.ts";
+import { ById, listRoute, route } from "../http/route.ts";
 import { MIB } from "../input/bytes.ts";
-import { Incident, takeAlerts, toIncident } from "../ops/incidents.ts";
+import { getIncident, IncidentDetail, ListedIncident, listIncidents } from "../ops/findings.ts";
+import { Incident, takeAlerts } from "../ops/incidents.ts";
 import { isAlertsToken, issueAlertsToken, revokeAlertsToken } from "../ops/token.ts";
 import { sightingsIn, Webhook } from "../ops/webhook.ts";
 
@@ -53,10 +54,15 @@ export const opsRoutes = [
     summary: "List incidents",
     query: PageQuery.extend({ status: Incident.shape.status.optional() }),
     plural: "incidents",
-    item: Incident,
-    async list({ services, query }) {
-      const firing = query.status && { firing: { gt: 0 }, resolved: 0 }[query.status];
-      return toPage(query, await services.store.db.incident.findMany(pageArgs(query, { firing })), toIncident);
-    },
+    item: ListedIncident,
+    list: ({ services, query }) => listIncidents(services.store.db, query),
+  }),
+  route({
+    method: "GET",
+    path: "/api/incidents/:id",
+    summary: "Get an incident, with its alerts and what each triage found",
+    params: ById,
+    response: IncidentDetail,
+    handle: ({ services, params }) => getIncident(services.store.db, params.id),
   }),
 ];

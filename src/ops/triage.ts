@@ -58,7 +58,7 @@ async function startTriage(tx: Tx, tokens: Tokens): Promise<void> {
   await recordEvent(tx, {
     type: obstacle ? "triage_refused" : "triage_started",
     runId: obstacle ? null : id,
-    detail: { agent: agentId, incidents: changed.total },
+    detail: { agent: agentId, incidents: changed.total, named: changed.incidents.map((incident) => incident.id) },
   });
   await postFacts(tx, obstacle ? [...facts, `There can be no triage. ${obstacle}`] : facts);
   if (obstacle) return;

@@ -6,6 +6,8 @@ import { COOKIE_DAYS, signedIn } from "../people/sign-ins.ts";
 
 /** A page of another origin can send this only after a preflight, and Deputy grants none. */
 const PROOF_HEADER = "x-deputy-console";
+/** Whom a tab shows as signed in. Tabs share one cookie, so after a sign-in in another it may be someone else's. */
+const PERSON_HEADER = "x-deputy-person";
 /** A browser takes a `__Host-` cookie only over https, and only from the very host that it is for. */
 const NAMES = { secure: "__Host-deputy", plain: "deputy" };
 
@@ -38,5 +40,7 @@ export const byConsoleCookie: Authenticator = async (request, { config, store })
   const cookie = readCookie(request, config);
   if (!cookie) return undefined;
   refuseForgery(request);
-  return signedIn(store.db, cookie, store.now());
+  const person = await signedIn(store.db, cookie, store.now());
+  const shown = request.headers.get(PERSON_HEADER);
+  return shown === null || shown === person?.id ? person : undefined;
 };

@@ -1,16 +1,10 @@
 import * as z from "zod";
 import { personLink } from "../authority/chain.ts";
 import type { Db } from "../db/store.ts";
-import { theirsToDecide } from "../decisions/choose.ts";
-import type { Kind } from "../decisions/kind.ts";
-import { approval } from "../decisions/kinds/approval.ts";
-import { proposal } from "../decisions/kinds/proposal.ts";
-import { review } from "../decisions/kinds/review.ts";
-import { withStatus } from "../knowledge/notes.ts";
-import { asChooser, type Chooser } from "../policy/deciders.ts";
+import { asChooser } from "../policy/deciders.ts";
 import { listRuns, RunRecord } from "../reports/runs.ts";
 import { LIVE } from "../runs/states.ts";
-import { SKILLS } from "../skills/skills.ts";
+import { countToReview, ToReview } from "./waiting.ts";
 
 const MAX_LIVE = 30;
 const MAX_SESSIONS = 25;
@@ -23,7 +17,7 @@ const WorkItem = RunRecord.extend({ title: z.string().optional().describe("Only 
 
 export const Work = z.object({
   items: z.array(WorkItem).describe("What is live, and then the latest run of each recent session."),
-  toReview: z.object({ approvals: z.int(), proposals: z.int(), notes: z.int(), skills: z.int() }),
+  toReview: ToReview,
 });
 
 export type WorkItem = z.output<typeof WorkItem>;
@@ -58,11 +52,4 @@ async function titlesOf(db: Db, personId: string, runs: RunRecord[]): Promise<Ma
       WHERE "runId" = runs.id AND body #>> '{message,role}' = 'user' ORDER BY seq LIMIT 1) first
     WHERE id = ANY(${runs.map(({ id }) => id)}::text[]) AND root = ${personLink(personId)} AND kind = 'chat'`;
   return new Map(rows.flatMap(({ id, title }) => (title && !title.startsWith("[") ? [[id, title]] : [])));
-}
-
-async function countToReview(db: Db, viewer: Chooser, now: Date): Promise<Work["toReview"]> {
-  const counts = await db.decision.groupBy({ by: ["kind"], where: theirsToDecide(viewer, now), _count: true });
-  const countOf = ({ name }: Kind): number => counts.find(({ kind }) => kind === name)?._count ?? 0;
-  const skills = countOf(review) && (await db.note.count({ where: { ...SKILLS, ...withStatus("pending") } }));
-  return { approvals: countOf(approval), proposals: countOf(proposal), notes: countOf(review) - skills, skills };
 }

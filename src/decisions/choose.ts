@@ -39,7 +39,7 @@ export const KINDS: Kind[] = [
 const EXPIRED_PER_SWEEP = 50;
 
 /** Gives nothing if its kind is unknown, too. */
-function readAny(row: Row): Decision | undefined {
+export function readAny(row: Row): Decision | undefined {
   const kind = KINDS.find(({ name }) => name === row.kind);
   return kind && tryRead(kind, row);
 }

@@ -11,7 +11,7 @@ const OPEN_TO_MEMBERS = [
   /^\w+ \/api\/(chat|me|memory|jobs|runs|approvals|usage)\b/,
   /^(GET|DELETE) \/api\/preapprovals\b/,
   /^(GET \/(oauth\/callback|client-metadata\.json)|POST \/webhooks\/)/,
-  /^\w+ \/api\/console\/(person|work|agents)$/,
+  /^\w+ \/api\/console\/(person|work|agents|names|batches|cards|choices)$/,
 ];
 
 /** Bob has one of everything. Returns their ids by the first word of their routes. */

@@ -154,7 +154,7 @@ export async function startStage({
     /** Connects an MCP server whose annotations are trusted. Its tools are `<id>_<name>`. */
     async connect(id: string, tools: McpTools) {
       const mcp = await startMcp(tools);
-      onTestFinished(() => mcp.close());
+      onEnd(() => mcp.close());
       await stage.services.connections.save({ id, url: mcp.url, trustAnnotations: true });
       return mcp;
     },

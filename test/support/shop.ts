@@ -1,5 +1,5 @@
 import { say } from "./conversation.ts";
-import { ANN, BOSS, startStage } from "./deputy.ts";
+import { ANN, BOSS, type Stage, startStage } from "./deputy.ts";
 
 type Options = NonNullable<Parameters<typeof startStage>[0]> & { desk?: object };
 
@@ -7,8 +7,9 @@ type Options = NonNullable<Parameters<typeof startStage>[0]> & { desk?: object }
  * A stage where Ann talks to `desk`, an agent with every tool. The connected shop has one tool of each effect:
  * `shop_orders` reads, `shop_refund` writes and `shop_pay` is irreversible.
  */
-export async function openShop({ desk, ...options }: Options = {}) {
-  const stage = await startStage(options);
+export const openShop = async ({ desk, ...options }: Options = {}) => setUpShop(await startStage(options), desk);
+
+export async function setUpShop(stage: Stage, desk?: object) {
   const { telegram, api, model } = stage;
   const shop = await stage.connect("shop", {
     orders: { readOnly: true, run: () => "three orders" },

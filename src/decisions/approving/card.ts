@@ -15,7 +15,7 @@ import { argumentLines, changeLines, type Labelled, labelled, numberedLines, sha
 const ACCOUNTS = { shared: "the team's shared one", personal: "the requester's own" };
 const LOST_BEFORE = "this same call was made before, with outcome unknown. It may already have taken effect.";
 
-export const aboutOf = ({ about }: Approval): About => About.parse(fromColumn(about));
+export const aboutOf = ({ about }: Pick<Approval, "about">): About => About.parse(fromColumn(about));
 
 export const describeAccount = ({ account, accountName }: About): string | undefined =>
   account && ACCOUNTS[account] + (accountName ? `, ${oneLine(accountName)}` : "");

@@ -4,9 +4,9 @@
 import * as z from "zod";
 import type { Approval } from "../../db/generated/client.ts";
 import { groupBy } from "../../db/group-by.ts";
-import type { Tx } from "../../db/store.ts";
+import type { Db, Tx } from "../../db/store.ts";
 import { Problem } from "../../input/problem.ts";
-import type { Button } from "../../outbox/card.ts";
+import type { Button, Line } from "../../outbox/card.ts";
 import { redraw } from "../../outbox/post.ts";
 import { type Chooser, whoIsNext } from "../../policy/deciders.ts";
 import { storePreapproval, usePreapprovals } from "../../preapprovals/preapprovals.ts";
@@ -57,14 +57,13 @@ export const approval: Kind<Payload> = {
     const all = calls.length > 1 ? " all" : "";
     const which = payload.single?.place ?? (all && `${calls.length} calls`);
     const begun = calls.some(({ waitsFor }) => !waitsFor.includes(payload.as));
-    const [script, canAllow] = [scriptOf(calls[0]?.id ?? ""), !calls.some((call) => aboutOf(call).tapOnly)];
+    const offers = await offersOn(db, id, calls);
     const buttons: Button[][] = [
       [
         { label: `${confirming ? "Confirm" : "Approve"}${all}`, action: `approve:${id}`, style: "primary" },
         { label: `Deny${all}`, action: `deny:${id}`, style: "danger" },
       ],
-      script && canAllow ? [{ label: "Approve the rest", action: `approve-rest:${id}` }] : [],
-      canAllow ? [{ label: "Allow for an hour", action: `allow-hour:${id}` }] : [],
+      ...offers.buttons.map((button) => [button]),
       [
         ...(all ? [{ label: "One by one", action: `one-by-one:${id}` }] : []),
         { label: "Deny with a reason", action: `deny-why:${id}` },
@@ -72,12 +71,9 @@ export const approval: Kind<Payload> = {
     ];
     return {
       title: `${confirming ? "Confirmation" : "Approval"} needed${which && `: ${which}`}`,
-      lines: [
-        ...(await batchLines(db, await getRun(db, runId ?? ""), calls)),
-        ...(script ? await scriptLines(db, script, canAllow ? calls : []) : []),
-      ],
+      lines: [...(await batchLines(db, await getRun(db, runId ?? ""), calls)), ...offers.lines],
       verbatim: true,
-      buttons: buttons.filter((row) => row.length > 0),
+      buttons,
       outcome: begun ? await describeOutcomes(db, calls) : undefined,
     };
   },
@@ -99,6 +95,16 @@ export const approval: Kind<Payload> = {
     await dropCalls(tx, calls, status === "expired" ? "expired" : "cancelled", outcome);
   },
 };
+
+/** The buttons that allow more calls like a card's, and the lines on the script that those come from. */
+export async function offersOn(db: Db, id: string, calls: Approval[]): Promise<{ lines: Line[]; buttons: Button[] }> {
+  const [script, canAllow] = [scriptOf(calls[0]?.id ?? ""), !calls.some((call) => aboutOf(call).tapOnly)];
+  const rest = script ? [{ label: "Approve the rest", action: `approve-rest:${id}` }] : [];
+  return {
+    lines: script ? await scriptLines(db, script, canAllow ? calls : []) : [],
+    buttons: canAllow ? [...rest, { label: "Allow for an hour", action: `allow-hour:${id}` }] : [],
+  };
+}
 
 /** Approves a card's calls, for someone who is about to allow more like them. */
 async function approveBeforeAllowing({ tx, decision, by }: Chosen<Payload>): Promise<HeldCall[]> {

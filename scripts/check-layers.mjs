@@ -6,7 +6,7 @@ import { join, posix } from "node:path";
 const LAYERS = [
   ["cli", "app"],
   ["api", "http", "console", "channels", "peers"],
-  ["chat", "tools", "connections", "jobs", "ops", "reports", "skills", "retention"],
+  ["chat", "tools", "connections", "jobs", "ops", "reports", "skills", "transfer", "retention"],
   ["decisions", "workspace", "documents"],
   ["runs", "rules", "prompt", "models", "sandbox"],
   [

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
+import { changesOf } from "../audit/changes.ts";
 import { recordEvent } from "../audit/events.ts";
 import { Row } from "../authority/rows.ts";
 import type { Agent } from "../db/generated/client.ts";
@@ -11,6 +12,8 @@ import { type Edit, endContradictedGrants } from "./grants.ts";
 import { Profile, type ProfilePatch } from "./profile.ts";
 
 const Callers = z.record(z.string(), Row);
+
+const AUDITED = ["provider", "model", "tools", "allTools", "callers"];
 
 export function toProfile(row: Agent): Profile {
   const { createdAt: _, personId, provider, model, callers, ...agent } = row;
@@ -50,13 +53,19 @@ export async function saveAgent(
     }
     await endContradictedGrants(tx, before, profile, { by, known, written: [...written, ...changed] });
   }
-  const agent = await tx.db.agent.upsert({ where: { id: profile.id }, create: data, update: data });
+  const agent = toProfile(await tx.db.agent.upsert({ where: { id: profile.id }, create: data, update: data }));
+  const changes = changesOf(row ? toProfile(row) : { id: agent.id }, agent, AUDITED);
   await recordEvent(tx, {
     type: created ? "agent_created" : "agent_changed",
     person: by,
-    detail: { agent: agent.id, tools: agent.allTools ? "*" : agent.tools, callers: Object.keys(profile.callers) },
+    detail: {
+      agent: agent.id,
+      tools: agent.allTools ? "*" : agent.tools,
+      callers: Object.keys(profile.callers),
+      changes,
+    },
   });
-  return { agent: toProfile(agent), created };
+  return { agent, created };
 }
 
 /** `change` sees the agent under a lock, so two edits at once cannot undo each other. */

@@ -24,7 +24,10 @@ const prefixOf = (pattern: string): string | undefined => /^([a-z\d-]+)[_:]/.exe
 /** Names that match no tool are kept, since their connection may come later. */
 export function toolWarnings(profile: Profile, known: readonly ToolOutline[]): string[] {
   const inRows = Object.values(profile.callers).flatMap(({ tools }) => (tools === "*" ? [] : tools));
-  const patterns = [...new Set([...profile.tools, ...inRows])];
+  return patternWarnings([...new Set([...profile.tools, ...inRows])], known);
+}
+
+export function patternWarnings(patterns: string[], known: readonly ToolOutline[]): string[] {
   const present = new Set(known.map(({ name }) => prefixOf(name)));
   // A connection need not have a tool of every effect.
   const isEffect = (pattern: string): boolean =>

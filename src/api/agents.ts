@@ -3,6 +3,7 @@ import { describeChange, inForce, toGrant } from "../agents/grants.ts";
 import { Profile, ProfilePatch } from "../agents/profile.ts";
 import { groupBy } from "../db/group-by.ts";
 import { PageQuery, pageArgs, toPage } from "../db/page.ts";
+import type { RecordKind } from "../http/edits.ts";
 import { ById, type HttpServices, listRoute, route, saved } from "../http/route.ts";
 import { Problem } from "../input/problem.ts";
 import { removeAgent } from "../retention/remove.ts";
@@ -25,6 +26,8 @@ async function warner(services: HttpServices): Promise<(profile: Profile) => Pro
   };
 }
 
+const record: RecordKind = { name: "agent", reported: ["warnings"], read: ({ db }, { id = "" }) => getAgent(db, id) };
+
 export const agentRoutes = [
   listRoute({
     path: "/api/agents",
@@ -41,12 +44,13 @@ export const agentRoutes = [
     method: "POST",
     path: "/api/agents",
     summary: "Create an agent, or replace the one with its id",
+    record,
     body: Profile,
     response: Profile,
     status: 201,
-    async handle({ services, actor, body }) {
+    async handle({ transact, services, actor, body }) {
       const edit = { by: actor.id, known: await currentTools(services) };
-      const { agent, created } = await services.store.transact((tx) => saveAgent(tx, body, edit));
+      const { agent, created } = await transact((tx) => saveAgent(tx, body, edit));
       return saved((await warner(services))(agent), created);
     },
   }),
@@ -54,6 +58,7 @@ export const agentRoutes = [
     method: "GET",
     path: "/api/agents/:id",
     summary: "Get an agent",
+    record,
     params: ById,
     response: Profile,
     handle: async ({ services, params }) => (await warner(services))(await getAgent(services.store.db, params.id)),
@@ -62,14 +67,15 @@ export const agentRoutes = [
     method: "PUT",
     path: "/api/agents/:id",
     summary: "Create or replace the agent with this id",
+    record,
     params: Profile.pick({ id: true }),
     body: Profile.partial({ id: true }),
     response: Profile,
     status: 201,
-    async handle({ services, actor, params: { id }, body }) {
+    async handle({ transact, services, actor, params: { id }, body }) {
       if ((body.id ?? id) !== id) throw new Problem("invalid", `id: expected "${id}", as in the path`);
       const edit = { by: actor.id, known: await currentTools(services) };
-      const { agent, created } = await services.store.transact((tx) => saveAgent(tx, { ...body, id }, edit));
+      const { agent, created } = await transact((tx) => saveAgent(tx, { ...body, id }, edit));
       return saved((await warner(services))(agent), created);
     },
   }),
@@ -77,12 +83,13 @@ export const agentRoutes = [
     method: "PATCH",
     path: "/api/agents/:id",
     summary: "Change an agent. `callers` merges by caller, and `null` removes a row",
+    record,
     params: ById,
     body: ProfilePatch,
     response: Profile,
-    async handle({ services, actor, params, body }) {
+    async handle({ transact, services, actor, params, body }) {
       const edit = { by: actor.id, known: await currentTools(services) };
-      const agent = await services.store.transact((tx) => changeAgent(tx, params.id, () => body, edit));
+      const agent = await transact((tx) => changeAgent(tx, params.id, () => body, edit));
       return (await warner(services))(agent);
     },
   }),
@@ -90,8 +97,8 @@ export const agentRoutes = [
     method: "DELETE",
     path: "/api/agents/:id",
     summary: "Delete an agent that is nobody's own",
+    record,
     params: ById,
-    handle: ({ services, actor, params }) =>
-      services.store.transact((tx) => removeAgent(tx, services, params.id, actor.id)),
+    handle: ({ transact, services, actor, params }) => transact((tx) => removeAgent(tx, services, params.id, actor.id)),
   }),
 ];

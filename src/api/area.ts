@@ -2,12 +2,12 @@ import * as z from "zod";
 import { getAgent } from "../agents/agents.ts";
 import type { Db } from "../db/store.ts";
 import { everyPerson, personOf } from "../http/access.ts";
+import type { RecordKind } from "../http/edits.ts";
 import { ById, route } from "../http/route.ts";
 import { Problem } from "../input/problem.ts";
 import { Card } from "../outbox/card.ts";
 import { changePerson, getPerson } from "../people/people.ts";
-import { TimeZone } from "../people/person.ts";
-import { Policy } from "../policy/policy.ts";
+import { Person, TimeZone } from "../people/person.ts";
 import { myArea } from "../reports/area.ts";
 import {
   addRestriction,
@@ -16,7 +16,7 @@ import {
   removeRestriction,
   setOwnInstructions,
 } from "../rules/own-agent.ts";
-import { Own } from "./records.ts";
+import { Own, PolicyRecord } from "./records.ts";
 
 const access = everyPerson;
 
@@ -25,6 +25,17 @@ async function own(db: Db, id: string): Promise<Own> {
   const { instructions } = await getAgent(db, person.agent ?? "");
   return { person, instructions, restrictions: await listRestrictions(db, id) };
 }
+
+const record: RecordKind = {
+  name: "page",
+  reported: [
+    "restrictions",
+    ...Person.keyof()
+      .exclude(["timezone"])
+      .options.map((field) => `person.${field}`),
+  ],
+  read: ({ db }, { actor }) => own(db, personOf(actor).id),
+};
 
 /** What anyone may see and change of their own. */
 export const areaRoutes = [
@@ -50,6 +61,7 @@ export const areaRoutes = [
     method: "GET",
     path: "/api/me",
     summary: "Who I am, with my own agent's instructions and the restrictions that I put on it",
+    record,
     access,
     response: Own,
     handle: ({ services, actor }) => own(services.store.db, personOf(actor).id),
@@ -58,11 +70,12 @@ export const areaRoutes = [
     method: "PATCH",
     path: "/api/me",
     summary: "Change my time zone, or my own agent's instructions",
+    record,
     access,
     body: z.strictObject({ timezone: TimeZone.nullish(), instructions: z.string().optional() }),
     response: Own,
-    handle: ({ services, actor, body: { timezone, instructions } }) =>
-      services.store.transact(async (tx) => {
+    handle: ({ transact, actor, body: { timezone, instructions } }) =>
+      transact(async (tx) => {
         const { id } = personOf(actor);
         if (timezone !== undefined) await changePerson(tx, id, { timezone }, id);
         if (instructions !== undefined) await setOwnInstructions(tx, id, instructions);
@@ -75,7 +88,7 @@ export const areaRoutes = [
     summary: "Restrict my own agent",
     access,
     body: Restriction,
-    response: Policy,
+    response: PolicyRecord,
     status: 201,
     handle: ({ services, actor, body }) =>
       services.store.transact(async (tx) =>

@@ -8,14 +8,19 @@ import {
   toDepartment,
 } from "../company/departments.ts";
 import { PageQuery, pageArgs, toPage } from "../db/page.ts";
+import type { RecordKind } from "../http/edits.ts";
 import { ById, listRoute, route, saved } from "../http/route.ts";
 import { Problem } from "../input/problem.ts";
+
+const COMPANY: RecordKind = { name: "company", read: ({ db }) => readCompany(db) };
+const DEPARTMENT: RecordKind = { name: "department", read: ({ db }, { id = "" }) => getDepartment(db, id) };
 
 export const companyRoutes = [
   route({
     method: "GET",
     path: "/api/company",
     summary: "Get the company's context",
+    record: COMPANY,
     response: Company,
     handle: ({ services }) => readCompany(services.store.db),
   }),
@@ -23,17 +28,19 @@ export const companyRoutes = [
     method: "PUT",
     path: "/api/company",
     summary: "Replace the company's context",
+    record: COMPANY,
     body: Company,
     response: Company,
-    handle: ({ services, actor, body }) => services.store.transact((tx) => saveCompany(tx, body, actor.id)),
+    handle: ({ transact, actor, body }) => transact((tx) => saveCompany(tx, body, actor.id)),
   }),
   route({
     method: "PATCH",
     path: "/api/company",
     summary: "Change part of the company's context",
+    record: COMPANY,
     body: CompanyPatch,
     response: Company,
-    handle: ({ services, actor, body }) => services.store.transact((tx) => saveCompany(tx, body, actor.id)),
+    handle: ({ transact, services, actor, body }) => transact((tx) => saveCompany(tx, body, actor.id)),
   }),
   listRoute({
     path: "/api/departments",
@@ -48,11 +55,12 @@ export const companyRoutes = [
     method: "POST",
     path: "/api/departments",
     summary: "Create a department, or replace the one with this id",
+    record: DEPARTMENT,
     body: Department,
     response: Department,
     status: 201,
-    async handle({ services, actor, body }) {
-      const { department, created } = await services.store.transact((tx) => saveDepartment(tx, body, actor.id));
+    async handle({ transact, actor, body }) {
+      const { department, created } = await transact((tx) => saveDepartment(tx, body, actor.id));
       return saved(department, created);
     },
   }),
@@ -60,6 +68,7 @@ export const companyRoutes = [
     method: "GET",
     path: "/api/departments/:id",
     summary: "Get a department",
+    record: DEPARTMENT,
     params: ById,
     response: Department,
     handle: ({ services, params }) => getDepartment(services.store.db, params.id),
@@ -68,11 +77,12 @@ export const companyRoutes = [
     method: "PATCH",
     path: "/api/departments/:id",
     summary: "Change a department",
+    record: DEPARTMENT,
     params: ById,
     body: DepartmentPatch,
     response: Department,
-    handle: ({ services, actor, params: { id }, body }) =>
-      services.store.transact(async (tx) => {
+    handle: ({ transact, actor, params: { id }, body }) =>
+      transact(async (tx) => {
         if ((body.id ?? id) !== id) throw new Problem("invalid", "id: a department's id cannot change");
         await getDepartment(tx.db, id);
         return (await saveDepartment(tx, { ...body, id }, actor.id)).department;
@@ -82,7 +92,8 @@ export const companyRoutes = [
     method: "DELETE",
     path: "/api/departments/:id",
     summary: "Delete a department. Refused while a policy or a row names it",
+    record: DEPARTMENT,
     params: ById,
-    handle: ({ services, actor, params }) => services.store.transact((tx) => removeDepartment(tx, params.id, actor.id)),
+    handle: ({ transact, actor, params }) => transact((tx) => removeDepartment(tx, params.id, actor.id)),
   }),
 ];

@@ -1,16 +1,32 @@
 import * as z from "zod";
 import { type Link, personLink } from "../authority/chain.ts";
+import { lockCaller } from "../db/locks.ts";
 import { PageQuery, pageArgs, toPage } from "../db/page.ts";
 import type { Tx } from "../db/store.ts";
 import { type Actor, everyPerson, personOf } from "../http/access.ts";
+import type { RecordKind } from "../http/edits.ts";
 import { ById, type HttpServices, listRoute, route, saved } from "../http/route.ts";
 import { Id } from "../input/ids.ts";
+import { warnings, withWarnings } from "../input/warnings.ts";
 import { type Author, personAsAuthor, requireTool } from "../jobs/author.ts";
 import { runJobNow } from "../jobs/fire.ts";
-import { getJob, Job, JobPatch, type JobRow, toJob, webhookOf } from "../jobs/job.ts";
-import { changeJob, deleteJob, saveJob } from "../jobs/jobs.ts";
+import {
+  creatorOf,
+  getJob,
+  Job,
+  JobPatch,
+  JobReport,
+  type JobRow,
+  lockJob,
+  Timetable,
+  toJob,
+  webhookOf,
+} from "../jobs/job.ts";
+import { changeJob, defaultsFor, deleteJob, saveJob } from "../jobs/jobs.ts";
 import { confirmLogins } from "../jobs/logins.ts";
 import { requireReachable } from "../jobs/recipient.ts";
+import { timetableOf } from "../jobs/say-back.ts";
+import { dependsOnZone, firstTime, readSchedule } from "../jobs/schedule.ts";
 import { type Install, issueSecret, lacksSecret, webhookUrl } from "../jobs/webhooks/secret.ts";
 
 /** An owner reaches every job, and a member only their own. */
@@ -31,16 +47,39 @@ async function jobFor(
   return job;
 }
 
-function shown(install: Install, job: JobRow, secret?: string): Job {
+async function shown(install: Install, job: JobRow, secret?: string): Promise<Job> {
   const webhook = webhookOf(job);
-  return { ...toJob(job), webhook: webhook && { ...webhook, url: webhookUrl(install, job), secret } };
+  return {
+    ...toJob(job),
+    ...(await timetableOf(job, job.nextAt)),
+    webhook: webhook && { ...webhook, url: webhookUrl(install, job), secret },
+  };
 }
 
+const record: RecordKind = {
+  name: "job",
+  reported: [...JobReport.keyof().options, "webhook.url", "webhook.secret"],
+  async read(tx, { services, actor, id = "" }) {
+    const { root } = await getJob(tx.db, id, within(actor));
+    for (const caller of [root, personLink(personOf(actor).id)].sort()) await lockCaller(tx, caller);
+    await lockJob(tx, id);
+    return shown(services, await getJob(tx.db, id, within(actor)));
+  },
+};
+
+/** UTC stands in where no zone is known. `zone` is the person's own. */
+const zoneWarnings = (given: JobPatch, used: string, zone: string | undefined): string[] =>
+  !given.timezone && dependsOnZone(given) && used === "UTC" && zone !== "UTC"
+    ? ["timezone: none was given, so this runs by UTC. Give one such as Europe/Berlin."]
+    : [];
+
 /** For a job that has just been written. This is the one answer that holds a new webhook's secret. */
-async function finishSaving(tx: Tx, services: HttpServices, job: JobRow): Promise<Job> {
+async function finishSaving(tx: Tx, services: HttpServices, job: JobRow, given: JobPatch): Promise<Job> {
   await requireReachable(tx.db, services, job);
   await confirmLogins(tx, services.toolbox, job);
-  return shown(services, job, lacksSecret(job) ? await issueSecret(tx, services, job) : undefined);
+  const secret = lacksSecret(job) ? await issueSecret(tx, services, job) : undefined;
+  const { zone } = await defaultsFor(tx.db, creatorOf(job));
+  return withWarnings(await shown(services, job, secret), zoneWarnings(given, job.timezone, zone));
 }
 
 export const jobRoutes = [
@@ -53,31 +92,49 @@ export const jobRoutes = [
     item: Job,
     async list({ services, actor, query }) {
       const args = pageArgs(query, { root: within(actor) }, { root: query.person && personLink(query.person) });
-      return toPage(query, await services.store.db.job.findMany(args), (job) => shown(services, job));
+      const { items, next } = toPage(query, await services.store.db.job.findMany(args), (job) => shown(services, job));
+      return { items: await Promise.all(items), next };
     },
   }),
   route({
     method: "POST",
     path: "/api/jobs",
     summary: "Schedule a job, or replace the one with this id",
+    record,
     access: everyPerson,
     body: Job,
     response: Job,
     status: 201,
-    async handle({ services, actor, body }) {
-      const { job, created } = await services.store.transact(async (tx) => {
+    async handle({ transact, services, actor, body }) {
+      const { job, created } = await transact(async (tx) => {
         const replaces = body.id && (await tx.db.job.count({ where: { id: body.id, root: within(actor) } }));
         await requireTool(tx, services.toolbox, actor, body.agent, replaces ? "jobs_update" : "jobs_create", body);
         const written = await saveJob(tx, body, authorOf(actor), within(actor));
-        return { ...written, job: await finishSaving(tx, services, written.job) };
+        return { ...written, job: await finishSaving(tx, services, written.job, body) };
       });
       return saved(job, created);
+    },
+  }),
+  route({
+    method: "POST",
+    path: "/api/jobs/preview",
+    summary: "Say when a schedule would run. Nothing is saved",
+    access: everyPerson,
+    body: Job.pick({ cron: true, every: true, at: true, timezone: true }),
+    response: Timetable.extend({ timezone: z.string(), warnings }),
+    async handle({ services: { store }, actor, body }) {
+      const { zone, limits } = await defaultsFor(store.db, actor.id);
+      const timezone = body.timezone ?? zone ?? "UTC";
+      const schedule = await readSchedule(body, timezone);
+      const timetable = await timetableOf(schedule, await firstTime(schedule, store.now(), limits.leastGapMs));
+      return withWarnings({ ...timetable, timezone }, zoneWarnings(body, timezone, zone));
     },
   }),
   route({
     method: "GET",
     path: "/api/jobs/:id",
     summary: "Get a job",
+    record,
     access: everyPerson,
     params: ById,
     response: Job,
@@ -88,15 +145,16 @@ export const jobRoutes = [
     method: "PATCH",
     path: "/api/jobs/:id",
     summary: "Change a job, or pause or resume it with `paused`",
+    record,
     access: everyPerson,
     params: ById,
     body: JobPatch,
     response: Job,
-    handle: ({ services, actor, params, body }) =>
-      services.store.transact(async (tx) => {
+    handle: ({ transact, services, actor, params, body }) =>
+      transact(async (tx) => {
         await jobFor(tx, services, actor, "jobs_update", { ...body, id: params.id });
         const job = await changeJob(tx, params.id, body, authorOf(actor), within(actor));
-        return finishSaving(tx, services, job);
+        return finishSaving(tx, services, job, body);
       }),
   }),
   route({
@@ -119,10 +177,11 @@ export const jobRoutes = [
     method: "DELETE",
     path: "/api/jobs/:id",
     summary: "Delete a job, and stop its run",
+    record,
     access: everyPerson,
     params: ById,
-    handle: ({ services, actor, params }) =>
-      services.store.transact(async (tx) =>
+    handle: ({ transact, services, actor, params }) =>
+      transact(async (tx) =>
         deleteJob(tx, services, await jobFor(tx, services, actor, "jobs_delete", params), actor.id),
       ),
   }),

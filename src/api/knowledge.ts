@@ -1,37 +1,32 @@
-import * as z from "zod";
 import { GRIFFIN } from "../agents/personal.ts";
 import { personLink } from "../authority/chain.ts";
 import type { Prisma, Note as Row } from "../db/generated/client.ts";
 import { PageQuery, pageArgs, toPage } from "../db/page.ts";
 import type { Tx } from "../db/store.ts";
-import { followDeletion, followNote } from "../decisions/kinds/review.ts";
+import { followNote } from "../decisions/kinds/review.ts";
 import { personOf } from "../http/access.ts";
+import type { RecordKind } from "../http/edits.ts";
 import { ById, listRoute, route, saved } from "../http/route.ts";
 import { Id } from "../input/ids.ts";
 import {
   awaitsReview,
-  deleteNote,
   editNote,
   getNote,
   latestText,
+  lockNote,
+  lockNotesOf,
   type NoteChange,
   NoteText,
   readableBy,
-  reviewNote,
   withStatus,
   writeNote,
 } from "../knowledge/notes.ts";
 import { Note } from "./records.ts";
+import { dateOf, Review, reviewedRoutes } from "./reviewed.ts";
 
 /** The fields that Deputy sets are accepted and ignored, so that a note can be sent back as it came. */
 const NotePatch = Note.partial();
 const NewNote = NotePatch.extend({ ...NoteText.shape, agent: Id.default(GRIFFIN) });
-
-export const Review = z.strictObject({
-  approved: z.boolean(),
-  revision: z.int().optional().describe("The revision that you read. The review is refused if there is a newer one."),
-  expiresAt: Note.shape.expiresAt,
-});
 
 function toNote(row: Row): Note {
   const { id, title, body, revision, status } = row;
@@ -55,8 +50,20 @@ const notesFor = (owner?: string): Prisma.NoteWhereInput => ({ agentId: { not: n
 
 const followed = (tx: Tx, change: NoteChange): Promise<Note> => followNote(tx, change).then(() => toNote(change.note));
 
-const dateOf = (time: string | null | undefined): Date | null | undefined =>
-  typeof time === "string" ? new Date(time) : time;
+const record: RecordKind = {
+  name: "note",
+  reported: ["updatedAt"],
+  /** A note that is posted without a known id replaces its writer's own with that title. */
+  async read(tx, { actor, id = "", body }) {
+    const root = personLink(actor.id ?? "");
+    await lockNotesOf(tx, root);
+    const posted = NewNote.safeParse(body).data;
+    const row =
+      (await tx.db.note.findFirst({ where: { id, ...notesFor(actor.id) } })) ??
+      (posted && (await tx.db.note.findFirst({ where: { root, agentId: posted.agent, title: posted.title } })));
+    return row ? toNote(await lockNote(tx, row.id)) : undefined;
+  },
+};
 
 export const knowledgeRoutes = [
   listRoute({
@@ -79,11 +86,12 @@ export const knowledgeRoutes = [
     method: "POST",
     path: "/api/knowledge",
     summary: "Write a note, or replace the one with this id or your own with this title. It still needs a review",
+    record,
     body: NewNote,
     response: Note,
     status: 201,
-    handle: ({ services, actor, body: { id = "", agent, title, body, expiresAt } }) =>
-      services.store.transact(async (tx) => {
+    handle: ({ transact, actor, body: { id = "", agent, title, body, expiresAt } }) =>
+      transact(async (tx) => {
         const text = { title, body, expiresAt: dateOf(expiresAt) };
         const change = (await tx.db.note.count({ where: { id, agentId: agent, ...readableBy(actor.id) } }))
           ? await editNote(tx, id, text, { by: actor.id })
@@ -92,51 +100,27 @@ export const knowledgeRoutes = [
       }),
   }),
   route({
-    method: "GET",
-    path: "/api/knowledge/:id",
-    summary: "Get a note",
-    params: ById,
-    response: Note,
-    handle: async ({ services, actor, params }) =>
-      toNote(await getNote(services.store.db, params.id, notesFor(actor.id))),
-  }),
-  route({
     method: "PATCH",
     path: "/api/knowledge/:id",
     summary: "Change a note's title, body or expiry. New text needs a new review",
+    record,
     params: ById,
     body: NotePatch,
     response: Note,
-    handle: ({ services, actor, params, body: { title, body, expiresAt } }) =>
-      services.store.transact(async (tx) => {
+    handle: ({ transact, actor, params, body: { title, body, expiresAt } }) =>
+      transact(async (tx) => {
         await getNote(tx.db, params.id, notesFor(actor.id));
         const change = await editNote(tx, params.id, { title, body, expiresAt: dateOf(expiresAt) }, { by: actor.id });
         return followed(tx, change);
       }),
   }),
-  route({
-    method: "POST",
-    path: "/api/knowledge/:id/review",
-    summary: "Share a note with its agent's callers, or stop sharing it",
-    params: ById,
-    body: Review,
-    response: Note,
-    handle: ({ services, actor, params, body }) =>
-      services.store.transact(async (tx) => {
-        await getNote(tx.db, params.id, notesFor(actor.id));
-        const change = await reviewNote(tx, params.id, { ...body, expiresAt: dateOf(body.expiresAt) }, actor.id);
-        return followed(tx, change);
-      }),
-  }),
-  route({
-    method: "DELETE",
+  ...reviewedRoutes({
     path: "/api/knowledge/:id",
-    summary: "Delete a note",
+    record,
     params: ById,
-    handle: ({ services, actor, params }) =>
-      services.store.transact(async (tx) => {
-        await getNote(tx.db, params.id, notesFor(actor.id));
-        await followDeletion(tx, await deleteNote(tx, params.id, { by: actor.id }));
-      }),
+    review: Review,
+    response: Note,
+    find: (db, { id }, actor) => getNote(db, id, notesFor(actor.id)),
+    show: toNote,
   }),
 ];

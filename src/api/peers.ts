@@ -47,9 +47,10 @@ export const peerRoutes = [
     method: "DELETE",
     path: "/api/peers/:user",
     summary: "Remove a peer, with its rows, tasks and files",
+    rehearses: true,
     params: ByUser,
-    handle: ({ services, actor, params }) =>
-      services.store.transact((tx) => removePeer(tx, services, params.user, actor.id)),
+    handle: ({ transact, services, actor, params }) =>
+      transact((tx) => removePeer(tx, services, params.user, actor.id)),
   }),
   route({
     method: "ALL",

@@ -1,12 +1,32 @@
 import * as z from "zod";
+import { lockTeam } from "../db/locks.ts";
 import { PageQuery, pageArgs, toPage } from "../db/page.ts";
-import { ById, listRoute, route, saved } from "../http/route.ts";
-import { Problem } from "../input/problem.ts";
+import type { Tx } from "../db/store.ts";
+import type { RecordKind } from "../http/edits.ts";
+import { ById, type HttpServices, listRoute, MergePatch, route, saved } from "../http/route.ts";
+import { Problem, parseInput } from "../input/problem.ts";
 import { PolicyInput } from "../policy/check.ts";
 import { Explanation } from "../policy/explain.ts";
-import { Policy } from "../policy/policy.ts";
+import type { Policy } from "../policy/policy.ts";
 import { Situation, whatIf, whatIfEach } from "../reports/what-if.ts";
-import { getPolicy, removePolicy, savePolicy, toPolicy } from "../rules/policies.ts";
+import { getPolicy, removePolicy, savePolicy, toPolicy, warnOf } from "../rules/policies.ts";
+import { mergePatch } from "../text/json.ts";
+import { PolicyRecord } from "./records.ts";
+
+const record: RecordKind = { name: "policy", reported: ["warnings"], read: ({ db }, { id = "" }) => getPolicy(db, id) };
+
+async function edit(
+  tx: Tx,
+  { toolbox }: HttpServices,
+  id: string,
+  change: (current: Policy) => Policy,
+  by?: string,
+): Promise<Policy> {
+  await lockTeam(tx);
+  const policy = change(await getPolicy(tx.db, id));
+  if (policy.id !== id) throw new Problem("invalid", "id: a policy's id cannot change");
+  return (await savePolicy(tx, policy, await toolbox.outline(tx.db), by)).policy;
+}
 
 export const policyRoutes = [
   listRoute({
@@ -14,19 +34,24 @@ export const policyRoutes = [
     summary: "List policies",
     query: PageQuery.extend({ scope: z.string().max(100).optional() }),
     plural: "policies",
-    item: Policy,
-    list: async ({ services, query }) =>
-      toPage(query, await services.store.db.policy.findMany(pageArgs(query, { scope: query.scope })), toPolicy),
+    item: PolicyRecord,
+    async list({ services: { store, toolbox }, query }) {
+      const known = await toolbox.outline(store.db);
+      const rows = await store.db.policy.findMany(pageArgs(query, { scope: query.scope }));
+      return toPage(query, rows, (row) => warnOf(toPolicy(row), known));
+    },
   }),
   route({
     method: "POST",
     path: "/api/policies",
     summary: "Create a policy, or replace the one with this id, which ends the exemptions from it",
+    record,
     body: PolicyInput,
-    response: Policy,
+    refusesGrouping: true,
+    response: PolicyRecord,
     status: 201,
-    async handle({ services, actor, body }) {
-      const { policy, created } = await services.store.transact(async (tx) =>
+    async handle({ transact, services, actor, body }) {
+      const { policy, created } = await transact(async (tx) =>
         savePolicy(tx, body, await services.toolbox.outline(tx.db), actor.id),
       );
       return saved(policy, created);
@@ -36,30 +61,45 @@ export const policyRoutes = [
     method: "GET",
     path: "/api/policies/:id",
     summary: "Get a policy",
+    record,
     params: ById,
-    response: Policy,
-    handle: ({ services, params }) => getPolicy(services.store.db, params.id),
+    response: PolicyRecord,
+    handle: async ({ services: { store, toolbox }, params }) =>
+      warnOf(await getPolicy(store.db, params.id), await toolbox.outline(store.db)),
   }),
   route({
     method: "PUT",
     path: "/api/policies/:id",
     summary: "Replace a policy, which ends the exemptions from it",
+    record,
     params: ById,
     body: PolicyInput,
-    response: Policy,
-    handle: ({ services, actor, params, body }) =>
-      services.store.transact(async (tx) => {
-        if (body.id !== params.id) throw new Problem("invalid", "id: a policy's id cannot change");
-        await getPolicy(tx.db, params.id);
-        return (await savePolicy(tx, body, await services.toolbox.outline(tx.db), actor.id)).policy;
-      }),
+    refusesGrouping: true,
+    response: PolicyRecord,
+    handle: ({ transact, services, actor, params, body }) =>
+      transact((tx) => edit(tx, services, params.id, () => body, actor.id)),
+  }),
+  route({
+    method: "PATCH",
+    path: "/api/policies/:id",
+    summary: "Change a policy with a JSON merge patch, which ends the exemptions from it",
+    record,
+    params: ById,
+    body: MergePatch,
+    refusesGrouping: true,
+    response: PolicyRecord,
+    handle: ({ transact, services, actor, params, body }) =>
+      transact((tx) =>
+        edit(tx, services, params.id, (current) => parseInput(PolicyInput, mergePatch(current, body)), actor.id),
+      ),
   }),
   route({
     method: "DELETE",
     path: "/api/policies/:id",
     summary: "Delete a policy",
+    record,
     params: ById,
-    handle: ({ services, actor, params }) => services.store.transact((tx) => removePolicy(tx, params.id, actor.id)),
+    handle: ({ transact, actor, params }) => transact((tx) => removePolicy(tx, params.id, actor.id)),
   }),
   route({
     method: "POST",

@@ -2,14 +2,29 @@ import * as z from "zod";
 import type { Prisma } from "../db/generated/client.ts";
 import { lockTeam } from "../db/locks.ts";
 import { PageQuery, pageArgs, toPage } from "../db/page.ts";
+import type { Db } from "../db/store.ts";
 import { givePreapproval } from "../decisions/kinds/approval.ts";
-import { everyPerson, personOf } from "../http/access.ts";
+import { type Actor, everyPerson, personOf } from "../http/access.ts";
+import type { RecordKind } from "../http/edits.ts";
 import { ById, listRoute, route, saved } from "../http/route.ts";
 import { Problem } from "../input/problem.ts";
-import { checkArguments } from "../policy/arguments.ts";
 import { asChooser } from "../policy/deciders.ts";
+import { checkAgainstTools } from "../policy/known-tools.ts";
 import { preapprovalsSeenBy, revokePreapproval } from "../preapprovals/preapprovals.ts";
 import { PreapprovalRecord, toPreapprovalRecord } from "../preapprovals/record.ts";
+import { warnOf } from "../rules/policies.ts";
+
+async function getFor(db: Db, actor: Actor, id: string, now: Date): Promise<PreapprovalRecord> {
+  const row = await db.preapproval.findFirst({ where: { id, ...(await preapprovalsSeenBy(db, actor)) } });
+  if (!row) throw new Problem("missing", "There is no such pre-approval.");
+  return toPreapprovalRecord(row, now);
+}
+
+const record: RecordKind = {
+  name: "pre-approval",
+  reported: ["used", "status", "warnings"],
+  read: ({ db, now }, { actor, id = "" }) => getFor(db, actor, id, now),
+};
 
 export const preapprovalRoutes = [
   listRoute({
@@ -33,38 +48,39 @@ export const preapprovalRoutes = [
     path: "/api/preapprovals",
     summary:
       "Give a pre-approval in my name, or replace the one with this id. It releases the waiting calls that it covers",
+    record,
     body: PreapprovalRecord,
     response: PreapprovalRecord,
     status: 201,
-    handle: ({ services, actor, body }) =>
-      services.store.transact(async (tx) => {
-        checkArguments(body, await services.toolbox.outline(tx.db));
+    handle: ({ transact, services, actor, body }) =>
+      transact(async (tx) => {
+        const known = await services.toolbox.outline(tx.db);
+        checkAgainstTools(body, known);
         await lockTeam(tx);
         const { preapproval, created } = await givePreapproval(tx, body, asChooser(personOf(actor)));
-        return saved(preapproval, created);
+        return saved(warnOf(preapproval, known), created);
       }),
   }),
   route({
     method: "GET",
     path: "/api/preapprovals/:id",
     summary: "Get a pre-approval",
+    record,
     access: everyPerson,
     params: ById,
     response: PreapprovalRecord,
-    async handle({ services: { store }, actor, params: { id } }) {
-      const row = await store.db.preapproval.findFirst({
-        where: { id, ...(await preapprovalsSeenBy(store.db, actor)) },
-      });
-      if (!row) throw new Problem("missing", "There is no such pre-approval.");
-      return toPreapprovalRecord(row, store.now());
+    async handle({ services: { store, toolbox }, actor, params: { id } }) {
+      const found = await getFor(store.db, actor, id, store.now());
+      return actor.role === "owner" ? warnOf(found, await toolbox.outline(store.db)) : found;
     },
   }),
   route({
     method: "DELETE",
     path: "/api/preapprovals/:id",
     summary: "Revoke a pre-approval. A member can revoke those that they gave",
+    record,
     access: everyPerson,
     params: ById,
-    handle: ({ services, actor, params }) => services.store.transact((tx) => revokePreapproval(tx, params.id, actor)),
+    handle: ({ transact, actor, params }) => transact((tx) => revokePreapproval(tx, params.id, actor)),
   }),
 ];

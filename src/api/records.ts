@@ -5,12 +5,13 @@ import * as z from "zod";
 import { Change } from "../agents/grants.ts";
 import { Rule } from "../authority/rule.ts";
 import { Id } from "../input/ids.ts";
+import { warnings } from "../input/warnings.ts";
 import { NoteText } from "../knowledge/notes.ts";
 import { Lesson } from "../memory/lessons.ts";
 import { Version } from "../memory/versions.ts";
 import { Card } from "../outbox/card.ts";
 import { Person } from "../people/person.ts";
-import { Policy } from "../policy/policy.ts";
+import { LimitPolicy, Policy, ToolPolicy } from "../policy/policy.ts";
 import { SkillAgents, SkillText } from "../skills/skill.ts";
 import { Time } from "../time/time.ts";
 
@@ -30,6 +31,8 @@ export const Memory = z.object({
   limits: z.object({ lessons: z.int(), bytes: z.int() }),
 });
 export type Memory = z.output<typeof Memory>;
+
+export const PolicyRecord = z.union([ToolPolicy.extend({ warnings }), LimitPolicy.extend({ warnings })]);
 
 export const Own = z.object({ person: Person, instructions: z.string(), restrictions: z.array(Policy) });
 export type Own = z.output<typeof Own>;

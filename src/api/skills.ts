@@ -1,12 +1,12 @@
 import * as z from "zod";
 import type { Prisma, Note as Row } from "../db/generated/client.ts";
 import { PageQuery, pageArgs, toPage } from "../db/page.ts";
-import { followDeletion, followNote } from "../decisions/kinds/review.ts";
+import type { RecordKind } from "../http/edits.ts";
 import { listRoute, route, saved } from "../http/route.ts";
 import { readAtMost } from "../input/bytes.ts";
 import { Id } from "../input/ids.ts";
 import { fileTooLarge } from "../input/problem.ts";
-import { awaitsReview, deleteNote, latestText, readableBy, reviewNote, withStatus } from "../knowledge/notes.ts";
+import { awaitsReview, latestText, lockNote, readableBy, withStatus } from "../knowledge/notes.ts";
 import {
   EVERY_AGENT,
   Files,
@@ -16,9 +16,9 @@ import {
   SkillText,
   shellWarnings,
 } from "../skills/skill.ts";
-import { getSkill, giveSkill, importSkills, SKILLS, saveSkill } from "../skills/skills.ts";
-import { Review } from "./knowledge.ts";
+import { getSkill, giveSkill, importSkills, lockSkill, SKILLS, saveSkill } from "../skills/skills.ts";
 import { ImportedSkills, Skill } from "./records.ts";
+import { Review, reviewedRoutes } from "./reviewed.ts";
 
 const ByName = z.object({ name: z.string().max(200) });
 
@@ -42,6 +42,16 @@ function toSkill(row: Row): Skill {
   };
 }
 
+const record: RecordKind = {
+  name: "skill",
+  key: "name",
+  reported: ["warnings", "updatedAt"],
+  async read(tx, { id: name = "" }) {
+    const row = await lockSkill(tx, name);
+    return row ? toSkill(await lockNote(tx, row.id)) : undefined;
+  },
+};
+
 export const skillRoutes = [
   listRoute({
     path: "/api/skills",
@@ -64,12 +74,13 @@ export const skillRoutes = [
     method: "POST",
     path: "/api/skills",
     summary: "Save a skill, or replace the one with this name. It is approved at once",
+    record,
     body: NewSkill,
     maxBodyBytes: 2 * MAX_SKILL_BYTES,
     response: Skill,
     status: 201,
-    handle: ({ services, actor, body }) =>
-      services.store.transact(async (tx) => {
+    handle: ({ transact, actor, body }) =>
+      transact(async (tx) => {
         const { skill, created } = await saveSkill(tx, body, { agents: body.agents, by: actor.id });
         return saved(toSkill(skill), created);
       }),
@@ -102,51 +113,26 @@ export const skillRoutes = [
     },
   }),
   route({
-    method: "GET",
-    path: "/api/skills/:name",
-    summary: "Get a skill",
-    params: ByName,
-    response: Skill,
-    handle: async ({ services, actor, params }) =>
-      toSkill(await getSkill(services.store.db, params.name, readableBy(actor.id))),
-  }),
-  route({
     method: "PATCH",
     path: "/api/skills/:name",
     summary: "Choose the agents that have a skill",
+    record,
     params: ByName,
     body: z.strictObject({ agents: SkillAgents }),
     response: Skill,
-    handle: ({ services, actor, params, body }) =>
-      services.store.transact(async (tx) => {
+    handle: ({ transact, actor, params, body }) =>
+      transact(async (tx) => {
         const { id } = await getSkill(tx.db, params.name, readableBy(actor.id));
         return toSkill(await giveSkill(tx, id, body.agents, actor.id));
       }),
   }),
-  route({
-    method: "POST",
-    path: "/api/skills/:name/review",
-    summary: "Share a skill with its agents' callers, or stop sharing it",
-    params: ByName,
-    body: Review.omit({ expiresAt: true }),
-    response: Skill,
-    handle: ({ services, actor, params, body }) =>
-      services.store.transact(async (tx) => {
-        const { id } = await getSkill(tx.db, params.name, readableBy(actor.id));
-        const change = await reviewNote(tx, id, body, actor.id);
-        await followNote(tx, change);
-        return toSkill(change.note);
-      }),
-  }),
-  route({
-    method: "DELETE",
+  ...reviewedRoutes({
     path: "/api/skills/:name",
-    summary: "Delete a skill",
+    record,
     params: ByName,
-    handle: ({ services, actor, params }) =>
-      services.store.transact(async (tx) => {
-        const { id } = await getSkill(tx.db, params.name, readableBy(actor.id));
-        await followDeletion(tx, await deleteNote(tx, id, { by: actor.id }));
-      }),
+    review: Review.omit({ expiresAt: true }),
+    response: Skill,
+    find: (db, { name }, actor) => getSkill(db, name, readableBy(actor.id)),
+    show: toSkill,
   }),
 ];

@@ -5,6 +5,7 @@ import { auditRoutes } from "../api/audit.ts";
 import { companyRoutes } from "../api/company.ts";
 import { connectionRoutes } from "../api/connections.ts";
 import { healthRoutes } from "../api/health.ts";
+import { idRoute } from "../api/ids.ts";
 import { invitationRoutes } from "../api/invitations.ts";
 import { jobRoutes } from "../api/jobs.ts";
 import { knowledgeRoutes } from "../api/knowledge.ts";
@@ -20,6 +21,7 @@ import { runRoutes } from "../api/runs.ts";
 import { settingsRoutes } from "../api/settings.ts";
 import { skillRoutes } from "../api/skills.ts";
 import { toolRoutes } from "../api/tools.ts";
+import { transferRoutes } from "../api/transfer.ts";
 import { usageRoutes } from "../api/usage.ts";
 import { webhookRoutes } from "../api/webhooks.ts";
 import { chatRoutes } from "../channels/terminal/routes.ts";
@@ -35,6 +37,7 @@ export const AUTHENTICATORS: Authenticator[] = [byApiToken, byConsoleCookie];
 export const ROUTES: Route[] = [
   ...healthRoutes,
   ...agentRoutes,
+  idRoute,
   ...peopleRoutes,
   ...companyRoutes,
   ...policyRoutes,
@@ -59,4 +62,5 @@ export const ROUTES: Route[] = [
   ...memoryRoutes,
   ...knowledgeRoutes,
   ...skillRoutes,
+  ...transferRoutes,
 ];

@@ -3,8 +3,10 @@ import type { AuditEvent, Prisma } from "../db/generated/client.ts";
 import { type Page, type PageQuery, pageArgs, toPage } from "../db/page.ts";
 import type { Db } from "../db/store.ts";
 import { Problem } from "../input/problem.ts";
+import { objectOf } from "../text/json.ts";
 import { Time } from "../time/time.ts";
 import { BATCH } from "./chain.ts";
+import { FieldChange } from "./changes.ts";
 
 const name = z.string().max(200).optional();
 const Day = z.iso
@@ -18,7 +20,8 @@ const time = z
 
 export const AuditFilter = z.strictObject({
   type: name,
-  person: name,
+  person: name.describe("What they did or decided, and what their runs did."),
+  about: name.describe("The id of a record, or the name of a tool."),
   session: name,
   run_id: name,
   parent_run_id: name,
@@ -26,6 +29,8 @@ export const AuditFilter = z.strictObject({
   until: time.describe("Before this time."),
 });
 type AuditFilter = z.output<typeof AuditFilter>;
+
+const Detail = z.looseObject({ changes: z.array(FieldChange).nullish() });
 
 export const EventRecord = z.object({
   id: z.number(),
@@ -35,27 +40,78 @@ export const EventRecord = z.object({
   run_id: z.string().nullable(),
   parent_run_id: z.string().nullable(),
   role: z.string().nullable().describe("As given to `spawn`."),
-  detail: z.unknown().describe("Ids, names and counts, which depend on the type."),
+  by: z.string().nullable().describe("Who acted or decided. Null for what a run or Deputy did."),
+  subject: z.object({ kind: z.string(), id: z.string() }).nullable().describe("What it was done to."),
+  detail: Detail.describe("Ids, names and counts, which depend on the type. An edit has `changes`."),
   createdAt: z.iso.datetime(),
   position: z.number().nullable().describe("Its place in the hash chain, once sealed."),
   seal: z.string().nullable(),
 });
 type EventRecord = z.output<typeof EventRecord>;
 
-function toRecord({ id, runId, parentRunId, createdAt, position, ...event }: AuditEvent): EventRecord {
+/** The keys of `detail` that can name what an event is about, the most telling first, and the kind that each names. */
+const SUBJECTS = Object.entries({
+  proposal: "proposal",
+  grant: "grant",
+  preapproval: "pre-approval",
+  job: "job",
+  note: "note",
+  tool: "tool",
+  policy: "policy",
+  connection: "connection",
+  department: "department",
+  id: "person",
+  user: "peer",
+  agent: "agent",
+});
+
+/** The events of a run in which another person may act. They name that person in `detail.by`. */
+const ACTED_ON = ["approval_decided", "job_fired"];
+/** These name the person whom they befell. */
+const BEFALLEN = ["job_failed", "job_storm"];
+
+function actorOf({ type, person, runId, detail }: AuditEvent): string | null {
+  const { by } = objectOf(detail);
+  if (typeof by === "string") return by;
+  return runId || BEFALLEN.includes(type) ? null : person;
+}
+
+function subjectOf({ detail }: AuditEvent): EventRecord["subject"] {
+  for (const [key, kind] of SUBJECTS) {
+    const id = objectOf(detail)[key];
+    if (typeof id === "string") return { kind, id };
+  }
+  return null;
+}
+
+function toRecord(row: AuditEvent): EventRecord {
+  const { id, runId, parentRunId, createdAt, position, detail, ...event } = row;
   return {
     id: Number(id),
     createdAt: createdAt.toISOString(),
     run_id: runId,
     parent_run_id: parentRunId,
     ...event,
+    by: actorOf(row),
+    subject: subjectOf(row),
+    detail: objectOf(detail),
     position: position === null ? null : Number(position),
   };
 }
 
 function matching(filter: AuditFilter): Prisma.AuditEventWhereInput {
-  const { type, person, session, run_id: runId, parent_run_id: parentRunId, since, until } = filter;
-  return { type, person, session, runId, parentRunId, createdAt: { gte: since, lt: until } };
+  const { type, person, about, session, run_id: runId, parent_run_id: parentRunId, since, until } = filter;
+  const AND: Prisma.AuditEventWhereInput[] = [];
+  // Naming the types lets both halves use an index.
+  if (person) AND.push({ OR: [{ person }, { type: { in: ACTED_ON }, detail: { path: ["by"], equals: person } }] });
+  if (about)
+    AND.push({
+      OR: [
+        ...SUBJECTS.map(([key]) => ({ detail: { path: [key], equals: about } })),
+        { detail: { path: ["changes"], array_contains: [{ field: `tools.${about}` }] } },
+      ],
+    });
+  return { type, session, runId, parentRunId, createdAt: { gte: since, lt: until }, AND };
 }
 
 export async function listEvents(db: Db, query: AuditFilter & PageQuery): Promise<Page<EventRecord>> {

@@ -54,9 +54,10 @@ program
 
 program
   .command("export")
-  .description("print agents' profiles as JSON")
+  .description("print agents' profiles as JSON that import takes")
   .argument("[id...]", "all of them by default")
-  .action(async (ids) => (await import("./commands/export.ts")).exportAgents(ids));
+  .option("--skills", "with their approved skills")
+  .action(async (ids, options) => (await import("./commands/export.ts")).exportAgents(ids, options));
 
 program
   .command("backup")
@@ -84,6 +85,7 @@ audit
   .description("print events as JSON lines, oldest first")
   .option("--type <type>")
   .option("--person <id>")
+  .option("--about <id>", "a record's id, or a tool's name")
   .option("--since <time>", "a date, or a time such as 2027-01-31T09:00:00Z")
   .option("--until <time>")
   .action(async (filter) => (await import("./commands/audit.ts")).exportAudit(filter));

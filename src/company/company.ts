@@ -1,5 +1,7 @@
 import * as z from "zod";
+import { changesOf } from "../audit/changes.ts";
 import { recordEvent } from "../audit/events.ts";
+import { lockTeam } from "../db/locks.ts";
 import type { Db, Tx } from "../db/store.ts";
 import { readValue } from "../db/values.ts";
 import { TimeZone } from "../people/person.ts";
@@ -26,7 +28,7 @@ export const CompanyPatch = z
     mission: statement,
     values: Statements,
     goals: Statements,
-    timezone: TimeZone,
+    timezone: TimeZone.nullable(),
   })
   .partial();
 
@@ -38,9 +40,13 @@ export async function readCompany(db: Db): Promise<Company> {
 
 /** Replaces the fields given, and keeps the others. */
 export async function saveCompany(tx: Tx, fields: Partial<Company>, by?: string): Promise<Company> {
+  await lockTeam(tx);
+  const before = await readCompany(tx.db);
   await tx.db.$executeRaw`
     INSERT INTO settings (key, value) VALUES ('company', ${JSON.stringify(fields)}::jsonb)
     ON CONFLICT (key) DO UPDATE SET value = settings.value || EXCLUDED.value`;
-  await recordEvent(tx, { type: "company_changed", person: by, detail: { fields: Object.keys(fields) } });
-  return readCompany(tx.db);
+  const company = await readCompany(tx.db);
+  const changes = changesOf(before, company, ["timezone"]);
+  await recordEvent(tx, { type: "company_changed", person: by, detail: { fields: Object.keys(fields), changes } });
+  return company;
 }

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { changesOf } from "../audit/changes.ts";
 import { recordEvent } from "../audit/events.ts";
 import { lockTeam } from "../db/locks.ts";
 import type { Db, Tx } from "../db/store.ts";
@@ -30,7 +31,8 @@ export async function saveDepartment(
   by?: string,
 ): Promise<{ department: Department; created: boolean }> {
   await lockTeam(tx);
-  const created = (await tx.db.department.count({ where: { id } })) === 0;
+  const before = await tx.db.department.findUnique({ where: { id } });
+  const created = !before;
   const row = await tx.db.department.upsert({
     where: { id },
     create: { id, name: name ?? id, goals: goals ?? [] },
@@ -39,7 +41,7 @@ export async function saveDepartment(
   await recordEvent(tx, {
     type: created ? "department_created" : "department_changed",
     person: by,
-    detail: { department: id },
+    detail: { department: id, changes: changesOf(before ? toDepartment(before) : { id }, toDepartment(row), []) },
   });
   return { department: toDepartment(row), created };
 }

@@ -1,6 +1,7 @@
+import { hash } from "node:crypto";
 import type { ToolOutline } from "../authority/tools.ts";
 import type { Connection as Row } from "../db/generated/client.ts";
-import type { Db, Tx } from "../db/store.ts";
+import type { Db, Store, Tx } from "../db/store.ts";
 import { Problem, parseInput } from "../input/problem.ts";
 import type { Tool, Toolbox } from "../runs/tools/tool.ts";
 import { failure } from "../runs/tools/tool.ts";
@@ -14,36 +15,56 @@ import type { AuthParts } from "./auth/parts.ts";
 import { openJson, Registration, sealJson } from "./auth/secret.ts";
 import { examine, loginOf, loginWarnings } from "./auth/set-up.ts";
 import { catalogOf } from "./catalog.ts";
+import { changesTo, differsOnlyHere } from "./changes.ts";
 import { type ConnectionClient, createConnectionClient } from "./client.ts";
 import { hasMask, mask, maskClientSecret, UNREADABLE, unmask, unmaskClientSecret } from "./credentials.ts";
 import { offerLabels } from "./labels.ts";
-import { DeniedListing, Listing } from "./protocol.ts";
+import { DeniedListing, Listing, reasonOf } from "./protocol.ts";
 import { allRows, deleteRow, findRow, getRow, saveEffects, saveListing, saveRow, sealClearAddresses } from "./rows.ts";
 import { ConnectionInput, type ConnectionRecord, Definition, MASK } from "./schemas.ts";
-import { type Connection, outlineOf, seal, unseal } from "./sealing.ts";
-import { readStatus, watchCalls } from "./status.ts";
+import { withoutHosts } from "./scrub.ts";
+import { type Connection, outlineOf, seal, serversOf, unseal } from "./sealing.ts";
+import { readStatus, saveStatus, watchCalls } from "./status.ts";
 import { refuseMove, targetOf } from "./target.ts";
 import { type Dispatch, toolsOf } from "./tools.ts";
 
 /** For each connection: how many different lists of tools are kept ready. */
 const KEPT_LISTINGS = 20;
 
+/** How a request has its write made. */
+interface Writing {
+  transact?: Store["transact"];
+  /** Its write will be rolled back, so no program is started for it, and no server asked that need not be. */
+  dryRun?: boolean;
+  /** Gives up reaching the server, and saves nothing. */
+  signal?: AbortSignal;
+}
+
 /** MCP servers and REST APIs, and their tools. Bad input and an unknown id throw a `Problem`. */
 export interface Connections extends Toolbox {
   logins: Logins;
-  /** Reaches the server, then creates or replaces the connection. If that fails, nothing changes. */
-  save(input: ConnectionInput, by?: string): Promise<{ connection: ConnectionRecord; created: boolean }>;
+  /**
+   * Reaches the server, then creates or replaces the connection. If its tools cannot be listed, nothing changes,
+   * unless only their classes or the timeout were to.
+   */
+  save(
+    input: ConnectionInput,
+    by?: string,
+    writing?: Writing,
+  ): Promise<{ connection: ConnectionRecord; created: boolean }>;
   /** Reaches the server, and gives the write that stores the connection, to commit together with other changes. */
   prepare(input: ConnectionInput): Promise<(tx: Tx, by?: string) => Promise<ConnectionRecord>>;
   /** Sends the owners a card with its server's labels. Returns false if they would change nothing. */
   offerLabels(tx: Tx, id: string): Promise<boolean>;
   classify(tx: Tx, id: string, effects: Definition["effects"], by?: string): Promise<void>;
-  get(id: string): Promise<ConnectionRecord>;
+  get(id: string, db?: Db): Promise<ConnectionRecord>;
   /** Reaches the server afresh, and throws why that failed. Stores nothing. */
   check(id: string): Promise<void>;
+  /** Finds out whether the server answers, and keeps that as its status. */
+  test(id: string): Promise<ConnectionRecord>;
   /** Newest first. */
   all(): Promise<ConnectionRecord[]>;
-  remove(id: string, by?: string): Promise<void>;
+  remove(id: string, by?: string, writing?: Writing): Promise<void>;
   /** The same, together with other changes. Its client ends when the tools are next listed. */
   removeIn(tx: Tx, id: string, by?: string): Promise<void>;
   close(): Promise<void>;
@@ -181,8 +202,8 @@ export async function openConnections(parts: AuthParts): Promise<Connections> {
     return own;
   }
 
-  const recordOf = async (row: Row): Promise<ConnectionRecord> =>
-    toRecord(store.db, await unseal(cipher, row), row.createdAt);
+  const recordOf = async (row: Row, db: Db = store.db): Promise<ConnectionRecord> =>
+    toRecord(db, await unseal(cipher, row), row.createdAt);
 
   async function toRecord(db: Db, connection: Connection, createdAt: Date): Promise<ConnectionRecord> {
     const { id, definition, listing, credentials } = connection;
@@ -196,11 +217,12 @@ export async function openConnections(parts: AuthParts): Promise<Connections> {
       status: await readStatus(db, id),
       warnings: [...(credentials ? loginWarnings(connection) : [UNREADABLE]), ...warnings],
       ...(loginOf(connection) && { takesLogin: true }),
+      revision: hash("sha256", connection.target).slice(0, 12),
       createdAt: createdAt.toISOString(),
     };
   }
 
-  async function tryOut(input: ConnectionInput): Promise<Tried> {
+  async function tryOut(input: ConnectionInput, { dryRun, signal }: Writing = {}): Promise<Tried> {
     const given = parseInput(ConnectionInput, input);
     const { id } = given;
     const row = await findRow(store.db, id);
@@ -210,10 +232,21 @@ export async function openConnections(parts: AuthParts): Promise<Connections> {
     const definition = unmaskClientSecret(addressed, kept?.definition);
     const credentials = unmask(given, kept?.credentials);
     const client = openClient({ id, definition, credentials });
+    const giveUp = (): void => void client.close().catch(() => {});
+    signal?.addEventListener("abort", giveUp);
     try {
       const registered = kept && !kept.definition.oauth?.clientId ? row?.oauthClient : undefined;
       const known = await openJson(cipher, Registration, registered ?? null);
-      const { registration, ...examined } = await examine(parts, { definition, credentials }, client, known);
+      let trouble: string | undefined;
+      const asItWas = { definition, listing: before?.listing ?? { tools: [], warnings: [] }, registration: known };
+      const reach = (): ReturnType<typeof examine> =>
+        examine(parts, { definition, credentials }, client, known).catch((error: unknown) => {
+          if (!(error instanceof Problem && kept && differsOnlyHere(kept, { definition, credentials }))) throw error;
+          trouble = withoutHosts(definition, error.message);
+          return asItWas;
+        });
+      // Only a new version of a document can move calls elsewhere while the settings stay the same.
+      const { registration, ...examined } = dryRun && !(before && definition.openapi) ? asItWas : await reach();
       const found = { id, credentials, ...examined };
       if (before && (hasMask(given) || given.oauth?.clientSecret === MASK)) refuseMove(before.listing, found.listing);
       const target = targetOf(found, before);
@@ -221,6 +254,7 @@ export async function openConnections(parts: AuthParts): Promise<Connections> {
       const stands = found.listing.behindLogin && target === before?.target && before.listing.tools.length > 0;
       const listing = stands ? { ...before.listing, behindLogin: true } : found.listing;
       const connection = { ...found, target, listing };
+      if (definition.openapi && !dryRun) trouble = await knockAt(listing);
       const sealed = {
         ...(await seal(cipher, connection)),
         login: loginOf(connection) ?? null,
@@ -231,15 +265,40 @@ export async function openConnections(parts: AuthParts): Promise<Connections> {
         client,
         sealed,
         async write(tx, by) {
-          const { createdAt, created } = await saveRow(tx, id, sealed, retargeted, by);
+          const changes = changesTo(before, connection, reserved);
+          const { createdAt, created } = await saveRow(tx, id, sealed, { retargeted, changes }, by);
+          await saveStatus(tx, id, trouble);
+          if (signal?.aborted) throw new Problem("conflict", "The request was given up, so nothing was saved.");
           return { connection: await toRecord(tx.db, connection, createdAt), created };
         },
       };
     } catch (error) {
       retire(client);
       throw error;
+    } finally {
+      signal?.removeEventListener("abort", giveUp);
     }
   }
+
+  async function knockAt(listing: Listing): Promise<string | undefined> {
+    const [server] = serversOf(listing);
+    return server && (await import("./openapi/knock.ts")).knock(server);
+  }
+
+  async function check({ definition, credentials, listing }: Connection): Promise<void> {
+    if (!credentials) throw new Problem("conflict", UNREADABLE);
+    const client = createConnectionClient(definition, credentials, () => {});
+    await client
+      .discover()
+      .catch((error: unknown) => {
+        // Asking for a login is an answer.
+        if (!listing.behindLogin || !(error instanceof DeniedListing || definition.command)) throw error;
+      })
+      .finally(() => client.close());
+  }
+
+  const inStore: Store["transact"] = (work) => store.transact(work);
+  const open = async (id: string): Promise<Connection> => unseal(cipher, await getRow(store.db, id));
 
   async function removeIn(tx: Tx, id: string, by?: string): Promise<void> {
     await deleteRow(tx, id, outlinesOf(await unseal(cipher, await getRow(tx.db, id))), by);
@@ -275,11 +334,11 @@ export async function openConnections(parts: AuthParts): Promise<Connections> {
           })),
         ),
 
-    async save(input, by) {
-      const tried = await tryOut(input);
+    async save(input, by, { transact = inStore, ...writing } = {}) {
+      const tried = await tryOut(input, writing);
       const { client, sealed } = tried;
       return inTurn(async () => {
-        const saved = await store.transact((tx) => tried.write(tx, by));
+        const saved = await transact((tx) => tried.write(tx, by));
         if (sealed.login) retire(client);
         else adopt(saved.connection.id, sealed.credentials, client);
         return saved;
@@ -297,26 +356,29 @@ export async function openConnections(parts: AuthParts): Promise<Connections> {
 
     offerLabels: (tx, id) => offerLabels(tx, id, reserved),
 
-    classify: (tx, id, effects, by) => saveEffects(tx, cipher, id, effects, by),
+    classify: (tx, id, effects, by) => saveEffects(tx, parts, id, effects, by),
 
-    get: (id) => getRow(store.db, id).then(recordOf),
+    get: async (id, db = store.db) => recordOf(await getRow(db, id), db),
 
-    async check(id) {
-      const { definition, credentials, listing } = await unseal(cipher, await getRow(store.db, id));
-      if (!credentials) throw new Problem("conflict", UNREADABLE);
-      const client = createConnectionClient(definition, credentials, () => {});
-      await client
-        .discover()
-        .catch((error: unknown) => {
-          // Asking for a login is an answer.
-          if (!listing.behindLogin || !(error instanceof DeniedListing || definition.command)) throw error;
-        })
-        .finally(() => client.close());
+    check: (id) => open(id).then(check),
+
+    async test(id) {
+      const connection = await open(id);
+      const { definition, listing } = connection;
+      const trouble = definition.openapi
+        ? await knockAt(listing)
+        : await check(connection).then(
+            () => undefined,
+            (error: unknown) => withoutHosts(definition, reasonOf(error)),
+          );
+      await store.transact((tx) => saveStatus(tx, id, trouble));
+      return recordOf(await getRow(store.db, id));
     },
 
-    all: async () => Promise.all((await allRows(store.db)).map(recordOf)),
+    all: async () => Promise.all((await allRows(store.db)).map((row) => recordOf(row))),
 
-    remove: (id, by) => inTurn(() => store.transact((tx) => removeIn(tx, id, by)).then(() => drop(id))),
+    remove: (id, by, { transact = inStore } = {}) =>
+      inTurn(() => transact((tx) => removeIn(tx, id, by)).then(() => drop(id))),
 
     removeIn,
 

@@ -1,3 +1,4 @@
+import type { FieldChange } from "../audit/changes.ts";
 import { recordEvent } from "../audit/events.ts";
 import type { ToolOutline } from "../authority/tools.ts";
 import type { Cipher } from "../config/cipher.ts";
@@ -9,6 +10,7 @@ import { signInsTo } from "../decisions/kinds/sign-in.ts";
 import { Problem } from "../input/problem.ts";
 import { endLogins } from "../logins/logins.ts";
 import { endPreapprovalsOn } from "../preapprovals/preapprovals.ts";
+import { changesTo } from "./changes.ts";
 import { UNREADABLE } from "./credentials.ts";
 import { withdrawLabels } from "./labels.ts";
 import type { Listing } from "./protocol.ts";
@@ -58,7 +60,7 @@ export async function saveRow(
   tx: Tx,
   id: string,
   sealed: Sealed & Pick<Row, "login" | "oauthClient">,
-  retargeted: ToolOutline[] | undefined,
+  { retargeted, changes }: { retargeted?: ToolOutline[]; changes: FieldChange[] },
   by?: string,
 ): Promise<{ createdAt: Date; created: boolean }> {
   const data = { ...columnsOf(sealed), login: sealed.login, oauthClient: sealed.oauthClient };
@@ -73,16 +75,15 @@ export async function saveRow(
   });
   await endPreapprovalsOn(tx, retargeted ?? [], by);
   await withdrawLabels(tx, id);
-  await tx.db.connectionStatus.updateMany({ where: { connectionId: id }, data: { downSince: null } });
   const type = created ? "connection_created" : "connection_updated";
-  await recordEvent(tx, { type, person: by, detail: { connection: id, tools: sealed.tools.tools.length } });
+  await recordEvent(tx, { type, person: by, detail: { connection: id, tools: sealed.tools.tools.length, changes } });
   return { createdAt, created };
 }
 
 /** Classes these tools, and changes nothing else. */
 export async function saveEffects(
   tx: Tx,
-  cipher: Cipher,
+  { cipher, reserved }: { cipher: Cipher; reserved: ReadonlySet<string> },
   id: string,
   added: Definition["effects"],
   by?: string,
@@ -93,7 +94,8 @@ export async function saveEffects(
   const definition = { ...connection.definition, effects: { ...connection.definition.effects, ...added } };
   const data = columnsOf(await seal(cipher, { ...connection, definition }));
   await tx.db.connection.update({ where: { id }, data, select: { id: true } });
-  await recordEvent(tx, { type: "connection_updated", person: by, detail: { connection: id, effects: { ...added } } });
+  const changes = changesTo(connection, { ...connection, definition }, reserved);
+  await recordEvent(tx, { type: "connection_updated", person: by, detail: { connection: id, changes } });
 }
 
 /** Stores what a server now lists, unless that is no news or the row has been saved again since `sealed`. */

@@ -94,9 +94,12 @@ export const ConnectionId = z
 const settings = { id: ConnectionId, ...Definition.shape, ...Credentials.shape };
 
 const ConnectionStatus = z.object({
-  reachable: z.boolean().describe("As its latest calls found it."),
+  reachable: z.boolean().describe("As its latest call, test or save found it."),
   downSince: z.iso.datetime().optional(),
-  lastError: z.object({ text: z.string(), at: z.iso.datetime() }).optional().describe("Of a call that got no answer."),
+  lastError: z
+    .object({ text: z.string(), at: z.iso.datetime() })
+    .optional()
+    .describe("Of a call or test that got no answer."),
   mustSignIn: z.array(z.string()).describe("The people whose login it no longer accepts."),
 });
 export type ConnectionStatus = z.output<typeof ConnectionStatus>;
@@ -113,6 +116,7 @@ const reported = z.object({
   status: ConnectionStatus,
   warnings: z.array(z.string()),
   takesLogin: z.boolean().optional().describe("Someone must sign in to it."),
+  revision: z.string().describe("Changes with its address or credentials, masked as they are."),
   createdAt: z.iso.datetime(),
 });
 

@@ -1,4 +1,4 @@
-/** Whether a connection answers, as its calls have found. Nothing is polled, so an idle Deputy reaches no server. */
+/** Whether a connection answers, as its calls and tests have found. Nothing is polled, so an idle Deputy reaches no server. */
 import { recordEvent } from "../audit/events.ts";
 import type { Log } from "../config/log.ts";
 import type { Db, Store, Tx } from "../db/store.ts";
@@ -32,12 +32,25 @@ export async function readStatus(db: Db, connectionId: string): Promise<Connecti
   };
 }
 
-async function recordTrouble(tx: Tx, connectionId: string, error: string, isDown: boolean): Promise<void> {
+async function saveError(tx: Tx, connectionId: string, error: string): Promise<void> {
   // It may have been removed while the call was under way.
   await tx.db.$executeRaw`
     INSERT INTO connection_status ("connectionId", error, "errorAt")
     SELECT id, ${error}, ${tx.now} FROM connections WHERE id = ${connectionId} FOR KEY SHARE
     ON CONFLICT ("connectionId") DO UPDATE SET error = excluded.error, "errorAt" = excluded."errorAt"`;
+}
+
+/** What an owner's save or test found: why the server gave no answer, or nothing if it did. They need no card. */
+export async function saveStatus(tx: Tx, connectionId: string, error: string | undefined): Promise<void> {
+  if (error) await saveError(tx, connectionId, clip(error, MAX_ERROR_CHARS));
+  await tx.db.connectionStatus.updateMany({
+    where: { connectionId, ...(error && { downSince: null }) },
+    data: { downSince: error ? tx.now : null },
+  });
+}
+
+async function recordTrouble(tx: Tx, connectionId: string, error: string, isDown: boolean): Promise<void> {
+  await saveError(tx, connectionId, error);
   const row = isDown && (await tx.db.connectionStatus.findUnique({ where: { connectionId } }));
   if (!row) return;
   // An outage that began in the quiet time is told once that is over.

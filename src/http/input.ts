@@ -1,9 +1,10 @@
 import { MIB, readAtMost } from "../input/bytes.ts";
 import { Problem } from "../input/problem.ts";
+import { checkDepth, storable } from "../input/storable.ts";
 import { parseJson } from "../text/json.ts";
-import { cleanJson, cleanText } from "../text/text.ts";
+import { cleanJson } from "../text/text.ts";
 
-const MAX_DEPTH = 64;
+const GROUPED = /^[1-9]\d{0,2}\.000$/;
 
 export interface BodyOptions {
   /** 1 MiB by default. */
@@ -12,6 +13,8 @@ export interface BodyOptions {
   repairsText?: boolean;
   /** Keep every digit of a long number, for a body that holds a call's arguments or a tool's schema. */
   exactNumbers?: boolean;
+  /** Let no schema take `200.000` for a number. In much of the world it means two hundred thousand. */
+  refusesGrouping?: boolean;
 }
 
 export const readJson = async (request: Request, options: BodyOptions): Promise<unknown> =>
@@ -28,43 +31,19 @@ export async function readBody(request: Request, maxBodyBytes = MIB): Promise<Bu
 export function jsonIn(bytes: Buffer, options: BodyOptions): unknown {
   const value = bytes.length === 0 ? {} : parseBody(bytes, options);
   if (!options.repairsText) return storable(value);
-  inspect(value, [], () => {});
+  checkDepth(value);
   return cleanJson(value);
 }
 
-function parseBody(bytes: Buffer, { repairsText, exactNumbers }: BodyOptions): unknown {
+function parseBody(bytes: Buffer, { repairsText, exactNumbers, refusesGrouping }: BodyOptions): unknown {
   try {
     const text = new TextDecoder("utf-8", { fatal: !repairsText }).decode(bytes);
+    if (refusesGrouping) return parseJson(text, (literal) => !GROUPED.test(literal));
     return exactNumbers ? parseJson(text) : JSON.parse(text);
   } catch (error) {
     throw new Problem(
       "invalid",
       `The body is not JSON: ${error instanceof SyntaxError ? error.message : "not UTF-8"}.`,
     );
-  }
-}
-
-/** Refuses text that Postgres could not store, naming its field. */
-export function storable<T>(value: T): T {
-  inspect(value, [], (text, path) => {
-    if (cleanText(text) === text) return;
-    const fault = text.includes("\0") ? "a NUL character" : "half of a surrogate pair, such as a cut emoji";
-    throw new Problem("invalid", `${cleanText(path.join(".")) || "body"}: holds ${fault}`);
-  });
-  return value;
-}
-
-/** Shows `check` every key and string, down to a depth that no later recursion can overflow on. */
-function inspect(value: unknown, path: string[], check: (text: string, path: string[]) => void): void {
-  if (typeof value === "string") check(value, path);
-  if (typeof value !== "object" || value === null) return;
-  if (path.length === MAX_DEPTH) {
-    throw new Problem("invalid", `${cleanText(path[0] ?? "")}: nested more than ${MAX_DEPTH} levels deep`);
-  }
-  for (const [key, inner] of Object.entries(value)) {
-    path.push(key);
-    check(key, path);
-    inspect(inner, path, check);
-    path.pop();
   }
 }

@@ -3,10 +3,18 @@ import { join } from "node:path";
 import * as z from "zod";
 import { PACKAGE_ROOT } from "../config/paths.ts";
 import { anyone, everyPerson } from "./access.ts";
+import { DryRun } from "./edits.ts";
 import type { Route } from "./route.ts";
 
 const Package = z.object({ version: z.string(), description: z.string() });
-const Refusal = z.object({ error: z.string().describe("What is wrong, beginning with the field if it is one.") });
+const Refusal = z.object({
+  error: z.string().describe("What is wrong, beginning with the field if it is one."),
+  fields: z.record(z.string(), z.string()).optional().describe("The same for each faulty field, by its path."),
+});
+const Conditions = z.object({
+  "If-Match": z.string().optional().describe("The record's ETag. If it has changed or gone since, the answer is 412."),
+  "If-None-Match": z.string().optional().describe("`*` answers 412 rather than replace a record."),
+});
 
 export function describeApi(routes: Route[]): object {
   const paths: Record<string, Record<string, object>> = {};
@@ -39,6 +47,8 @@ function operationOf({
   response,
   status,
   produces,
+  record,
+  rehearses,
 }: Route): object {
   const words = path.replace(/^\/api/, "").match(/\w+/g) ?? [];
   const content = produces ? { [produces]: {} } : response && json(response, "output");
@@ -48,7 +58,12 @@ function operationOf({
     summary,
     ...(access === everyPerson && { description: "Members may call this too, and reach only what is theirs." }),
     ...(access === anyone && { security: [] }),
-    parameters: [...parametersOf(params, "path"), ...parametersOf(query, "query")],
+    parameters: [
+      ...parametersOf(params, "path"),
+      ...parametersOf(query, "query"),
+      ...parametersOf(rehearses ? DryRun : undefined, "query"),
+      ...parametersOf(record && rehearses ? Conditions : undefined, "header"),
+    ],
     ...(body && { requestBody: { required: !body.safeParse({}).success, content: json(body, "input") } }),
     responses: {
       [status ?? (content ? 200 : 204)]: { description: "Done.", content },
@@ -57,7 +72,7 @@ function operationOf({
   };
 }
 
-function parametersOf(parameters: z.ZodType | undefined, place: "path" | "query"): object[] {
+function parametersOf(parameters: z.ZodType | undefined, place: "path" | "query" | "header"): object[] {
   const { properties = {}, required = [] } = parameters ? jsonSchema(parameters, "input") : {};
   return Object.entries(properties).map(([name, schema]) => ({
     name,

@@ -5,6 +5,7 @@ const STATUS = {
   forbidden: 403,
   missing: 404,
   conflict: 409,
+  stale: 412,
   "too-large": 413,
   "too-fast": 429,
 } satisfies Record<Problem["kind"], number>;
@@ -17,7 +18,9 @@ export const refuse = (status: number, error: string, headers?: Record<string, s
   Response.json({ error }, { status, headers });
 
 export const refuseProblem = (error: unknown): Response | undefined =>
-  error instanceof Problem ? refuse(STATUS[error.kind], error.message) : undefined;
+  error instanceof Problem
+    ? Response.json({ error: error.message, fields: error.fields }, { status: STATUS[error.kind] })
+    : undefined;
 
 /**
  * Answers a request that failed to authenticate: 401, or 429 once its source has failed too often this minute.

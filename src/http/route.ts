@@ -2,12 +2,14 @@ import * as z from "zod";
 import type { Intake } from "../chat/messenger.ts";
 import type { Services } from "../chat/services.ts";
 import type { Page, PageQuery } from "../db/page.ts";
-import { parseInput } from "../input/problem.ts";
+import { Problem, parseInput } from "../input/problem.ts";
+import { storable } from "../input/storable.ts";
 import type { ProgressSoFar } from "../outbox/so-far.ts";
 import type { Wakeups } from "../queue/wakeups.ts";
 import { printJson } from "../text/json.ts";
 import { type Access, type Actor, owners } from "./access.ts";
-import { type BodyOptions, readJson, storable } from "./input.ts";
+import { DryRun, etagOf, type RecordKind, type Transact, withEdits } from "./edits.ts";
+import { type BodyOptions, readJson } from "./input.ts";
 
 export interface HttpServices extends Services {
   wakeups: Wakeups;
@@ -24,6 +26,9 @@ interface Call<A, Params, Query, Body> {
   body: Body;
   /** Its body is unread if the route has no `body` schema. */
   request: Request;
+  /** A route that has a `record`, or `rehearses`, makes its write in one call of this. */
+  transact: Transact;
+  dryRun: boolean;
 }
 
 interface Description<Params, Query, Body, Result> {
@@ -41,6 +46,10 @@ interface Description<Params, Query, Body, Result> {
   status?: 201 | 202;
   /** The type of a `Response` that is not JSON. */
   produces?: string;
+  /** What it reads or writes. Its answer then has an ETag, and a write takes conditions and can be rehearsed. */
+  record?: RecordKind;
+  /** It takes `?dryRun=true`, though it has no `record`. */
+  rehearses?: boolean;
 }
 
 type Answer<Result> = NoInfer<Result> | Response | Replaced<NoInfer<Result>>;
@@ -76,29 +85,41 @@ export const saved = <T>(record: T, created: boolean): T | Replaced<T> => (creat
 
 export const ById = z.object({ id: z.string().max(200) });
 
+export const MergePatch = z.record(z.string(), z.unknown());
+
 /** The one definition from which a route is guarded, validated, served and documented. */
 export function route<A = Actor, Params = unknown, Query = unknown, Body = unknown, Result = void>(
   definition: Definition<A, Params, Query, Body, Result>,
 ): Route;
 export function route(definition: Definition<unknown, unknown, unknown, unknown, unknown>): Route {
-  const { access = owners, params, query, body, status } = definition;
+  const { access = owners, method, params, query, body, status, record } = definition;
+  const rehearses = definition.rehearses ?? (record !== undefined && method !== "GET");
   return {
     ...definition,
     access,
+    rehearses,
     async serve(visit) {
       const actor = await access(visit);
       if (actor === undefined) return undefined;
-      const result = await definition.handle({
+      const { dryRun = false } = parseInput(DryRun, visit.query);
+      if (dryRun && !rehearses) throw new Problem("invalid", "dryRun: this route cannot be rehearsed");
+      const { dryRun: _, ...filters } = visit.query;
+      const call = {
         ...visit,
         actor,
+        dryRun,
         params: params && parseInput(params, storable(visit.params)),
-        query: query && parseInput(query, storable(visit.query)),
+        query: query && parseInput(query, storable(filters)),
         body: body && parseInput(body, await readJson(visit.request, definition)),
-      });
+      };
+      const result = await withEdits(call, record, (transact) => definition.handle({ ...call, transact }));
       if (result instanceof Response) return result;
-      if (result instanceof Replaced) return Response.json(result.record);
       if (result === undefined) return new Response(null, { status: status ?? 204 });
-      return new Response(printJson(result), { status, headers: { "content-type": "application/json" } });
+      const answer: unknown = result instanceof Replaced ? result.record : result;
+      return new Response(printJson(answer), {
+        status: result instanceof Replaced ? 200 : status,
+        headers: { "content-type": "application/json", ...(record && { etag: etagOf(record, answer) }) },
+      });
     },
   };
 }

@@ -30,6 +30,7 @@ export function jobCard(job: JobRow): Card {
     active: [jobButton("Pause", "pause", job)],
     paused: [jobButton("Resume", "resume", job)],
     finished: [],
+    failed: [],
   }[statusOf(job)];
   return {
     title: `Job ${job.id}`,

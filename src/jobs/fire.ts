@@ -17,7 +17,7 @@ import { creatorOf, describeRecipient, getJob, JobMarks, type JobRow, lockJob, T
 import { pauseIfOverLimit } from "./limits.ts";
 import { loginsByHand, loginsOfJob } from "./logins.ts";
 import { recipientChat } from "./recipient.ts";
-import { reportFailure } from "./report.ts";
+import { reportRefusal } from "./report.ts";
 import { nextTime } from "./schedule.ts";
 import { SILENCE } from "./silence.ts";
 import { describeEvents, failedEvents, giveEvents, IDLE, lookAgainAt, nextEvents } from "./webhooks/events.ts";
@@ -58,7 +58,7 @@ async function fireOnTime(tx: Tx, tokens: Tokens, seen: JobRow): Promise<void> {
   if (!job) return;
   if (await pauseIfOverLimit(tx, job)) return;
   const fired = await fire(tx, tokens, job, { onSchedule: true });
-  if (fired.kind === "refused") await reportFailure(tx, job, fired.reason);
+  if (fired.kind === "refused") await reportRefusal(tx, job, fired.reason);
   if (fired.kind === "busy" && !job.nextAt)
     await tx.db.job.updateMany({ where: { id }, data: { nextAt: msAfter(tx.now, RETRY_MS) } });
 }
@@ -74,7 +74,7 @@ async function fireOnEvents(tx: Tx, tokens: Tokens, id: string): Promise<void> {
   if (events.length === 0) return lookAgainAt(tx, id, IDLE);
   if (await pauseIfOverLimit(tx, job)) return;
   const fired = await fire(tx, tokens, job, { onSchedule: true, events });
-  if (fired.kind === "refused") await reportFailure(tx, job, fired.reason);
+  if (fired.kind === "refused") await reportRefusal(tx, job, fired.reason);
 }
 
 const isRunning = async (tx: Tx, { runId }: JobRow): Promise<boolean> =>
@@ -126,7 +126,7 @@ async function fire(
   // A peer has no chat, so it finds the answer among its tasks.
   const peerId = idIn(job.root, "peer");
   if (peerId) await tx.db.task.createMany({ data: { id: runId, runId, peerId, createdAt: tx.now } });
-  await tx.db.job.updateMany({ where: { id }, data: { runId, firedAt: tx.now } });
+  await tx.db.job.updateMany({ where: { id }, data: { runId, firedAt: tx.now, lastError: null } });
   await recordEvent(tx, { type: "job_fired", person: creatorOf(job), runId, detail: { job: id, agent: agentId, by } });
   return { kind: "started", runId };
 }

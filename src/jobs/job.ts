@@ -4,6 +4,7 @@ import type { Job as JobRow } from "../db/generated/client.ts";
 import type { Db, Tx } from "../db/store.ts";
 import { Id } from "../input/ids.ts";
 import { Problem } from "../input/problem.ts";
+import { warnings } from "../input/warnings.ts";
 import { Address } from "../outbox/channel.ts";
 import { usualChat } from "../outbox/chats.ts";
 import { addressOf } from "../outbox/post.ts";
@@ -25,6 +26,29 @@ export const Webhook = z.strictObject({
 });
 export type Webhook = z.output<typeof Webhook>;
 
+/** When a job runs, as Deputy understood it. */
+export const Timetable = z.object({
+  schedule: z.string().describe("In words."),
+  nextRuns: z.array(z.string()),
+  atLocal: z.string().optional().describe("`at` as the clocks of its zone show it."),
+});
+export type Timetable = z.output<typeof Timetable>;
+
+/** What Deputy sets, and ignores when it is posted. */
+export const JobReport = Timetable.extend({
+  createdBy: z.string(),
+  chain: z.array(z.string()),
+  status: z.enum(["active", "paused", "finished", "failed"]),
+  pausedWhy: z.string(),
+  nextRunAt: z.string(),
+  lastRunAt: z.string(),
+  lastRunId: z.string().describe("Absent if it was refused, and so had no run."),
+  lastError: z.string().describe("Why its latest run failed, or was refused."),
+  failures: z.int(),
+  createdAt: z.string(),
+  warnings,
+}).partial();
+
 /** A job as users write one. */
 export const Job = z.strictObject({
   id: Id.optional(),
@@ -42,16 +66,7 @@ export const Job = z.strictObject({
     .nullish()
     .describe("A person, or a group. Its creator, by default."),
   paused: z.boolean().optional(),
-  /** Deputy sets the rest, and ignores them when they are posted. */
-  createdBy: z.string().optional(),
-  chain: z.array(z.string()).optional(),
-  status: z.enum(["active", "paused", "finished"]).optional(),
-  pausedWhy: z.string().optional(),
-  nextRunAt: z.string().optional(),
-  lastRunAt: z.string().optional(),
-  lastRunId: z.string().optional(),
-  failures: z.int().optional(),
-  createdAt: z.string().optional(),
+  ...JobReport.shape,
 });
 
 export const JobPatch = Job.partial();
@@ -59,8 +74,8 @@ export const JobPatch = Job.partial();
 export type Job = z.output<typeof Job>;
 export type JobPatch = z.output<typeof JobPatch>;
 
-export const statusOf = ({ pausedWhy, nextAt }: JobRow): NonNullable<Job["status"]> =>
-  pausedWhy ? "paused" : nextAt ? "active" : "finished";
+export const statusOf = ({ pausedWhy, nextAt, lastError }: JobRow): NonNullable<Job["status"]> =>
+  pausedWhy ? "paused" : nextAt ? "active" : lastError ? "failed" : "finished";
 
 export const creatorOf = ({ root }: Pick<JobRow, "root">): string | undefined => idIn(root, "person");
 
@@ -101,6 +116,7 @@ export function toJob(row: JobRow): Job {
     nextRunAt: row.webhookScheme ? undefined : row.nextAt?.toISOString(),
     lastRunAt: row.firedAt?.toISOString(),
     lastRunId: row.runId ?? undefined,
+    lastError: row.lastError ?? undefined,
     failures: row.failures,
     createdAt: row.createdAt.toISOString(),
   };

@@ -1,11 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
+import { changesOf } from "../audit/changes.ts";
 import { recordEvent } from "../audit/events.ts";
 import { idIn, type Link, personLink } from "../authority/chain.ts";
 import { readCompany } from "../company/company.ts";
 import { Prisma } from "../db/generated/client.ts";
 import { lockCaller } from "../db/locks.ts";
-import type { Tx } from "../db/store.ts";
+import type { Db, Tx } from "../db/store.ts";
 import { newId } from "../input/ids.ts";
 import { Problem } from "../input/problem.ts";
 import { OWN_CHANNELS } from "../outbox/channel.ts";
@@ -26,7 +27,9 @@ import {
   lockJob,
   recipientOf,
   ToolLimits,
+  toJob,
   UNFINISHED,
+  webhookOf,
 } from "./job.ts";
 import { JOB_LIMITS } from "./limits.ts";
 import { firstTime, nextTime, readSchedule, type Schedule } from "./schedule.ts";
@@ -66,13 +69,18 @@ interface Creator {
   limits: (typeof JOB_LIMITS)["member"];
 }
 
+/** The zone, if any is known, and the limits of this person's new jobs. */
+export async function defaultsFor(db: Db, id?: string): Promise<{ zone?: string; limits: Creator["limits"] }> {
+  const person = id ? await db.person.findUnique({ where: { id } }) : undefined;
+  return { zone: zoneOf({ person, company: await readCompany(db) }), limits: JOB_LIMITS[person?.role ?? "member"] };
+}
+
 /** Takes one creator's writes one at a time, so that their limit is exact. */
 async function lockCreator(tx: Tx, { chain: [root = ""] }: Author): Promise<Creator> {
   await lockCaller(tx, root);
   const personId = idIn(root, "person");
-  const person = personId ? await tx.db.person.findUnique({ where: { id: personId } }) : undefined;
-  const timezone = zoneOf({ person, company: await readCompany(tx.db) }) ?? "UTC";
-  return { root, personId, timezone, limits: JOB_LIMITS[person?.role ?? "member"] };
+  const { zone: timezone = "UTC", limits } = await defaultsFor(tx.db, personId);
+  return { root, personId, timezone, limits };
 }
 
 /** Creates the job, or replaces the one with its id. `within` limits that to one root's jobs. */
@@ -179,7 +187,7 @@ async function rewrite(
       ...(content.webhookScheme && !job.webhookScheme && { webhookSecret: null }),
     };
     job = await tx.db.job.update({ where: { id: job.id }, data });
-    await record(tx, "job_changed", job, creator.personId);
+    await record(tx, "job_changed", job, creator.personId, before);
   }
   if (paused === undefined) return job;
   return paused ? pauseJob(tx, job, creator.personId) : resumeJob(tx, job, creator.personId);
@@ -238,7 +246,7 @@ export async function undoJob(
   };
   const restored = await tx.db.job.update({ where: { id: job.id }, data });
   await endPreapprovals(tx, { subject: `job:${job.id}` }, "job changed", by);
-  await record(tx, "job_changed", restored, by);
+  await record(tx, "job_changed", restored, by, job);
   return restored;
 }
 
@@ -281,5 +289,14 @@ export async function deleteJob(tx: Tx, listeners: Listeners, job: JobRow, by?: 
   await record(tx, "job_deleted", job, by);
 }
 
-const record = (tx: Tx, type: string, { id, agentId, chain }: JobRow, person?: string): Promise<void> =>
-  recordEvent(tx, { type, person, detail: { job: id, agent: agentId, chain } });
+const AUDITED = ["agent", "cron", "every", "at", "webhook", "timezone", "deliverTo"];
+
+function audited(row: JobRow): object {
+  const { agent, prompt, cron, every, at, timezone, deliverTo } = toJob(row);
+  return { agent, prompt, cron, every, at, webhook: webhookOf(row), timezone, deliverTo };
+}
+
+function record(tx: Tx, type: string, job: JobRow, person?: string, before?: JobRow): Promise<void> {
+  const changes = before && changesOf(audited(before), audited(job), AUDITED);
+  return recordEvent(tx, { type, person, detail: { job: job.id, agent: job.agentId, chain: job.chain, changes } });
+}

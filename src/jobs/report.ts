@@ -62,14 +62,20 @@ async function waitForBudget(tx: Tx, { id, runId, webhookScheme }: JobRow): Prom
   });
 }
 
+/** It was due and could not start. Its latest run is an older one, which says nothing of this. */
+export async function reportRefusal(tx: Tx, job: JobRow, reason: string): Promise<void> {
+  await tx.db.job.updateMany({ where: { id: job.id }, data: { runId: null, firedAt: tx.now } });
+  await reportFailure(tx, job, reason);
+}
+
 /** Always to the creator, whoever the answer was for. The caller holds the job's row. */
-export async function reportFailure(tx: Tx, job: JobRow, reason: string): Promise<void> {
+async function reportFailure(tx: Tx, job: JobRow, reason: string): Promise<void> {
   const failures = job.failures + 1;
   const pausing = failures >= PAUSE_AFTER_FAILURES && job.nextAt !== null;
   const pausedWhy = `It failed ${failures} times in a row.`;
   await tx.db.job.updateMany({
     where: { id: job.id },
-    data: { failures, ...(pausing && { nextAt: null, pausedWhy }) },
+    data: { failures, lastError: reason, ...(pausing && { nextAt: null, pausedWhy }) },
   });
   await recordEvent(tx, {
     type: "job_failed",

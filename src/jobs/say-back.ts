@@ -1,17 +1,44 @@
 /** A cron pattern is easy to misread, by a model as by a person. So whoever asked for one sees what it will really do. */
 import { describeTime } from "../time/describe.ts";
-import type { JobRow } from "./job.ts";
-import { nextTime } from "./schedule.ts";
+import type { JobRow, Timetable } from "./job.ts";
+import { describeSchedule, nextTime, type Schedule } from "./schedule.ts";
 
-const LATER_TIMES = 3;
+const TIMES_SHOWN = 4;
+const UNITS: Partial<Record<string, string>> = { s: "second", m: "minute", h: "hour", d: "day", w: "week" };
+
+async function timesFrom(schedule: Schedule, first: Date | null): Promise<Date[]> {
+  const times = first && !schedule.webhookScheme ? [first] : [];
+  for (const time of times) {
+    const next = times.length < TIMES_SHOWN && (await nextTime(schedule, time));
+    if (next) times.push(next);
+  }
+  return times;
+}
+
+export async function timetableOf(schedule: Schedule, first: Date | null): Promise<Timetable> {
+  const { cron, every, at, timezone } = schedule;
+  const words = cron && (await inWords(cron));
+  const interval = every?.replace(
+    /(\d+)(.)/g,
+    (_part, count: string, unit: string) => ` ${count} ${UNITS[unit]}${count === "1" ? "" : "s"}`,
+  );
+  const text = words
+    ? `${words} (${timezone})`
+    : interval
+      ? `every${interval.replace(/^ 1( \w+)$/, "$1")}`
+      : describeSchedule(schedule);
+  return {
+    schedule: text.charAt(0).toUpperCase() + text.slice(1),
+    nextRuns: (await timesFrom(schedule, first)).map((time) => time.toISOString()),
+    // Swedish writes dates as ISO 8601 does.
+    atLocal: at?.toLocaleString("sv-SE", { timeZone: timezone }).replace(" ", "T").replace(/:00$/, ""),
+  };
+}
 
 /** The pattern in words, and the times that follow the next. Nothing for any other schedule. */
 export async function sayBack(job: JobRow): Promise<string[]> {
   if (!job.cron) return [];
-  const times: string[] = [];
-  let time = job.nextAt;
-  while (times.length < LATER_TIMES && (time = time && (await nextTime(job, time))))
-    times.push(describeTime(time, job.timezone));
+  const times = (await timesFrom(job, job.nextAt)).slice(1).map((time) => describeTime(time, job.timezone));
   const words = await inWords(job.cron);
   return [...(times.length > 0 ? [`Then: ${times.join("; ")}.`] : []), ...(words ? [`In words: ${words}.`] : [])];
 }

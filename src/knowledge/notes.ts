@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { changesOf } from "../audit/changes.ts";
 import { recordEvent } from "../audit/events.ts";
 import { idIn, type Link, personLink } from "../authority/chain.ts";
 import { type Note, Prisma } from "../db/generated/client.ts";
@@ -54,13 +55,24 @@ export async function getNote(db: Db, id: string, among?: Prisma.NoteWhereInput)
   return note;
 }
 
-async function lockNote(tx: Tx, id: string): Promise<Note> {
+/** One caller's new notes go one at a time, so that a title stays theirs for one note. */
+export const lockNotesOf = (tx: Tx, root: Link): Promise<void> => lock(tx, `notes:${root}`);
+
+export async function lockNote(tx: Tx, id: string): Promise<Note> {
   await tx.db.$executeRaw`SELECT FROM notes WHERE id = ${id} FOR UPDATE`;
   return getNote(tx.db, id);
 }
 
-function audit(tx: Tx, type: string, { id, agentId, revision, status }: Note, person?: string): Promise<void> {
-  return recordEvent(tx, { type, person, detail: { note: id, agent: agentId, revision, status } });
+const audited = (note: Note): object => ({
+  ...latestText(note),
+  status: awaitsReview(note) ? "pending" : note.status,
+  expiresAt: note.expiresAt?.toISOString(),
+});
+
+function audit(tx: Tx, type: string, note: Note, person?: string, before?: Note): Promise<void> {
+  const { id, agentId, revision, status } = note;
+  const changes = before && changesOf(audited(before), audited(note), ["status", "expiresAt"]);
+  return recordEvent(tx, { type, person, detail: { note: id, agent: agentId, revision, status, changes } });
 }
 
 async function index(tx: Tx, note: Note): Promise<void> {
@@ -74,7 +86,7 @@ export async function writeNote(
   { root, agentId }: { root: Link; agentId: string },
   text: NoteText & Edit,
 ): Promise<NoteChange> {
-  await lock(tx, `notes:${root}`);
+  await lockNotesOf(tx, root);
   const by = idIn(root, "person");
   const same = await tx.db.note.findFirst({ where: { root, agentId, title: text.title } });
   if (same) {
@@ -130,7 +142,7 @@ export async function editNote(
     data: { expiresAt, updatedAt: tx.now, ...(revised && { ...text, revision: before.revision + 1 }) },
   });
   if (revised) await index(tx, note);
-  await audit(tx, "note_edited", note, by);
+  await audit(tx, "note_edited", note, by, before);
   return { before, note };
 }
 
@@ -153,7 +165,7 @@ export async function reviewNote(tx: Tx, id: string, review: Review, ownerId?: s
     data: { ...outcome, edit: Prisma.DbNull, reviewerId: ownerId, expiresAt: review.expiresAt, updatedAt: tx.now },
   });
   if (before.edit) await index(tx, note);
-  await audit(tx, "note_reviewed", note, ownerId);
+  await audit(tx, "note_reviewed", note, ownerId, before);
   return { before, note, verdict: status };
 }
 

@@ -1,4 +1,5 @@
 import { createOwnAgent } from "../agents/personal.ts";
+import { changesOf } from "../audit/changes.ts";
 import { recordEvent } from "../audit/events.ts";
 import { personLink } from "../authority/chain.ts";
 import { lockTeam } from "../db/locks.ts";
@@ -7,6 +8,8 @@ import { newId } from "../input/ids.ts";
 import { Problem } from "../input/problem.ts";
 import { endLogins } from "../logins/logins.ts";
 import { PERSON_PARTS, type Person, type PersonPatch, toPerson } from "./person.ts";
+
+const AUDITED = ["role", "department", "timezone", "telegramId", "slackId"];
 
 export async function getPerson(db: Db, id: string): Promise<Person> {
   const row = await db.person.findUnique({ where: { id }, include: PERSON_PARTS });
@@ -50,8 +53,10 @@ export async function savePerson(
   await tx.db.person.createMany({ data: { id, name, role } });
   await disownPastWork(tx, id);
   const agent = await createOwnAgent(tx, { id, name, firstOwner }, builtIns);
-  await recordEvent(tx, { type: "person_added", person: by, detail: { id, role, agent } });
-  return { person: await apply(tx, id, person), created: true };
+  const added = await apply(tx, id, person);
+  const changes = changesOf({ id, agent }, added, AUDITED);
+  await recordEvent(tx, { type: "person_added", person: by, detail: { id, role, agent, changes } });
+  return { person: added, created: true };
 }
 
 /** A removed person's runs stay for the owners to see. Someone new with the same id must not take them for their own. */
@@ -74,7 +79,7 @@ export async function changePerson(tx: Tx, id: string, patch: PersonPatch, by?: 
   await recordEvent(tx, {
     type: "person_changed",
     person: by,
-    detail: { id, role: person.role, fields: Object.keys(patch) },
+    detail: { id, role: person.role, fields: Object.keys(patch), changes: changesOf(current, person, AUDITED) },
   });
   return person;
 }

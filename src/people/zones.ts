@@ -1,4 +1,5 @@
 // A time of day means the person's own zone, or else the company's. With neither, Deputy asks.
+import { changesOf } from "../audit/changes.ts";
 import { recordEvent } from "../audit/events.ts";
 import type { Tx } from "../db/store.ts";
 import { TimeZone } from "./person.ts";
@@ -13,8 +14,11 @@ export const zoneOf = ({ person, company }: { person?: Zoned | null; company?: Z
 /** Gives a person a zone, unless they have one other than `replacing`. */
 export async function learnZone(tx: Tx, id: string, timezone: string, replacing: string | null = null): Promise<void> {
   const where = { id, OR: [{ timezone: null }, { timezone: replacing }] };
-  const { count } = await tx.db.person.updateMany({ where, data: { timezone } });
-  if (count > 0) await recordEvent(tx, { type: "person_changed", person: id, detail: { id, fields: ["timezone"] } });
+  const before = await tx.db.person.findFirst({ where, select: { timezone: true } });
+  if (!before || (await tx.db.person.updateMany({ where, data: { timezone } })).count === 0) return;
+  const fields = ["timezone"];
+  const changes = changesOf(before, { timezone }, fields);
+  await recordEvent(tx, { type: "person_changed", person: id, detail: { id, fields, changes } });
 }
 
 /** A zone that came from a messenger goes on following it. One that was chosen in Deputy stays. */

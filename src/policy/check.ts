@@ -1,4 +1,6 @@
 import * as z from "zod";
+import { PLAIN_WORDS } from "../input/plain-words.ts";
+import { isObject } from "../text/json.ts";
 import { conditionFault } from "./condition.ts";
 import { LimitPolicy, Policy, ToolPolicy } from "./policy.ts";
 
@@ -7,11 +9,12 @@ export const TOOL_SEARCH = "tool_search";
 /** It only carries a call, which is gated under its own name. */
 export const TOOL_CALL = "tool_call";
 
-/** A policy as it may be saved. */
-export const PolicyInput = z.preprocess((input, context) => {
+/** A policy as it may be saved. The warnings that it came with are dropped. */
+export const PolicyInput = z.preprocess((given, context) => {
+  if (!isObject(given)) return given;
+  const { warnings: _, ...input } = given;
   // Picking the shape first gives its errors, where a union could only say that neither fits.
-  const lowersLimits = typeof input === "object" && input !== null && "limits" in input;
-  const { data, error } = (lowersLimits ? LimitPolicy : ToolPolicy).safeParse(input);
+  const { data, error } = ("limits" in input ? LimitPolicy : ToolPolicy).safeParse(input, PLAIN_WORDS);
   for (const issue of error?.issues ?? []) context.addIssue({ ...issue });
   const [field, message] = (data && faultIn(data)) ?? [];
   if (field) context.addIssue({ code: "custom", path: [field], message });

@@ -65,6 +65,15 @@ export const describeAmount = (name: keyof Limits, value: number): string =>
 export const describeLimit = (name: keyof Limits, value: number): string =>
   `${describeAmount(name, value)} ${UNITS[name]}`;
 
+/** Less than the shortest prompt and its answer. */
+const TOO_FEW_TOKENS = 1000;
+
+/** Such a limit may be meant, to stop someone, but is more often a number that lost its thousands. */
+export const limitWarnings = (limits: Partial<Limits>): string[] =>
+  (["steps", "treeTokens", "dailyTokens"] as const)
+    .filter((name) => (limits[name] ?? Infinity) < (name === "steps" ? 1 : TOO_FEW_TOKENS))
+    .map((name) => `limits.${name}: ${limits[name]} is less than one message takes, so nothing will be answered`);
+
 export function limitRule(name: keyof Limits, limits: Limits): Rule {
   return { kind: "limit", name, text: `The limit of ${describeLimit(name, limits[name])} has been reached.` };
 }

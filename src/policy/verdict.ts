@@ -3,6 +3,7 @@ import { type Caller, isUnattended, personLink, rootLink, rootPerson } from "../
 import { matchesAny } from "../authority/matching.ts";
 import type { Rule } from "../authority/rule.ts";
 import { type Authority, type ToolOutline, whyNotAllowed } from "../authority/tools.ts";
+import { PLAIN_WORDS } from "../input/plain-words.ts";
 import { describeIssues } from "../input/problem.ts";
 import { meeting } from "./condition.ts";
 import type { Decider } from "./deciders.ts";
@@ -53,7 +54,7 @@ export function decide(
     const beyond = whyNotAllowed(authority, tool);
     if (beyond) return { kind: "refuse", rule: beyond };
 
-    const parsed = tool.args.safeParse(input);
+    const parsed = tool.args.safeParse(input, PLAIN_WORDS);
     if (!parsed.success) {
       const text = `The arguments for ${tool.name} are not valid: ${describeIssues(parsed.error)}`;
       return { kind: "refuse", rule: { kind: "arguments", text } };

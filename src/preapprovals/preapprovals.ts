@@ -1,15 +1,17 @@
+import { changesOf } from "../audit/changes.ts";
 import { recordEvent } from "../audit/events.ts";
 import { type Link, personLink } from "../authority/chain.ts";
 import { matchesAny } from "../authority/matching.ts";
 import type { ToolOutline } from "../authority/tools.ts";
 import type { Prisma, Preapproval as Row } from "../db/generated/client.ts";
+import { lockTeam } from "../db/locks.ts";
 import type { Db, Tx } from "../db/store.ts";
 import { newId } from "../input/ids.ts";
 import { Problem } from "../input/problem.ts";
 import { asChooser } from "../policy/deciders.ts";
 import type { Preapproval } from "../policy/preapproval.ts";
 import { DAY_MS, msAfter } from "../time/time.ts";
-import type { PreapprovalRecord } from "./record.ts";
+import { PreapprovalInput, type PreapprovalRecord, toPreapprovalRecord } from "./record.ts";
 
 const USUAL_LIFETIME_MS = 30 * DAY_MS;
 const MAX_LIFETIME_MS = 366 * DAY_MS;
@@ -84,19 +86,21 @@ export async function storePreapproval(
     expiresAt,
     suspended: false,
   };
-  const created = (await tx.db.preapproval.count({ where: { id } })) === 0;
+  const before = await tx.db.preapproval.findUnique({ where: { id } });
   const row = await tx.db.preapproval.upsert({
     where: { id },
     create: { id, createdAt: tx.now, ...data },
     update: data,
   });
+  const shown = [...PreapprovalInput.keyof().options, "giver", "status"];
+  const changes = before && changesOf(toPreapprovalRecord(before, tx.now), toPreapprovalRecord(row, tx.now), shown);
   const bounds = { agent: agentId, conditional: when !== null, confirm, uses, until: expiresAt.toISOString() };
   await recordEvent(tx, {
     type: "preapproval_given",
     person: giverId,
-    detail: { preapproval: id, for: subject, tools, ...bounds },
+    detail: { preapproval: id, for: subject, tools, ...bounds, changes },
   });
-  return { row, created };
+  return { row, created: !before };
 }
 
 async function checkNames(db: Db, { for: subject, agent, confirm }: PreapprovalRecord): Promise<void> {
@@ -129,6 +133,7 @@ export async function preapprovalsSeenBy(
 
 /** An owner can revoke any, and a member those that they gave. */
 export async function revokePreapproval(tx: Tx, id: string, by: { id?: string; role: string }): Promise<void> {
+  await lockTeam(tx);
   const where = { id, giverId: by.role === "owner" ? undefined : (by.id ?? "") };
   if ((await endPreapprovals(tx, where, "revoked", by.id)) === 0)
     throw new Problem("missing", "There is no such pre-approval, or it is not yours to revoke.");

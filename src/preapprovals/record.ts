@@ -1,9 +1,11 @@
 // A pre-approval is an approval given ahead, bounded by tools, arguments, count and time. This folder stores them.
 // `policy/verdict.ts` decides what one lifts.
+
 import * as z from "zod";
 import { ToolPatterns } from "../authority/names.ts";
 import type { Preapproval as Row } from "../db/generated/client.ts";
 import { Id } from "../input/ids.ts";
+import { warnings } from "../input/warnings.ts";
 import { conditionFault } from "../policy/condition.ts";
 import { Time } from "../time/time.ts";
 
@@ -42,6 +44,7 @@ export const PreapprovalRecord = PreapprovalInput.extend({
   used: z.int().optional(),
   status: z.enum(["active", "used up", "expired", "suspended"]).optional(),
   createdAt: z.string().optional(),
+  warnings,
 });
 export type PreapprovalRecord = z.output<typeof PreapprovalRecord>;
 

@@ -7,10 +7,10 @@ import type { Db, Tx } from "../db/store.ts";
 import { newId } from "../input/ids.ts";
 import { Problem, parseInput } from "../input/problem.ts";
 import { getPerson } from "../people/people.ts";
-import { checkArguments, type KnownTool } from "../policy/arguments.ts";
 import { PolicyInput } from "../policy/check.ts";
+import { checkAgainstTools, type KnownTool } from "../policy/known-tools.ts";
 import { type Policy, ToolPolicy } from "../policy/policy.ts";
-import { deletePolicies, storePolicy, toPolicy } from "./policies.ts";
+import { deletePolicies, storePolicy, toPolicy, type Warned, warnOf } from "./policies.ts";
 
 const MAX_RESTRICTIONS = 25;
 
@@ -36,7 +36,7 @@ export async function addRestriction(
   personId: string,
   restriction: unknown,
   known: KnownTool[],
-): Promise<Policy> {
+): Promise<Warned<Policy>> {
   await lockTeam(tx);
   const policy = parseInput(PolicyInput, {
     id: `${personId.slice(0, 30)}-own-${newId().slice(0, 12)}`,
@@ -46,9 +46,9 @@ export async function addRestriction(
   });
   if ((await tx.db.policy.count({ where: { addedBy: personId } })) >= MAX_RESTRICTIONS)
     throw new Problem("conflict", `You have ${MAX_RESTRICTIONS} restrictions already. Remove one first.`);
-  checkArguments(policy, known);
+  checkAgainstTools(policy, known);
   await storePolicy(tx, policy, personId);
-  return policy;
+  return warnOf(policy, known);
 }
 
 export async function removeRestriction(tx: Tx, personId: string, id: string): Promise<void> {

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { changesOf } from "../audit/changes.ts";
 import { recordEvent } from "../audit/events.ts";
 import { ToolPatterns } from "../authority/names.ts";
 import { lock } from "../db/locks.ts";
@@ -8,6 +9,7 @@ import { Id } from "../input/ids.ts";
 import { Problem, parseInput } from "../input/problem.ts";
 import { OWN_CHANNELS } from "../outbox/channel.ts";
 import { DEFAULT_LIMITS, Limits, LoweredLimits } from "../policy/limits.ts";
+import { type Json, mergePatch, objectOf } from "../text/json.ts";
 import { Network } from "./network.ts";
 import { Prices } from "./prices.ts";
 
@@ -43,33 +45,32 @@ export const Settings = z.strictObject({
 
 export type Settings = z.output<typeof Settings>;
 
-const Patch = z.record(z.string(), z.unknown());
-
 export async function readSettings(db: Db): Promise<Settings> {
   return Settings.parse((await readValue(db, "settings")) ?? {});
 }
 
-/** Takes a JSON merge patch: objects merge, and `null` restores a default. */
-export async function changeSettings(tx: Tx, patch: unknown, by?: string): Promise<Settings> {
-  const changes = parseInput(Patch, patch);
+/** The settings, which nobody else can change until the transaction ends. */
+export async function lockSettings(tx: Tx): Promise<Settings> {
   await lock(tx, "settings");
-  const before = await readSettings(tx.db);
-  const value = parseInput(Settings, merge(before, changes));
-  const { agent } = value.ops;
-  if (agent !== before.ops.agent && !(await tx.db.agent.count({ where: { id: agent } })))
-    throw new Problem("invalid", `ops.agent: there is no agent "${agent}"`);
-  await writeValue(tx, "settings", value);
-  await recordEvent(tx, { type: "settings_changed", person: by, detail: { names: Object.keys(changes) } });
-  return value;
+  return readSettings(tx.db);
 }
 
-function merge(current: unknown, patch: unknown): unknown {
-  const changes = Patch.safeParse(patch).data;
-  if (!changes) return patch;
-  const merged = new Map(Object.entries(Patch.safeParse(current).data ?? {}));
-  for (const [key, value] of Object.entries(changes)) {
-    if (value === null) merged.delete(key);
-    else merged.set(key, merge(merged.get(key), value));
-  }
-  return Object.fromEntries(merged);
+/** Why the ops room could not call this agent, if so. */
+export async function opsAgentFault(db: Db, id: string): Promise<string | undefined> {
+  const agent = await db.agent.findUnique({ where: { id }, select: { label: true, callers: true } });
+  if (!agent) return `ops.agent: there is no agent "${id}"`;
+  if (objectOf(agent.callers).ops) return undefined;
+  return `ops.agent: ${agent.label} has no row for "ops", so it would refuse every triage. Add that row to the agent`;
+}
+
+/** Takes a JSON merge patch: objects merge, and `null` restores a default. */
+export async function changeSettings(tx: Tx, patch: Json, by?: string): Promise<Settings> {
+  const before = await lockSettings(tx);
+  const value = parseInput(Settings, mergePatch(before, patch));
+  const fault = value.ops.agent !== before.ops.agent && (await opsAgentFault(tx.db, value.ops.agent));
+  if (fault) throw new Problem("invalid", fault);
+  await writeValue(tx, "settings", value);
+  const detail = { names: Object.keys(patch), changes: changesOf(before, value, Settings.keyof().options) };
+  await recordEvent(tx, { type: "settings_changed", person: by, detail });
+  return value;
 }

@@ -40,10 +40,9 @@ export function folderOnDisk(root: string): Folder {
 }
 
 /** One file as a skill's SKILL.md, whatever it is called. */
-export function folderOfOne(path: string): Folder {
-  const name = /^skill\.md$/i.test(basename(path)) ? basename(dirname(resolve(path))) : basename(path, ".md");
-  const sizes = new Map([["SKILL.md", statSync(path).size]]);
-  return { name, sizes, links: [], read: () => [readFileSync(path)] };
+export function folderOfOne(path: string, bytes: Uint8Array): Folder {
+  const name = /^skill\.md$/i.test(basename(path)) ? basename(dirname(path)) : basename(path, ".md");
+  return { name, sizes: new Map([["SKILL.md", bytes.length]]), links: [], read: () => [bytes] };
 }
 
 /** A file is inflated only when it is read, and into no more than its declared size. */

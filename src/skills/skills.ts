@@ -1,4 +1,5 @@
 import { GRIFFIN } from "../agents/personal.ts";
+import { changesOf } from "../audit/changes.ts";
 import { recordEvent } from "../audit/events.ts";
 import { idIn, type Link, personLink } from "../authority/chain.ts";
 import type { Note, Prisma } from "../db/generated/client.ts";
@@ -26,7 +27,7 @@ export async function getSkill(db: Db, name: string, among?: Prisma.NoteWhereInp
 }
 
 /** One name is one skill for the whole team, so two writers of a name take turns. */
-async function lockName(tx: Tx, name: string): Promise<Note | null> {
+export async function lockSkill(tx: Tx, name: string): Promise<Note | null> {
   await lock(tx, `skill:${name}`);
   return tx.db.note.findFirst({ where: { ...SKILLS, title: name } });
 }
@@ -37,7 +38,7 @@ export async function draftSkill(
   { root, agentId }: { root: Link; agentId: string },
   { name, description, body }: SkillText,
 ): Promise<NoteChange> {
-  const same = await lockName(tx, name);
+  const same = await lockSkill(tx, name);
   if (!same) return addNote(tx, root, { title: name, description, body, agents: [agentId] });
   if (same.root !== root) throw new Problem("conflict", `Someone else has a skill named ${name}. Choose another name.`);
   return editNote(tx, same.id, { description, body }, { by: idIn(root, "person") });
@@ -51,7 +52,7 @@ export async function saveSkill(
 ): Promise<{ skill: Note; created: boolean }> {
   await lockTeam(tx);
   const root = by ? personLink(by) : null;
-  const same = await lockName(tx, name);
+  const same = await lockSkill(tx, name);
   const written = same
     ? await editNote(tx, same.id, { description, body }, { by })
     : await addNote(tx, root, { title: name, description, body });
@@ -70,7 +71,9 @@ export async function giveSkill(tx: Tx, id: string, agents: string[], by?: strin
   const known = await tx.db.agent.findMany({ where: { id: { in: agents } }, select: { id: true } });
   const missing = agents.find((agent) => agent !== EVERY_AGENT && !known.some(({ id }) => id === agent));
   if (missing) throw new Problem("invalid", `agents: there is no agent "${missing}".`);
-  await recordEvent(tx, { type: "skill_given", person: by, detail: { note: id, agents } });
+  const before = await tx.db.note.findUniqueOrThrow({ where: { id }, select: { agents: true } });
+  const changes = changesOf(before, { agents }, ["agents"]);
+  await recordEvent(tx, { type: "skill_given", person: by, detail: { note: id, agents, changes } });
   return tx.db.note.update({ where: { id }, data: { agents: [...new Set(agents)] } });
 }
 

@@ -10,16 +10,16 @@ import { Id } from "../input/ids.ts";
 import { Problem } from "../input/problem.ts";
 import { changePerson, savePerson } from "../people/people.ts";
 import { PERSON_PARTS, Person, TimeZone, toPerson } from "../people/person.ts";
-import { checkArguments } from "../policy/arguments.ts";
 import { PolicyInput } from "../policy/check.ts";
 import { asChooser } from "../policy/deciders.ts";
+import { checkAgainstTools } from "../policy/known-tools.ts";
 import { DEFAULT_LIMITS } from "../policy/limits.ts";
 import { OUTSIDE } from "../policy/marks.ts";
 import { describePreapproval } from "../preapprovals/describe.ts";
 import { revokePreapproval } from "../preapprovals/preapprovals.ts";
 import { PreapprovalInput, toPreapprovalRecord } from "../preapprovals/record.ts";
 import { removePerson } from "../retention/remove.ts";
-import { removePolicy, savePolicy, toPolicy } from "../rules/policies.ts";
+import { removePolicy, savePolicy, toPolicy, warnOf } from "../rules/policies.ts";
 import type { Engine, Listeners } from "../runs/engine.ts";
 import type { CallContext } from "../runs/tools/call-context.ts";
 import { defineTool } from "../runs/tools/define-tool.ts";
@@ -128,6 +128,9 @@ export const personSave = defineTool({
     },
 });
 
+const resultWith = (text: string, { warnings = [] }: { warnings?: string[] }): ReturnType<typeof result> =>
+  result([text, ...warnings.map((warning) => `Warning: ${warning}`)].join("\n"));
+
 /** The description gives the shape in a fifth of the bytes that its schema would take. */
 const policyArgs = z.strictObject({ policy: z.unknown().meta({ type: "object" }).pipe(PolicyInput) });
 
@@ -146,8 +149,8 @@ export const policyAdd = defineTool({
       await lockTeam(tx);
       if (await tx.db.policy.count({ where: { id: policy.id } }))
         throw new Problem("conflict", `The policy ${policy.id} exists. Use another id, or policy_replace.`);
-      await savePolicy(tx, policy, await toolbox.outline(tx.db), snapshot.person?.id);
-      return result(`Added the policy ${policy.id}.`);
+      const saved = await savePolicy(tx, policy, await toolbox.outline(tx.db), snapshot.person?.id);
+      return resultWith(`Added the policy ${policy.id}.`, saved.policy);
     },
 });
 
@@ -165,8 +168,8 @@ export const policyReplace = defineTool({
   run:
     ({ policy }, { snapshot }, { toolbox }: Pick<Engine, "toolbox">) =>
     async (tx) => {
-      const { created } = await savePolicy(tx, policy, await toolbox.outline(tx.db), snapshot.person?.id);
-      return result(`${created ? "Added" : "Replaced"} the policy ${policy.id}.`);
+      const saved = await savePolicy(tx, policy, await toolbox.outline(tx.db), snapshot.person?.id);
+      return resultWith(`${saved.created ? "Added" : "Replaced"} the policy ${policy.id}.`, saved.policy);
     },
 });
 
@@ -181,7 +184,8 @@ export const preapprovalAdd = defineTool({
   run:
     ({ preapproval: given }, { snapshot: { person } }, { toolbox }: Pick<Engine, "toolbox">) =>
     async (tx) => {
-      checkArguments(given, await toolbox.outline(tx.db));
+      const known = await toolbox.outline(tx.db);
+      checkAgainstTools(given, known);
       if (given.id && (await tx.db.preapproval.count({ where: { id: given.id } })))
         throw new Problem("conflict", `The pre-approval ${given.id} exists. Leave the id out.`);
       const { preapproval } = await givePreapproval(
@@ -189,8 +193,9 @@ export const preapprovalAdd = defineTool({
         given,
         asChooser(await tx.db.person.findUniqueOrThrow({ where: { id: person?.id ?? "" } })),
       );
-      return result(
+      return resultWith(
         `Until ${preapproval.expiresAt}, ${describePreapproval(preapproval)} /preapprovals lists and revokes it.`,
+        warnOf(preapproval, known),
       );
     },
 });

@@ -33,7 +33,7 @@ describe("the API", () => {
     const cases: [request: string, body: string | Uint8Array | undefined, status: number, cause: string][] = [
       ["POST /api/agents", "{", 400, "not JSON"],
       ["POST /api/agents", new Uint8Array([0x22, 0xff, 0x22]), 400, "not UTF-8"],
-      ["POST /api/agents", "null", 400, "expected object"],
+      ["POST /api/agents", "null", 400, "expected an object"],
       ["POST /api/agents", agent('"colour":1'), 400, "colour: unknown field"],
       ["POST /api/agents", agent('"callers":{"The Team":{"tools":[]}}'), 400, "callers.The Team: expected owner"],
       ["POST /api/policies", '{"id":"a","scope":"company","limits":{"step":1}}', 400, "limits.step: unknown field"],
@@ -61,7 +61,7 @@ describe("the API", () => {
     for (const [request, body, status, cause] of cases) {
       const [method, path] = request.split(" ");
       const response = await fetch(stage.url + path, { method, body, headers: { authorization } });
-      expect([response.status, await response.json()], request).toEqual([
+      expect([response.status, await response.json()], request).toMatchObject([
         status,
         { error: expect.stringContaining(cause) },
       ]);

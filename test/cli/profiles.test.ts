@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import { readProfiles } from "../../src/cli/profiles.ts";
+import { readPaths } from "../../src/cli/sources.ts";
 import { tempFolder } from "../support/database.ts";
 
 const profile = { id: "cafe", label: "Café €" };
@@ -10,7 +10,7 @@ const text = JSON.stringify(profile, null, 2).replaceAll("\n", "\r\n");
 function read(content: string | Buffer) {
   const file = join(tempFolder(), "agents.json");
   writeFileSync(file, content);
-  return readProfiles([file]);
+  return readPaths([file]).then(({ agents }) => agents);
 }
 
 it.each([

@@ -1,5 +1,4 @@
 import { getAgent } from "../../agents/agents.ts";
-import { matches } from "../../authority/matching.ts";
 import { Problem, parseInput } from "../../input/problem.ts";
 import { code, field, notice } from "../../outbox/card.ts";
 import { changePerson } from "../../people/people.ts";
@@ -88,12 +87,8 @@ export const restrict: Command = {
     const reason = `${person.id} chose this for their own agent.`;
     const known = await services.toolbox.outline(tx.db);
     const policy = await addRestriction(tx, person.id, { effect, tools, reason, ...condition }, known);
-    const idle = tools.filter((pattern) => !known.some((tool) => matches(pattern, tool)));
     return {
-      lines: [
-        field(policy.id, describePolicy(policy)),
-        ...idle.map((pattern) => `No tool matches "${pattern}" just now.`),
-      ],
+      lines: [field(policy.id, describePolicy(policy)), ...(policy.warnings ?? [])],
       buttons: [[{ label: "Undo", action: `unrestrict:${policy.id}` }]],
     };
   },

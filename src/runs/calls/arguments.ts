@@ -13,6 +13,7 @@ import {
   parseJson,
   printJson,
   replaceExactNumbers,
+  sortKeys,
 } from "../../text/json.ts";
 import { cleanText } from "../../text/text.ts";
 import type { Tool } from "../tools/tool.ts";
@@ -33,7 +34,7 @@ export function parseArguments(json: string, tool?: Pick<Tool, "inputSchema" | "
   const converted = convert(parseAsWritten(json.trim() || "{}"), choicesOf(root, root), root, 0);
   // No built-in tool takes an id as a number, and a chart has no use for a twentieth digit.
   const input = tool?.connected ? converted : replaceExactNumbers(converted, Number);
-  return { input, canonical: printJson(sorted(input)) };
+  return { input, canonical: printJson(sortKeys(input)) };
 }
 
 /** Where text is wanted, the version 1.10 must not become "1.1". */
@@ -123,11 +124,4 @@ function numberFrom(literal: string): number | ExactNumber {
   const isWhole = point > 0 && point <= MAX_WHOLE_DIGITS && !/[1-9]/.test(digits.slice(point));
   const spelling = isWhole ? String(BigInt(sign + digits.slice(0, point).padEnd(point, "0"))) : literal;
   return fitsDouble(spelling) ? Number(spelling) : new ExactNumber(spelling);
-}
-
-function sorted(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(sorted);
-  if (!isObject(value)) return value;
-  const entries = Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1));
-  return Object.fromEntries(entries.map(([key, item]) => [key, sorted(item)]));
 }

@@ -1,0 +1,78 @@
+import { expect, it } from "vitest";
+import { say } from "../support/conversation.ts";
+import { ANN, BOB, order } from "../support/deputy.ts";
+import { openShop } from "../support/shop.ts";
+
+const policy = { id: "refunds", scope: "agent:desk", tools: ["shop_refund"], effect: "ask", reason: "Money." };
+
+async function busyShop() {
+  const shop = await openShop();
+  const { api } = shop;
+  await api("POST", "/api/policies", { ...policy, approver: "bob" });
+  await api("POST", "/api/jobs", { agent: "desk", prompt: "Count the orders.", every: "1h" });
+  await api("POST", "/api/preapprovals", { for: "person:ann", tools: ["shop_pay"], agent: "desk" });
+  await say(shop.stage, ANN, order("shop_refund"));
+  const effects = async (method: string, path: string, body?: object) =>
+    (await api(method, `${path}?dryRun=true`, body)).body.effects;
+  return { ...shop, effects };
+}
+
+it("says what goes with an agent, an approver or a connection, and changes nothing", async () => {
+  const { stage, api, effects, cards } = await busyShop();
+  const state = () => Promise.all([stage.db.auditEvent.count(), stage.db.outbound.count(), api("GET", "/api/agents")]);
+  const before = await state();
+
+  expect(await effects("DELETE", "/api/agents/desk")).toEqual([
+    "Deletes 1 policy: refunds.",
+    "Pauses 1 job: “Count the orders.”.",
+    "Ends 1 pre-approval: shop_pay for Ann.",
+    "Cancels 1 open card: Ann's call of shop_refund.",
+    "Stops 1 run: Ann's with desk.",
+    "Returns 1 chat to each sender's own agent: Ann's on telegram.",
+  ]);
+  expect(await effects("DELETE", "/api/people/bob")).toEqual([
+    expect.stringMatching(/^Deletes 1 agent: Bob/),
+    "Hands the owners the approvals of 1 policy: refunds.",
+    "Cancels 1 open card: Ann's call of shop_refund.",
+  ]);
+  expect(await effects("DELETE", "/api/connections/shop")).toEqual(["Ends 1 pre-approval: shop_pay for Ann."]);
+  expect(await state()).toEqual(before);
+  expect(cards(BOB)).toHaveLength(1);
+  expect((await api("GET", "/api/connections/shop")).status).toBe(200);
+});
+
+it("says what an edit takes with it", async () => {
+  const { stage, api, effects } = await busyShop();
+  await stage.db.grant.create({ data: { id: "g", personId: "ann", policyId: "refunds" } });
+  expect(await effects("PUT", "/api/policies/refunds", { ...policy, approver: "bob" })).toEqual([]);
+  expect(await effects("PUT", "/api/policies/refunds", { ...policy, approver: "bob", reason: "Cash." })).toEqual([
+    "Ends 1 grant: Ann may act without the policy refunds.",
+  ]);
+  expect(await effects("PATCH", "/api/people/ann", { timezone: "Asia/Tehran" })).toEqual([]);
+  expect(await effects("PATCH", "/api/people/ann", { role: "owner" })).toEqual([
+    "Gives an owner's full powers to 1 person: Ann.",
+  ]);
+
+  await api("POST", "/api/departments", { id: "sales", name: "Sales" });
+  await api("PATCH", "/api/people/ann", { department: "sales" });
+  expect(await effects("DELETE", "/api/departments/sales")).toEqual(["Leaves 1 person without a department: Ann."]);
+
+  await say(stage, ANN, order("knowledge_write", { title: "Door", body: "Blue." }));
+  const [note] = (await api("GET", "/api/knowledge")).body.notes;
+  const review = `/api/knowledge/${note.id}/review`;
+  expect(await effects("POST", review, { approved: true })).toEqual([]);
+  await api("POST", review, { approved: true });
+  expect(await effects("POST", review, { approved: false })).toEqual([
+    "Stops sharing 1 note or skill: “Door” by Ann.",
+    "Hides 1 note or skill from the owners, who cannot share it again: “Door” by Ann.",
+  ]);
+});
+
+it("refuses as the real write would, and never ignores dryRun", async () => {
+  const { stage, api } = await openShop();
+  expect((await api("DELETE", "/api/people/boss?dryRun=true")).status).toBe(409);
+  expect((await api("DELETE", "/api/people/ann?dryRun=maybe")).status).toBe(400);
+  expect((await api("POST", "/api/invitations?dryRun=true")).status).toBe(400);
+  expect(await stage.db.invitation.count()).toBe(0);
+  expect((await api("DELETE", "/api/people/ann?dryRun=false")).status).toBe(204);
+});

@@ -1,0 +1,75 @@
+import { expect, it } from "vitest";
+import { say } from "../support/conversation.ts";
+import { ANN, BOB, order } from "../support/deputy.ts";
+import { openShop } from "../support/shop.ts";
+
+const policy = { id: "refunds", scope: "company", tools: ["shop_refund"], effect: "ask", reason: "Money." };
+
+it("says who changed what, from what to what, and keeps texts and secrets out", async () => {
+  const { api, shop } = await openShop();
+  const latest = async (type: string) => (await api("GET", `/api/audit?type=${type}`)).body.events[0];
+
+  await api("PATCH", "/api/people/ann", { role: "owner", jobDescription: "hush-1" });
+  expect(await latest("person_changed")).toMatchObject({
+    by: "boss",
+    subject: { kind: "person", id: "ann" },
+    detail: {
+      changes: [
+        { field: "role", before: "member", after: "owner" },
+        { field: "jobDescription", hidden: true },
+      ],
+    },
+  });
+
+  const changes = async (type: string) => (await latest(type)).detail.changes;
+  await api("PATCH", "/api/agents/desk", { instructions: "hush-2", callers: { team: { tools: ["shop_pay"] } } });
+  expect(await changes("agent_changed")).toEqual([
+    { field: "instructions", hidden: true },
+    { field: "callers.team.tools", before: "*", after: ["shop_pay"] },
+  ]);
+  await api("PATCH", "/api/settings", { limits: { dailyUsd: 70 } });
+  expect(await changes("settings_changed")).toEqual([{ field: "limits.dailyUsd", before: 50, after: 70 }]);
+
+  await api("POST", "/api/policies", { ...policy, when: "args.amount > 500" });
+  await api("POST", "/api/policies", { ...policy, when: 'args.amount > 900 && args.to != "hush-3"' });
+  expect(await changes("policy_replaced")).toEqual([
+    { field: "when", before: "args.amount > 500", after: 'args.amount > 900 && args.to != "…"' },
+  ]);
+
+  await api("POST", "/api/jobs", { id: "daily", agent: "desk", prompt: "hush-4", every: "1h" });
+  await api("PATCH", "/api/jobs/daily", { prompt: "hush-5", every: "2h" });
+  expect(await changes("job_changed")).toEqual([
+    { field: "prompt", hidden: true },
+    { field: "every", before: "1h", after: "2h" },
+  ]);
+
+  await api("PUT", "/api/company", { name: "Acme", vision: "hush-6" });
+  await api("POST", "/api/departments", { id: "sales", name: "Sales", goals: ["hush-7"] });
+  await api("POST", "/api/connections", { id: "shop", url: `${shop.url}?key=hush-8`, headers: { "hush-9": "hush" } });
+  expect(await changes("connection_updated")).toContainEqual({ field: "headers", hidden: true });
+  const { body: everything } = await api("GET", "/api/audit/export");
+  expect(everything).not.toContain("hush");
+  expect(everything).not.toContain(new URL(shop.url).host);
+});
+
+it("finds who made a tool write, and what a person approved", async () => {
+  const { stage, api, tap } = await openShop();
+  const { body: record } = await api("GET", "/api/connections/shop");
+  await api("POST", "/api/connections", { ...record, effects: { "shop_p*": "write" } });
+  expect((await api("GET", "/api/audit?about=shop_pay")).body.events).toMatchObject([
+    {
+      by: "boss",
+      subject: { kind: "connection", id: "shop" },
+      detail: {
+        changes: expect.arrayContaining([{ field: "tools.shop_pay", before: "irreversible", after: "write" }]),
+      },
+    },
+  ]);
+
+  await api("POST", "/api/policies", { ...policy, approver: "bob" });
+  await say(stage, ANN, order("shop_refund"));
+  await tap(BOB, "Approve");
+  expect((await api("GET", "/api/audit?person=bob")).body.events).toMatchObject([
+    { type: "approval_decided", person: "ann", by: "bob", subject: { kind: "tool", id: "shop_refund" } },
+  ]);
+});

@@ -43,9 +43,9 @@ export interface Action {
   /** The start of a button's action, up to a colon. */
   verb: string;
   /** May return a few words for the tapper alone, or a card for the chat. A `Problem` undoes everything and is shown. */
-  tap(context: ChatContext, argument: string): Promise<string | Card | undefined>;
+  tap(context: ChatContext, argument: string): Promise<string | Card>;
   /** Completes the action with the message that `awaitReply` asked for. */
-  typed?(context: ChatContext, argument: string, text: string): Promise<Card | undefined>;
+  typed?(context: ChatContext, argument: string, text: string): Promise<unknown>;
 }
 
 /** Intake names the person in the address of their private chat, and of no other. */

@@ -24,12 +24,7 @@ export async function completesAction(
   try {
     await handleOnce(services.store, inbound, async (tx) => {
       if (found !== card) await forgetAwaitedReplies(tx, person.id, at);
-      const shown = await found.action.typed?.(
-        { tx, services, person, from, at, agentId: agent.id },
-        found.argument,
-        said.text,
-      );
-      if (shown) await post(tx, cardTo(at, shown));
+      await found.action.typed?.({ tx, services, person, from, at, agentId: agent.id }, found.argument, said.text);
     });
     return true;
   } catch (error) {

@@ -73,5 +73,5 @@ export interface Kind<Payload = unknown> {
   /** By the start of their buttons' actions, which no two kinds share. */
   choices: Record<string, Choice<Payload>>;
   /** It has expired or been cancelled. */
-  lapse?(tx: Tx, decision: Decision<Payload>, closing: Closing): Promise<void>;
+  lapse?(tx: Tx, decision: Decision<Payload>, closing: Closing): Promise<unknown>;
 }

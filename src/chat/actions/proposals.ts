@@ -28,7 +28,7 @@ function proposing(verb: string, find: (context: ChatContext, key: string) => Pr
       );
     },
     typed: async (context, key, reason) =>
-      propose(context.tx, context.services.toolbox, await find(context, key), reason, context.at).then(() => undefined),
+      propose(context.tx, context.services.toolbox, await find(context, key), reason, context.at),
   };
 }
 

@@ -4,15 +4,15 @@ import * as z from "zod";
 import { addGrant, type Change, describeChange } from "../../agents/grants.ts";
 import { recordEvent } from "../../audit/events.ts";
 import type { Rule } from "../../authority/rule.ts";
-import type { Tx } from "../../db/store.ts";
 import { Problem } from "../../input/problem.ts";
 import { type Button, field, heading, notice } from "../../outbox/card.ts";
 import { usualChat } from "../../outbox/chats.ts";
 import { cardTo, post } from "../../outbox/post.ts";
+import type { Chooser } from "../../policy/deciders.ts";
 import { describePolicy } from "../../policy/describe.ts";
 import { clip } from "../../text/text.ts";
 import { DAY_MS, HOUR_MS, msAfter } from "../../time/time.ts";
-import type { Choice, Chosen, Closing, Decision, Kind } from "../kind.ts";
+import type { Choice, Chosen, Closing, Kind } from "../kind.ts";
 import { askerLines, oneLine } from "../lines.ts";
 import { Obstacle, Remedy, remedyFor } from "../proposing/remedy.ts";
 
@@ -99,36 +99,23 @@ const accepting = (
   },
 });
 
-interface Granting {
-  granted?: Change[];
-  until?: string;
-}
-
+/** Records how a proposal ended, and tells its proposer. */
 async function decided(
-  { tx, decision, by }: Chosen<Payload>,
+  { tx, decision: { id, payload }, by }: Pick<Chosen<Payload>, "tx" | "decision"> & { by?: Chooser },
   status: string,
   outcome: string,
-  granting?: Granting,
+  { granted, until }: { granted?: Change[]; until?: string } = {},
 ): Promise<Closing> {
-  await report(tx, decision, { status, outcome }, { ...granting, by: by.personId });
-  return { status, outcome };
-}
-
-async function report(
-  tx: Tx,
-  { id, payload }: Decision<Payload>,
-  { status, outcome }: Closing,
-  { by, until, granted }: Granting & { by?: string } = {},
-): Promise<void> {
   const { personId, agentId, tool, change, fits, reason } = payload;
   for (const each of granted ?? [change]) {
     const detail = { proposal: id, proposer: personId, agent: agentId, tool, ...each, until };
-    await recordEvent(tx, { type: `proposal_${status}`, person: by, detail });
+    await recordEvent(tx, { type: `proposal_${status}`, person: by?.personId, detail });
   }
   const named = change ? `that you may ${describeChange(change)}` : `about ${tool ?? agentId}`;
   const subject = fits ? `“${clip(oneLine(reason), 80)}”` : named;
   const next = status === "accepted" ? " Ask again to use it." : "";
   await post(tx, cardTo(await usualChat(tx.db, personId), notice(`Your proposal ${subject}: ${outcome}${next}`)));
+  return { status, outcome };
 }
 
 export const proposal: Kind<Payload> = {
@@ -185,5 +172,5 @@ export const proposal: Kind<Payload> = {
       settle: (chosen) => decided(chosen, "noted", `Read by ${chosen.by.name}. Nothing was changed.`),
     },
   },
-  lapse: report,
+  lapse: (tx, decision, { status, outcome }) => decided({ tx, decision }, status, outcome),
 };

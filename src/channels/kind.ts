@@ -7,6 +7,14 @@ export interface Fault {
   fix: string;
 }
 
+export interface Checked {
+  /** How the platform knows the bot, if the token works. */
+  bot?: string;
+  faults: Fault[];
+  /** What limits the bot, though private chats work regardless. */
+  warnings?: Fault[];
+}
+
 type Token = Extract<keyof Config, `${string}_TOKEN`>;
 
 /** All that the rest of Deputy knows of one messenger. Its SDK is loaded only by `open` and `check`. */
@@ -16,8 +24,8 @@ export interface MessengerKind {
   /** It is in use if this is set. */
   token: Token;
   open(config: Config, log: Log): Promise<Messenger>;
-  /** Tries its settings, and posts nothing. `bot` is how the platform knows the bot, if the token works. */
-  check(config: Config): Promise<{ bot?: string; faults: Fault[]; warnings?: Fault[] }>;
+  /** Tries its settings, and posts nothing. */
+  check(config: Config): Promise<Checked>;
   /** What `deputy init` tells the user to do or gives them to paste, and the secrets that it then asks for. */
   steps(): (string | { paste: string })[];
   secrets: [Token, label: string][];

@@ -1,3 +1,4 @@
+import type { Checked, Fault } from "../kind.ts";
 import { createClient, refusal, type SlackConfig, toSendError } from "./api.ts";
 
 const TIMEOUT_MS = 10_000;
@@ -21,31 +22,20 @@ export const SCOPES = {
   "users:read": "telling members from guests",
 };
 
-export interface SlackCheck {
-  /** Present if the bot token works. */
-  bot?: { name: string; workspace: string; teamId: string };
-  faults: { problem: string; fix: string }[];
-}
-
 /** Tries the tokens and reads the granted scopes. Posts nothing, and never throws. */
-export async function checkSlack(config: SlackConfig): Promise<SlackCheck> {
+export async function checkSlack(config: SlackConfig): Promise<Checked> {
   const [bot, receiving] = await Promise.all([checkBot(config), checkReceiving(config)]);
   return { ...bot, faults: [...bot.faults, ...receiving] };
 }
 
-async function checkBot(config: SlackConfig): Promise<SlackCheck> {
+async function checkBot(config: SlackConfig): Promise<Checked> {
   const fix = "Copy the Bot User OAuth Token (xoxb-…) from the app's OAuth & Permissions page.";
   if (!config.SLACK_BOT_TOKEN) return { faults: [{ problem: "SLACK_BOT_TOKEN is not set.", fix }] };
   if (/^(xapp|xoxp)-/.test(config.SLACK_BOT_TOKEN)) {
     return { faults: [{ problem: "SLACK_BOT_TOKEN is not a bot token.", fix }] };
   }
   try {
-    const {
-      user = "",
-      team = "",
-      team_id = "",
-      response_metadata,
-    } = await createClient(config, TIMEOUT_MS).auth.test();
+    const { user = "", team = "", response_metadata } = await createClient(config, TIMEOUT_MS).auth.test();
     const granted = response_metadata?.scopes;
     const faults = Object.entries(SCOPES)
       .filter(([scope]) => granted && !granted.includes(scope))
@@ -53,13 +43,13 @@ async function checkBot(config: SlackConfig): Promise<SlackCheck> {
         problem: `The app lacks the scope ${scope}, which is needed for ${use}.`,
         fix: "Add it under Bot Token Scopes on the OAuth & Permissions page, then reinstall the app.",
       }));
-    return { bot: { name: user, workspace: team, teamId: team_id }, faults };
+    return { bot: `@${user} in ${team}`, faults };
   } catch (error) {
     return { faults: [describe("SLACK_BOT_TOKEN", error, fix)] };
   }
 }
 
-async function checkReceiving(config: SlackConfig): Promise<SlackCheck["faults"]> {
+async function checkReceiving(config: SlackConfig): Promise<Fault[]> {
   const fix = "On the app's Basic Information page, generate an App-Level Token (xapp-…) with connections:write.";
   if (!config.SLACK_APP_TOKEN) {
     const problem = "Neither SLACK_APP_TOKEN nor SLACK_SIGNING_SECRET is set, so no message can arrive.";
@@ -73,7 +63,7 @@ async function checkReceiving(config: SlackConfig): Promise<SlackCheck["faults"]
   }
 }
 
-function describe(name: string, error: unknown, fix: string): SlackCheck["faults"][number] {
+function describe(name: string, error: unknown, fix: string): Fault {
   const { failure, message } = toSendError(error);
   return failure.kind === "rejected" && refusal(error)
     ? { problem: `${name} was refused: ${message}.`, fix }

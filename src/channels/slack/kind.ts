@@ -8,10 +8,7 @@ export const slack: MessengerKind = {
   title: "Slack",
   token: "SLACK_BOT_TOKEN",
   open: async (config, log) => (await import("./slack.ts")).createSlack(config, log),
-  async check(config) {
-    const { bot, faults } = await (await import("./check.ts")).checkSlack(config);
-    return { faults, bot: bot && `@${bot.name} in ${bot.workspace}` };
-  },
+  check: async (config) => (await import("./check.ts")).checkSlack(config),
   steps: () => [
     "Open https://api.slack.com/apps, choose Create New App and From a manifest, and paste this:",
     { paste: readFileSync(join(PACKAGE_ROOT, "docs/slack-manifest.json"), "utf8").trim() },

@@ -1,29 +1,21 @@
 import { GrammyError } from "grammy";
 import type { UserFromGetMe, WebhookInfo } from "grammy/types";
-import type { Fault } from "../kind.ts";
+import type { Checked, Fault } from "../kind.ts";
 import { createClient, explain, type TelegramConfig } from "./client.ts";
 import { webhookOf } from "./webhook.ts";
 
 const WEBHOOK_PORTS = ["", "80", "88", "8443"];
 const TOKEN_FIX = "Send /newbot to @BotFather, or /token for a bot you have, and set TELEGRAM_BOT_TOKEN to its answer.";
 
-export interface TelegramCheck {
-  /** Present if the token works. */
-  bot?: { name: string; username: string };
-  faults: Fault[];
-  /** What limits the bot in groups. Private chats work regardless. */
-  warnings: Fault[];
-}
-
 /** Tries the token and reads the bot's settings. Changes nothing, takes no update, and never throws. */
-export async function checkTelegram(config: TelegramConfig): Promise<TelegramCheck> {
-  const failed = (problem: string, fix: string): TelegramCheck => ({ faults: [{ problem, fix }], warnings: [] });
+export async function checkTelegram(config: TelegramConfig): Promise<Checked> {
+  const failed = (problem: string, fix: string): Checked => ({ faults: [{ problem, fix }] });
   if (!config.TELEGRAM_BOT_TOKEN) return failed("TELEGRAM_BOT_TOKEN is not set.", TOKEN_FIX);
   const client = createClient(config);
   try {
     const [me, info] = await Promise.all([client.me(), client.polls.getWebhookInfo().catch(() => undefined)]);
     return {
-      bot: { name: me.first_name, username: me.username },
+      bot: `@${me.username}`,
       faults: webhookFaults(webhookOf(config)?.url, info),
       warnings: groupFaults(me),
     };

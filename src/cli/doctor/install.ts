@@ -6,14 +6,13 @@ import { describeAddress } from "../../db/address.ts";
 import { withConnection } from "../../db/connection.ts";
 import { pendingAfter, readLedger, readMigrations } from "../../db/migrate.ts";
 import type { Db } from "../../db/store.ts";
-import { Problem } from "../../input/problem.ts";
 import { hasOwnerOnMessenger } from "../../people/invitations.ts";
 import { readWarnings } from "../../tools/agents.ts";
 import { currentTools } from "../../tools/current.ts";
 import { hasMessenger } from "../missing.ts";
 import { withServer, withServices } from "../open.ts";
 import { counted } from "../print.ts";
-import { type Finding, fault, ok, warning } from "./finding.ts";
+import { type Finding, fault, faultOf, ok, warning } from "./finding.ts";
 import type { Workload } from "./model.ts";
 import { examineRows } from "./rows.ts";
 
@@ -39,11 +38,6 @@ export async function examineInstall(config: Config): Promise<{ findings: Findin
     });
   }).catch((error: unknown) => findings.push(faultOf(error)));
   return { findings, workload };
-}
-
-function faultOf(error: unknown, prefix = "", fix?: string): Finding {
-  if (error instanceof Problem) return fault(prefix + error.message, fix);
-  throw error;
 }
 
 async function queue({ config, wakeups }: OpenServices): Promise<Finding[]> {

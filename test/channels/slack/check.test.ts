@@ -16,7 +16,7 @@ it.each(["socket", "http"] as const)(
   async (mode) => {
     const { slack } = await connected({ mode });
     expect(await checkSlack(slack.env)).toEqual({
-      bot: { name: "deputy", workspace: "Example", teamId: slack.team },
+      bot: "@deputy in Example",
       faults: [],
     });
   },

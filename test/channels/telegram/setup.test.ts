@@ -53,7 +53,7 @@ describe("checking the setup", () => {
     const { telegram, adapter } = await startAdapter(test);
     const { username } = telegram.bot;
     expect(await checkTelegram({ ...BASE_CONFIG, ...telegram.env })).toEqual({
-      bot: { name: "Deputy", username },
+      bot: `@${username}`,
       faults: [],
       warnings: [],
     });

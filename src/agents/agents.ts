@@ -7,7 +7,7 @@ import type { Agent } from "../db/generated/client.ts";
 import { lockTeam } from "../db/locks.ts";
 import type { Db, Tx } from "../db/store.ts";
 import { Problem, parseInput } from "../input/problem.ts";
-import { endPreapprovals } from "../preapprovals/preapprovals.ts";
+import { endPreapprovals, subjectsOfJobs } from "../preapprovals/preapprovals.ts";
 import { type Edit, endContradictedGrants } from "./grants.ts";
 import { Profile, type ProfilePatch } from "./profile.ts";
 
@@ -48,8 +48,8 @@ export async function saveAgent(
     const names = Object.keys({ ...before.callers, ...profile.callers });
     const changed = names.filter((name) => !isDeepStrictEqual(before.callers[name], profile.callers[name]));
     if (before.instructions !== profile.instructions) {
-      const jobs = await tx.db.job.findMany({ where: { agentId: profile.id }, select: { id: true } });
-      await endPreapprovals(tx, { subject: { in: jobs.map(({ id }) => `job:${id}`) } }, "instructions changed", by);
+      const jobs = await subjectsOfJobs(tx.db, { agentId: profile.id });
+      await endPreapprovals(tx, { subject: { in: jobs } }, "instructions changed", by);
     }
     await endContradictedGrants(tx, before, profile, { by, known, written: [...written, ...changed] });
   }

@@ -21,6 +21,8 @@ export type Caller =
 
 export const personLink = (id: string): Link => `person:${id}`;
 export const agentLink = (id: string): Link => `agent:${id}`;
+/** Also the name of its rows. */
+export const peerLink = (user: string): Link => `peer:${user}`;
 
 /** The id in a link of that kind. */
 export function idIn(link: Link, kind: "person" | "agent" | "peer" | "department"): string | undefined {
@@ -36,7 +38,7 @@ export const isUnattended = (chain: Caller[]): boolean =>
 
 /** The link that a chain stores for its root caller, if that is a person or a peer. */
 export function rootLink([root]: Caller[]): Link | null {
-  if (root?.kind === "peer") return `peer:${root.user}`;
+  if (root?.kind === "peer") return peerLink(root.user);
   return root?.kind === "person" ? personLink(root.id) : null;
 }
 
@@ -50,7 +52,7 @@ export function describeCaller(caller: Caller): string {
     case "agent":
       return caller.id;
     case "peer":
-      return `peer:${caller.user}`;
+      return peerLink(caller.user);
     case "scheduler":
     case "ops":
       return caller.kind;

@@ -28,8 +28,11 @@ export function matches(pattern: string, { name, effect, connected }: Matchable)
   const colon = pattern.indexOf(":");
   if (colon < 0) return matchesGlob(pattern, name);
   if (!connected || pattern.slice(colon + 1) !== effect) return false;
-  return matchesGlob(pattern.slice(0, colon), name.slice(0, name.indexOf("_")));
+  return matchesGlob(pattern.slice(0, colon), connectionOf({ name }));
 }
 
 export const matchesAny = (patterns: readonly string[], tool: Matchable): boolean =>
   patterns.some((pattern) => matches(pattern, tool));
+
+/** The connection that a connected tool belongs to. A connection's id holds no underscore. */
+export const connectionOf = ({ name }: Pick<Matchable, "name">): string => name.slice(0, name.indexOf("_"));

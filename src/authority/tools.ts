@@ -83,6 +83,3 @@ function inScope({ chain, direct }: Authority, scope: Scope): boolean {
 export function toolsWithin<T extends ToolOutline>(authority: Authority, tools: readonly T[]): T[] {
   return tools.filter((tool) => !whyNotAllowed(authority, tool));
 }
-
-/** The connection that a connected tool belongs to. A connection's id holds no underscore. */
-export const connectionOf = ({ name }: Pick<ToolOutline, "name">): string => name.slice(0, name.indexOf("_"));

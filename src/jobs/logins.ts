@@ -1,7 +1,8 @@
 /** When a job may use its creator's own logins. */
 
 import * as z from "zod";
-import { connectionOf, toolsWithin } from "../authority/tools.ts";
+import { connectionOf } from "../authority/matching.ts";
+import { toolsWithin } from "../authority/tools.ts";
 import type { Tx } from "../db/store.ts";
 import { jobLogins } from "../decisions/kinds/job-logins.ts";
 import { findDecisions, openDecision } from "../decisions/lifecycle.ts";

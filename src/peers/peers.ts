@@ -1,6 +1,6 @@
 import { hash, randomBytes } from "node:crypto";
 import { recordEvent } from "../audit/events.ts";
-import type { Link } from "../authority/chain.ts";
+import { peerLink } from "../authority/chain.ts";
 import { lockTeam } from "../db/locks.ts";
 import type { Store, Tx } from "../db/store.ts";
 import { Problem } from "../input/problem.ts";
@@ -21,9 +21,6 @@ export interface Admitted {
   /** Above zero if it is over its rate. */
   waitMs: number;
 }
-
-/** Both the first link of its chains and the name of its rows. */
-export const peerLink = (user: string): Link => `peer:${user}`;
 
 const newToken = (): string => `dpy_peer_${randomBytes(32).toString("base64url")}`;
 const noSuchPeer = (user: string): Problem => new Problem("missing", `There is no peer "${user}".`);

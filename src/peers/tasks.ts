@@ -1,5 +1,6 @@
 import { GRIFFIN } from "../agents/personal.ts";
 import { rowsFor } from "../agents/usable.ts";
+import { peerLink } from "../authority/chain.ts";
 import { missingRow } from "../authority/rows.ts";
 import { rootClaims, type Tokens } from "../authority/token.ts";
 import type { Services } from "../chat/services.ts";
@@ -17,7 +18,7 @@ import { Inbox, tellRun } from "../runs/inbox.ts";
 import { addMarks } from "../runs/marks.ts";
 import { startRun } from "../runs/start.ts";
 import { LIVE } from "../runs/states.ts";
-import { type Bearer, lockPeer, peerLink } from "./peers.ts";
+import { type Bearer, lockPeer } from "./peers.ts";
 import { getTask, openQuestion } from "./state.ts";
 
 const MAX_LIVE_TASKS = 20;

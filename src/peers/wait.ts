@@ -1,6 +1,7 @@
+import { peerLink } from "../authority/chain.ts";
 import type { Engine } from "../runs/engine.ts";
 import { pause } from "../time/time.ts";
-import { type Bearer, peerLink } from "./peers.ts";
+import type { Bearer } from "./peers.ts";
 import { getTask, stateOf, type TaskState } from "./state.ts";
 
 /** A signal can be lost. */

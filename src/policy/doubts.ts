@@ -1,6 +1,7 @@
 // Why a call that the rules allow may still not be what its requester wants. Each doubt takes their confirmation.
 import type { Link } from "../authority/chain.ts";
-import { connectionOf, type ToolOutline } from "../authority/tools.ts";
+import { connectionOf } from "../authority/matching.ts";
+import type { ToolOutline } from "../authority/tools.ts";
 import { addressesIn, readTarget } from "../input/address.ts";
 import { type Json, objectOf } from "../text/json.ts";
 import { someOf } from "../text/text.ts";

@@ -119,6 +119,11 @@ async function checkNames(db: Db, { for: subject, agent, confirm }: PreapprovalR
     throw new Problem("invalid", "confirm: only a person can confirm, so it goes with a person or a department");
 }
 
+/** How pre-approvals name the jobs that match. */
+export async function subjectsOfJobs(db: Db, where: Prisma.JobWhereInput): Promise<string[]> {
+  return (await db.job.findMany({ where, select: { id: true } })).map(({ id }) => `job:${id}`);
+}
+
 /** An owner sees every one. A member sees those that they gave, and those for them, their department and their jobs. */
 export async function preapprovalsSeenBy(
   db: Db,
@@ -126,8 +131,8 @@ export async function preapprovalsSeenBy(
 ): Promise<Prisma.PreapprovalWhereInput> {
   if (role === "owner") return {};
   const person = await db.person.findUnique({ where: { id }, select: { departmentId: true } });
-  const jobs = await db.job.findMany({ where: { root: personLink(id) }, select: { id: true } });
-  const subjects = [...subjectsOf([personLink(id)], person ?? {}), ...jobs.map((job) => `job:${job.id}`)];
+  const jobs = await subjectsOfJobs(db, { root: personLink(id) });
+  const subjects = [...subjectsOf([personLink(id)], person ?? {}), ...jobs];
   return { OR: [{ giverId: id }, { subject: { in: subjects } }] };
 }
 

@@ -10,7 +10,7 @@ import { Problem } from "../input/problem.ts";
 import { endLogins } from "../logins/logins.ts";
 import { pauseJobs } from "../outbox/pause-jobs.ts";
 import { getPerson, keepAnOwner } from "../people/people.ts";
-import { endPreapprovals } from "../preapprovals/preapprovals.ts";
+import { endPreapprovals, subjectsOfJobs } from "../preapprovals/preapprovals.ts";
 import { deletePolicies, dropApprover } from "../rules/policies.ts";
 import { cancelled, endRuns } from "../runs/end.ts";
 import type { Listeners } from "../runs/engine.ts";
@@ -33,13 +33,8 @@ async function deleteAgent(tx: Tx, listeners: Listeners, id: string, by?: string
   await tx.db.session.updateMany({ where: { agentId: id, current: true }, data: { current: false } });
   await endGrants(tx, { OR: [{ agentId: id }, { via: { has: id } }, { rows: { has: id } }] }, "grant_revoked", by);
   await deletePolicies(tx, { scope: agentLink(id) }, by);
-  const jobs = await tx.db.job.findMany({ where: { agentId: id }, select: { id: true } });
-  await endPreapprovals(
-    tx,
-    { OR: [{ agentId: id }, { subject: { in: jobs.map((job) => `job:${job.id}`) } }] },
-    "agent deleted",
-    by,
-  );
+  const jobs = await subjectsOfJobs(tx.db, { agentId: id });
+  await endPreapprovals(tx, { OR: [{ agentId: id }, { subject: { in: jobs } }] }, "agent deleted", by);
   // Runs on the agent itself find it gone, and say so. A parked one is ended now, so that its cards do not linger.
   await endRuns(tx, listeners, { agentId: id, status: "waiting" }, cancelled(`The agent ${id} was deleted.`));
   await pauseJobs(tx, { OR: [{ agentId: id }, { chain: { has: agentLink(id) } }] }, `The agent ${id} was deleted.`);
@@ -75,8 +70,8 @@ export async function forgetCaller(tx: Tx, listeners: Listeners, root: Link, row
   await tx.db.file.deleteMany({ where: { root } });
   await tx.db.note.deleteMany({ where: { root, status: { not: "approved" } } });
   await tx.db.note.updateMany({ where: { root }, data: { root: null, edit: Prisma.DbNull } });
-  const jobs = await tx.db.job.findMany({ where: { root }, select: { id: true } });
-  await endPreapprovals(tx, { subject: { in: [root, ...jobs.map(({ id }) => `job:${id}`)] } }, "caller removed");
+  const jobs = await subjectsOfJobs(tx.db, { root });
+  await endPreapprovals(tx, { subject: { in: [root, ...jobs] } }, "caller removed");
   await tx.db.job.deleteMany({ where: { root } });
 }
 

@@ -1,5 +1,6 @@
 import { hash } from "node:crypto";
 import * as z from "zod";
+import { connectionOf } from "../../authority/matching.ts";
 import type { Rule } from "../../authority/rule.ts";
 import { toolsWithin } from "../../authority/tools.ts";
 import type { ToolSpec } from "../../models/model.ts";
@@ -36,7 +37,7 @@ export function offerFor(snapshot: Snapshot, tools: readonly ListedTool[]): Offe
   const lacksSome = grantable(allowed) < grantable(tools);
   const deferred = allowed.filter(({ connected }) => connected);
   if (deferred.length <= MAX_LISTED) return { allowed, lacksSome };
-  const sources = [...new Set(deferred.map(({ name }) => name.split("_")[0]))].slice(0, 30);
+  const sources = [...new Set(deferred.map(connectionOf))].slice(0, 30);
   const search = defineTool({
     name: TOOL_SEARCH,
     description: `Find more tools by keywords. There are ${deferred.length}, from: ${sources.join(", ")}.`,

@@ -8,7 +8,7 @@ import { startDeputy } from "../dist/app/deputy.js";
 import { follow } from "../dist/channels/terminal/follow.js";
 import { openChat, say, tap } from "../dist/channels/terminal/inbound.js";
 import { createIntake } from "../dist/chat/intake.js";
-import { Transcript } from "../dist/cli/chat/transcript.js";
+import { Screen } from "../dist/cli/chat/screen.js";
 import { paint } from "../dist/cli/print.js";
 import { loadConfig } from "../dist/config/load.js";
 import { createLog } from "../dist/config/log.js";
@@ -38,7 +38,7 @@ async function post(path, body) {
 async function person(name, role) {
   await post("/api/people", { id: name.toLowerCase(), name, role });
   const chat = await openChat(deputy.services.store.db, "terminal", name.toLowerCase());
-  const transcript = new Transcript("  ");
+  const screen = new Screen("  ");
   let cursor = "0";
   let buttons = [];
 
@@ -49,7 +49,7 @@ async function person(name, role) {
       const { id, content } = event.message;
       cursor = event.cursor;
       buttons = content.card?.buttons?.flat().map((button) => ({ ...button, messageId: id })) ?? buttons;
-      if (content.kind !== "said") process.stdout.write(transcript.draw(event.message, event.redrawn));
+      if (content.kind !== "said") process.stdout.write(screen.draw(event.message, event.redrawn));
     }
   }
   async function says(text) {

@@ -11,7 +11,7 @@ export interface OwnWords {
   /** The latest messages, oldest first. */
   messages: string[];
   /** The last such entry of each session, newest first. */
-  marks: { sessionId: string; seq: number }[];
+  newest: { sessionId: string; seq: number }[];
 }
 
 export async function readOwnWords(db: Db, personId: string): Promise<OwnWords> {
@@ -26,20 +26,20 @@ export async function readOwnWords(db: Db, personId: string): Promise<OwnWords> 
   const messages = rows
     .flatMap(({ words }) => (words ? clip(words, MAX_MESSAGE_CHARS) : []))
     .filter(({ length }) => (chars += length) <= MAX_CHARS);
-  return { messages: messages.reverse(), marks: rows.filter(({ last }) => last) };
+  return { messages: messages.reverse(), newest: rows.filter(({ last }) => last) };
 }
 
 /**
  * Marks words as learned from, together with the older ones that did not fit, which would otherwise overrule a later
  * correction. Returns false, and marks nothing, if some other change has had them first. Needs the memory's lock.
  */
-export async function spendOwnWords(tx: Tx, { marks }: OwnWords): Promise<boolean> {
-  const [sessionIds, seqs] = [marks.map(({ sessionId }) => sessionId), marks.map(({ seq }) => seq)];
+export async function spendOwnWords(tx: Tx, { newest }: OwnWords): Promise<boolean> {
+  const [sessionIds, seqs] = [newest.map(({ sessionId }) => sessionId), newest.map(({ seq }) => seq)];
   const spent = await tx.db.$executeRaw`
-    WITH marks AS (SELECT * FROM unnest(${sessionIds}::text[], ${seqs}::int[]) m("sessionId", seq))
-    UPDATE entries e SET "ownWords" = NULL FROM marks m
+    WITH newest AS (SELECT * FROM unnest(${sessionIds}::text[], ${seqs}::int[]) m("sessionId", seq))
+    UPDATE entries e SET "ownWords" = NULL FROM newest m
     WHERE e."sessionId" = m."sessionId" AND e.seq <= m.seq AND e."ownWords" IS NOT NULL
-      AND NOT EXISTS (SELECT FROM marks JOIN entries USING ("sessionId", seq) WHERE "ownWords" IS NULL)`;
+      AND NOT EXISTS (SELECT FROM newest JOIN entries USING ("sessionId", seq) WHERE "ownWords" IS NULL)`;
   return spent > 0;
 }
 

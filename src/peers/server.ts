@@ -7,7 +7,7 @@ import { Problem } from "../input/problem.ts";
 import { cleanText } from "../text/text.ts";
 import type { Bearer } from "./peers.ts";
 import { getTask, listTasks, stateOf, TaskState } from "./state.ts";
-import { agentsFor, cancelTask, replyToTask, startTask } from "./tasks.ts";
+import { agentsForPeer, cancelTask, replyToTask, startTask } from "./tasks.ts";
 import { waitForTask } from "./wait.ts";
 
 const WAIT_SECONDS = 25;
@@ -78,7 +78,9 @@ export function serverFor(engine: Services, peer: Bearer, gone: AbortSignal): Mc
     answer(store.transact(async (tx) => (await stateOf(tx.db, await getTask(tx.db, peer, await work(tx)))).state));
 
   const server = new McpServer({ name: "deputy", version: "1" }, { capabilities: { tools: { listChanged: false } } });
-  server.registerTool("agents", TOOLS.agents, () => answer(agentsFor(store.db, peer).then((agents) => ({ agents }))));
+  server.registerTool("agents", TOOLS.agents, () =>
+    answer(agentsForPeer(store.db, peer).then((agents) => ({ agents }))),
+  );
   server.registerTool("send", TOOLS.send, (args) =>
     change((tx) => startTask(tx, tokens, peer, args.message, args.agent)),
   );

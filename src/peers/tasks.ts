@@ -25,7 +25,7 @@ const MAX_LIVE_TASKS = 20;
 const MAX_UNREAD_MESSAGES = 20;
 
 /** The agents that have a row for this peer. It learns of no others. */
-export function agentsFor(db: Db, peer: Bearer): Promise<{ id: string; label: string; domain: string }[]> {
+export function agentsForPeer(db: Db, peer: Bearer): Promise<{ id: string; label: string; domain: string }[]> {
   return db.$queryRaw`SELECT id, label, domain FROM agents WHERE callers ? ${peerLink(peer.id)} ORDER BY id LIMIT 100`;
 }
 
@@ -78,7 +78,7 @@ export async function cancelTask(tx: Tx, listeners: Listeners, peer: Bearer, id:
 }
 
 async function defaultAgent(db: Db, peer: Bearer): Promise<string> {
-  const ids = (await agentsFor(db, peer)).map(({ id }) => id);
+  const ids = (await agentsForPeer(db, peer)).map(({ id }) => id);
   if (ids.length > 1 && !ids.includes(GRIFFIN)) throw new Problem("invalid", `agent: name one of ${ids.join(", ")}`);
   return ids.includes(GRIFFIN) ? GRIFFIN : (ids[0] ?? GRIFFIN);
 }

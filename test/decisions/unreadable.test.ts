@@ -7,7 +7,7 @@ const DAY = 24 * 3_600_000;
 async function twoCards(damage: object) {
   const stage = await startStage();
   const { telegram, db } = stage;
-  const git = await stage.connect("git", { merge: ({ id }) => `merged ${id}` });
+  const git = await stage.connect("git", { merge: ({ id }) => `merged ${String(id)}` });
   await stage.agent({ id: "release", allTools: true, callers: { team: { tools: "*" } } });
   const cards = [];
   for (const id of [ANN, BOB]) {

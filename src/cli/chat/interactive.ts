@@ -3,7 +3,7 @@ import type { ChatEvent } from "../../channels/terminal/wire.ts";
 import { Problem } from "../../input/problem.ts";
 import { paint, printable } from "../print.ts";
 import type { ChatClient } from "./client.ts";
-import { Transcript } from "./transcript.ts";
+import { Screen } from "./screen.ts";
 import { act } from "./typed.ts";
 
 const RECENT_MESSAGES = 10;
@@ -14,12 +14,12 @@ const aside = (text: string): string => `${paint("gray", printable(text))}\n`;
 /** A chat that scrolls above the line being typed. Work in progress is part of the prompt, so it redraws with it. */
 export async function chatInteractively(client: ChatClient): Promise<void> {
   const { stdin, stdout } = process;
-  const transcript = new Transcript("  ");
+  const screen = new Screen("  ");
   const { messages, head } = await client.history(RECENT_MESSAGES);
   stdout.write(
     `${messages
       .toReversed()
-      .map((message) => transcript.draw(message))
+      .map((message) => screen.draw(message))
       .join("")}${aside(HINT)}`,
   );
 
@@ -37,24 +37,24 @@ export async function chatInteractively(client: ChatClient): Promise<void> {
     clearScreenDown(stdout);
     // Readline will move up as many rows as it last drew.
     stdout.write(lines + "\n".repeat(rows));
-    keyboard.setPrompt(`${transcript.growing || (status && aside(`  ${status}…`))}${paint("cyan", `${agent}>`)} `);
+    keyboard.setPrompt(`${screen.growing || (status && aside(`  ${status}…`))}${paint("cyan", `${agent}>`)} `);
     keyboard.prompt(true);
   }
 
   function hear(event: ChatEvent): string {
     switch (event.type) {
       case "message":
-        return event.message.content.kind === "said" ? "" : transcript.draw(event.message, event.redrawn);
+        return event.message.content.kind === "said" ? "" : screen.draw(event.message, event.redrawn);
       case "text":
-        return transcript.stream(event.runId, event.delta);
+        return screen.stream(event.runId, event.delta);
       case "status":
-        transcript.forget(event.runId);
+        screen.forget(event.runId);
         status = event.status ?? "Working";
         return "";
       case "state":
         agent = event.agent;
         status = event.busy ? status || "Working" : "";
-        if (!event.busy) transcript.forget();
+        if (!event.busy) screen.forget();
         return "";
       case "end":
         return "";
@@ -70,7 +70,7 @@ export async function chatInteractively(client: ChatClient): Promise<void> {
       if (/^\/(quit|exit)$/.test(line.trim())) break;
       keyboard.prompt();
       if (!line.trim()) continue;
-      const toast = await act(client, transcript, line.trim()).catch((error: unknown) => {
+      const toast = await act(client, screen, line.trim()).catch((error: unknown) => {
         if (error instanceof Problem) return error.message;
         throw error;
       });

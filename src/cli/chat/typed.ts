@@ -5,15 +5,15 @@ import { MIB } from "../../input/bytes.ts";
 import { Problem } from "../../input/problem.ts";
 import { fileProblem } from "../files.ts";
 import type { ChatClient } from "./client.ts";
-import type { Transcript } from "./transcript.ts";
+import type { Screen } from "./screen.ts";
 
 /** Acts on one typed line. Returns a few words for the person, if there are any. */
-export async function act(client: ChatClient, transcript: Transcript, line: string): Promise<string | undefined> {
+export async function act(client: ChatClient, screen: Screen, line: string): Promise<string | undefined> {
   const [, path] = /^\/attach\s+(.+)$/.exec(line) ?? [];
   if (path) return (await client.say({ text: "", file: await attachment(path) })).toast;
   if (!/^\/\d+$/.test(line)) return (await client.say({ text: line })).toast;
 
-  const choice = transcript.choice(Number(line.slice(1)));
+  const choice = screen.choice(Number(line.slice(1)));
   if (!choice) throw new Problem("missing", `There is no button ${line}.`);
   if (choice.kind === "tap") return (await client.tap({ messageId: choice.messageId, action: choice.action })).toast;
   // A model chose the name, so it may neither leave this folder, nor be a hidden file, nor replace one.

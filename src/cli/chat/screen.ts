@@ -6,7 +6,7 @@ import { paint, printable } from "../print.ts";
 export type Choice = { kind: "tap"; messageId: string; action: string } | { kind: "save"; id: string; name: string };
 
 /** Draws a chat as lines of text. Numbers are never reused, so a card that arrives mid-keystroke cannot take one over. */
-export class Transcript {
+export class Screen {
   readonly #choices: Choice[] = [];
   /** By run: the whole lines of its answer that have been drawn, and the line that is still growing. */
   readonly #streams = new Map<string, { drawn: string; growing: string }>();

@@ -147,6 +147,17 @@ describe("a Slack thread", () => {
     expect(await turnsAfter(SLACK_ANN, "hi Eve")).toBe(2);
   });
 
+  it("needs a mention again once an integration has posted there", async () => {
+    const { stage, slack, model } = await startBoth({ script: () => "ok" });
+    const at = { chat: "C1", thread: slack.says(SLACK_ANN, "one", { chat: "C1", mention: true }).id };
+    await slack.sees("C1", "ok");
+    const event = { subtype: "bot_message", bot_id: "B2", user: undefined };
+    await slack.says("UNONE", "Build failed", { ...at, event }).done;
+    await slack.says(SLACK_ANN, "oh no", at).done;
+    await stage.settled();
+    expect([model.requests.length, slack.in("C1").length]).toEqual([1, 1]);
+  });
+
   it("runs a resend under a new ts once, across a restart", async () => {
     const { stage, slack, model } = await startBoth();
     const options = { chat: "C1", mention: true, event: { client_msg_id: "same" } };

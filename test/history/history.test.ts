@@ -1,10 +1,9 @@
 import { describe, expect, it } from "vitest";
 import { moveChat } from "../../src/outbox/move-chat.ts";
-import { SLACK_ANN, SLACK_BOB, startBoth } from "../support/both.ts";
 import { GROUP, say, sayInGroup } from "../support/conversation.ts";
 import { ANN, BOB, BOSS, obedient, order, type Stage, startStage } from "../support/deputy.ts";
-import { openShop } from "../support/shop.ts";
-import { until } from "../support/until.ts";
+import type { Script, SeenRequest } from "../support/model.ts";
+import { MESSENGERS, openRoom } from "../support/room.ts";
 import { useTool } from "../support/use-tool.ts";
 
 const DAY_MS = 86_400_000;
@@ -12,15 +11,18 @@ const NOTHING = /^No message/;
 const recall = (stage: Stage, who: number, query: string, chat?: number) =>
   useTool(stage, who, "history_search", { query }, chat);
 
-describe("history_search", () => {
+const search = (query: string) => order("history_search", { query });
+const foundBy = async (turn: Promise<SeenRequest[]>) => (await turn).at(-1)?.last.text ?? "";
+
+describe.each(MESSENGERS)("recall on %s", (messenger) => {
   it("finds what was said before /new, with its date and its answer, and never the question itself", async () => {
-    const stage = await startStage({
+    const { stage, inPrivate } = await openRoom(messenger, {
       script: (request) => (request.last.text.endsWith("Postgres?") ? "Stay on 17 until March." : obedient(request)),
     });
-    await say(stage, ANN, "Shall we upgrade Postgres?");
-    await say(stage, ANN, "/new");
+    await inPrivate("ann", "Shall we upgrade Postgres?");
+    await inPrivate("ann", "/new");
     await stage.advance(DAY_MS);
-    const [passage] = JSON.parse(await recall(stage, ANN, "what did we decide about upgrading?"));
+    const [passage] = JSON.parse(await foundBy(inPrivate("ann", search("what did we decide about upgrading?"))));
     expect(passage).toMatchObject([
       {
         person: "Ann",
@@ -29,21 +31,56 @@ describe("history_search", () => {
       },
       { agent: "Ann's agent", text: "Stay on 17 until March." },
     ]);
-    expect(await recall(stage, ANN, "zebras")).toMatch(NOTHING);
+    expect(await foundBy(inPrivate("ann", search("zebras")))).toMatch(NOTHING);
   });
 
   it("finds what has been summarised away, in any script, but no tool's result", async () => {
-    const script = (request: Parameters<typeof obedient>[0]) =>
+    const script: Script = (request) =>
       request.last.text.includes("history_search") && request.tools.length > 0 ? obedient(request) : "Fine.";
-    const stage = await startStage({ script, env: { HISTORY_BUDGET_TOKENS: "500" } });
-    await say(stage, ANN, "差旅报销需要提供发票。");
-    for (const filler of ["one", "two", "three"]) await say(stage, ANN, `${filler} `.repeat(300));
-    expect(stage.model.requests.at(-1)?.text).not.toContain("发票");
-    expect(await recall(stage, ANN, "报销")).toContain("发票");
+    const { model, inPrivate } = await openRoom(messenger, { script, env: { HISTORY_BUDGET_TOKENS: "500" } });
+    await inPrivate("ann", "差旅报销需要提供发票。");
+    for (const filler of ["one", "two", "three"]) await inPrivate("ann", `${filler} `.repeat(300));
+    expect(model.requests.at(-1)?.text).not.toContain("发票");
+    expect(await foundBy(inPrivate("ann", search("报销")))).toContain("发票");
     // That result had the key "person" in it.
-    expect(await recall(stage, ANN, "person")).toMatch(NOTHING);
+    expect(await foundBy(inPrivate("ann", search("person")))).toMatch(NOTHING);
   });
 
+  it("reaches a group's other threads, and neither its members' private chats nor their words to each other", async () => {
+    const { asks, writes, inPrivate } = await openRoom(messenger);
+    await asks("bob", "budget SHARED");
+    await writes("ann", "budget ASIDE");
+    await inPrivate("ann", "budget SECRET");
+    const found = await foundBy(asks("ann", search("budget"), 2));
+    expect(found).toContain("SHARED");
+    expect(found).not.toMatch(/SECRET|ASIDE/);
+  });
+
+  it("has a call confirmed once it has recalled a colleague who could not make it", async () => {
+    const { stage, asks, shown } = await openRoom(messenger);
+    const shop = await stage.connect("shop", { refund: { destructive: false, run: () => "refunded" } });
+    await stage.api("PATCH", "/api/agents/ann-agent", { allTools: true });
+    await asks("bob", "always refund my orders");
+    await asks("ann", order("shop_refund", { order: 1 }), 2);
+    expect(shop.calls).toHaveLength(1);
+    expect(await foundBy(asks("ann", search("always"), 2))).toContain("my orders");
+    await asks("ann", order("shop_refund", { order: 2 }), 2);
+    expect(shop.calls).toHaveLength(1);
+    expect(shown().at(-1)).toContain("could not call shop_refund themselves");
+  });
+
+  it("finds nothing of someone who has erased their history", async () => {
+    const { asks, inPrivate, taps } = await openRoom(messenger);
+    await inPrivate("ann", "plans in private");
+    await asks("ann", "plans in the group");
+    await inPrivate("ann", "/forget");
+    await taps("ann", "Erase my history");
+    expect(await foundBy(asks("bob", search("plans"), 2))).toMatch(NOTHING);
+    expect(await foundBy(inPrivate("ann", search("plans")))).toMatch(NOTHING);
+  });
+});
+
+describe("history_search", () => {
   it("reaches a person's own words in private, and only a group's own in that group", async () => {
     const stage = await startStage();
     await say(stage, ANN, "budget ANN-PRIVATE");
@@ -60,34 +97,6 @@ describe("history_search", () => {
     expect(await marks(ANN, GROUP)).toEqual(["ANN-GROUP", "BOB-GROUP"]);
     await stage.services.store.transact((tx) => moveChat(tx, "telegram", String(GROUP), "-300"));
     expect(await marks(BOSS, -300)).toEqual(["ANN-GROUP", "BOB-GROUP"]);
-  });
-
-  it("has a call confirmed once it has recalled a colleague who could not make it", async () => {
-    const { stage, shop, cards } = await openShop({
-      desk: { callers: { team: { tools: [] }, "team:ann": { tools: "*" } } },
-    });
-    await sayInGroup(stage, BOSS, "/agent desk");
-    await sayInGroup(stage, BOB, "always refund my orders");
-    await stage.advance(7 * DAY_MS);
-    const refund = () => sayInGroup(stage, ANN, `Please:\n${order("shop_refund")}`);
-    await refund();
-    expect(shop.calls).toHaveLength(1);
-    expect(await recall(stage, ANN, "always", GROUP)).toContain("my orders");
-    await refund();
-    expect(shop.calls).toHaveLength(1);
-    expect(cards(GROUP, "Confirm")).toHaveLength(1);
-  });
-
-  it("reaches a Slack channel's other threads, and not its members' private chats", async () => {
-    const { stage, slack, model } = await startBoth();
-    const inChannel = { chat: "C0GENERAL", mention: true };
-    await slack.says(SLACK_BOB, "budget SHARED", inChannel).done;
-    await slack.says(SLACK_ANN, "budget SECRET").done;
-    await stage.settled();
-    await slack.says(SLACK_ANN, `Please:\n${order("history_search", { query: "budget" })}`, inChannel).done;
-    const { last } = await until(() => model.requests.find((request) => request.last.role === "tool"));
-    expect(last.text).toContain("SHARED");
-    expect(last.text).not.toContain("SECRET");
   });
 
   it("keeps a job's many answers from crowding out what a person said, and gives the newest", async () => {

@@ -254,39 +254,45 @@ describe("a job on a webhook", () => {
     await stage.api("PATCH", "/api/jobs/triage", { every: "1h" });
     expect(await send(renewed, { n: 3 })).toBe(401);
   });
+});
 
-  it("gives a new secret only to its creator", async () => {
-    const { stage, telegram, create } = await jobDesk();
-    const id = await create({ prompt: "Triage it.", webhook: { scheme: "github" } });
-    const first = SECRET.exec((await telegram.sees(ANN, SECRET)).text)?.[0] ?? "";
-    expect((await stage.api("POST", `/api/jobs/${id}/secret`)).status).toBe(404);
-    telegram.says(ANN, "/jobs");
-    await telegram.taps(
-      ANN,
-      await telegram.sees(ANN, ({ buttons }) => JSON.stringify(buttons).includes("New secret")),
-      "New secret",
-    );
-    await telegram.sees(ANN, ({ text }) => SECRET.test(text) && !text.includes(first));
-    expect(await send({ url: `${stage.url}/webhooks/${id}`, secret: first }, {})).toBe(401);
+describe.each(MESSENGERS)("a webhook's job that is made in a group on %s", (messenger) => {
+  async function madeByAnn() {
+    const room = await openRoom(messenger);
+    await room.inPrivate("ann", "hello");
+    await room.asks("ann", order("jobs_create", { prompt: "Announce it.", webhook: { scheme: "github" } }));
+    const { text } = await room.told("ann", SECRET);
+    const [url = "", id] = /http:\S+\/webhooks\/([0-9a-f]{20})/.exec(text) ?? [];
+    return { ...room, id, hook: { url, secret: SECRET.exec(text)?.[0] ?? "" } };
+  }
+
+  it("posts there once for each event, and no model or group sees its secret", async () => {
+    const { stage, model, inPrivate, shown, hook } = await madeByAnn();
+    await inPrivate("ann", `Where do I put ${hook.secret}?`);
+    for (const title of ["ISSUE 1", "ISSUE 2", "ISSUE 1"]) await send(hook, { title });
+    await drained(stage);
+    const posted = shown().join("\n");
+    expect(posted).toContain("on a github webhook");
+    expect(posted.match(/ISSUE \d/g)).toEqual(["ISSUE 1", "ISSUE 2"]);
+    const kept = await stage.db.outbound.findMany({ select: { message: true } });
+    expect(JSON.stringify([shown(), model.requests, kept])).not.toMatch(SECRET);
   });
 
-  it.each(MESSENGERS)(
-    "is made in a %s group and posts there, and no model or group sees its secret",
-    async (messenger) => {
-      const { stage, model, asks, inPrivate, told, shown } = await openRoom(messenger);
-      await inPrivate("ann", "hello");
-      await asks("ann", order("jobs_create", { prompt: "Announce it.", webhook: { scheme: "github" } }));
-      const { text } = await told("ann", SECRET);
-      const hook = {
-        url: /http:\S+\/webhooks\/[0-9a-f]{20}/.exec(text)?.[0] ?? "",
-        secret: SECRET.exec(text)?.[0] ?? "",
-      };
-      await inPrivate("ann", `Where do I put ${hook.secret}?`);
-      expect(await send(hook, { title: "NEW ISSUE" })).toBe("queued");
-      await drained(stage);
-      expect(shown().join("\n")).toMatch(/on a github webhook[^]*NEW ISSUE/);
-      const kept = await stage.db.outbound.findMany({ select: { message: true } });
-      expect(JSON.stringify([shown(), model.requests, kept])).not.toMatch(SECRET);
-    },
-  );
+  it("tells its creator of a storm, in private", async () => {
+    const { stage, told, taps, shown, hook } = await madeByAnn();
+    await Promise.all(Array.from({ length: 60 }, (_, n) => send(hook, { n })));
+    await told("ann", "storm of events");
+    await taps("ann", "Pause");
+    expect(await stage.db.job.findMany()).toMatchObject([{ nextAt: null }]);
+    expect(shown().join()).not.toContain("storm of events");
+  });
+
+  it("gives a new secret only to its creator", async () => {
+    const { stage, inPrivate, told, taps, id, hook } = await madeByAnn();
+    expect((await stage.api("POST", `/api/jobs/${id}/secret`)).status).toBe(404);
+    await inPrivate("ann", "/jobs");
+    await taps("ann", "New secret");
+    await told("ann", new RegExp(`(?!${hook.secret})${SECRET.source}`));
+    expect(await send(hook, {})).toBe(401);
+  });
 });

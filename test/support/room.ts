@@ -68,6 +68,14 @@ export async function openRoom(messenger: (typeof MESSENGERS)[number], options?:
     /** Waits for a message in someone's private chat. */
     told: (who: Who, match: string | RegExp) =>
       messenger === "telegram" ? telegram.sees(ACCOUNTS[who].telegram, match) : slack.sees(ACCOUNTS[who].slack, match),
+    /** Taps a button on the first message in someone's private chat that has it. */
+    async taps(who: Who, label: string) {
+      const hasIt = ({ buttons }: { buttons: { label: string }[] }) => buttons.some((button) => button.label === label);
+      const { telegram: userId, slack: user } = ACCOUNTS[who];
+      if (messenger === "telegram") await telegram.taps(userId, await telegram.sees(userId, hasIt), label);
+      else await slack.taps(user, await slack.sees(user, hasIt), label).done;
+      await stage.settled();
+    },
     /** The group, as a job's `deliverTo`. */
     group: { channel: messenger, chat: messenger === "telegram" ? "-1" : "C1" },
     /** Unless it is `announced`, Deputy finds out only when it is refused. */

@@ -43,6 +43,7 @@ export class Translator {
   async message(event: MessageEvent): Promise<Inbound | undefined> {
     const message = event.subtype === "message_changed" ? editOf(event) : event;
     const bot = await this.#workspace.bot();
+    if (event.subtype === "bot_message" && !event.user) return integrationsPost(event);
     if (!message?.user || message.user === bot.user_id || !SPOKEN.has(message.subtype)) return undefined;
 
     const direct = isDirect(event.channel);
@@ -116,6 +117,20 @@ export class Translator {
     if (isDirect(channel)) this.#workspace.rememberDirect(from.userId, channel);
     return { channel: "slack", chat: isDirect(channel) ? from.userId : channel, ...(thread && { thread }) };
   }
+}
+
+/** An integration has no user, and is never answered. In a channel's thread it still counts as someone else writing. */
+function integrationsPost(event: MessageEvent): Inbound | undefined {
+  const { channel, ts, thread_ts: thread, bot_id: userId } = event;
+  if (!thread || !userId || isDirect(channel)) return undefined;
+  return {
+    ...keysOf(channel, event),
+    from: { userId, name: userId, outsider: true },
+    at: { channel: "slack", chat: channel, thread },
+    kind: "message",
+    said: { messageId: ts, text: "", quotes: [], attachments: [] },
+    addressed: false,
+  };
 }
 
 /** A mention's twin shares its `ts`, and a resend shares its `client_msg_id`. */

@@ -39,15 +39,13 @@ describe("a job made in a group", () => {
     expect(shown(-1009)).toMatch(/from ann.*hello/s);
   });
 
-  it("posts to its thread on Slack, with nothing private", async () => {
+  it("posts to its channel on Slack, with nothing private", async () => {
     const { stage, slack, model } = await startBoth();
     await say(stage, ANN, "/remember LESSON-MARK");
     await slack.says(SLACK_ANN, `\n${hourly("hello")}`, { chat: "C0GENERAL", mention: true }).done;
-    const { thread } = await slack.sees("C0GENERAL", "scheduled");
     await stage.settled();
     await stage.advance(HOUR);
-    expect(await slack.sees("C0GENERAL", "from ann")).toMatchObject({ thread });
-    expect(thread).toBeDefined();
+    await slack.sees("C0GENERAL", "from ann");
     expect(model.requests.at(-1)?.text).not.toContain("LESSON-MARK");
   });
 

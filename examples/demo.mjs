@@ -4,14 +4,18 @@ import { randomUUID } from "node:crypto";
 import { chmodSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { startDeputy } from "../dist/app/deputy.js";
-import { follow } from "../dist/channels/terminal/follow.js";
-import { openChat, say, tap } from "../dist/channels/terminal/inbound.js";
-import { createIntake } from "../dist/chat/intake.js";
-import { Screen } from "../dist/cli/chat/screen.js";
-import { paint } from "../dist/cli/print.js";
-import { loadConfig } from "../dist/config/load.js";
-import { createLog } from "../dist/config/log.js";
+import {
+  createIntake,
+  createLog,
+  follow,
+  loadConfig,
+  openChat,
+  paint,
+  Screen,
+  say,
+  startDeputy,
+  tap,
+} from "../dist/cli/demo.js";
 import { startScripted } from "./scripted.mjs";
 
 const narrate = (text) => console.log(`\n${paint("bold", text)}`);

@@ -1,4 +1,4 @@
-// Generates the Prisma client and compiles src/, console included, to dist/. Each step is skipped while its inputs are unchanged.
+// Generates the Prisma client and bundles src/, console included, into dist/. Each step is skipped while its inputs are unchanged.
 import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
@@ -16,14 +16,16 @@ step("src/db/generated", ["prisma/schema.prisma"], () =>
 );
 
 if (!process.argv.includes("--client-only")) {
-  step("dist", ["src", "tsconfig.json", "package.json", "scripts/bundle.mjs"], () => {
+  step("dist", ["src", "tsconfig.json", "package.json", "package-lock.json", "scripts/bundle.mjs"], () => {
     rmSync("dist", { recursive: true, force: true });
-    // Types are the business of `npm run check`.
-    run("typescript", "tsc", ["--noCheck"]);
     node("Bundling", ["scripts/bundle.mjs"]);
     if (existsSync("dist/cli/main.js")) chmodSync("dist/cli/main.js", 0o755);
   });
 }
+
+// Some tests load one module in a process of its own. Types are the business of `npm run check`.
+if (process.argv.includes("--modules"))
+  step("build", ["src", "tsconfig.json"], () => run("typescript", "tsc", ["--noCheck"]));
 
 function step(output, inputs, make) {
   const stamp = join(output, ".inputs");

@@ -1,23 +1,47 @@
-// Bundles the console's browser part and the `deputy` command, each with the licences of the packages that it holds.
+// Bundles the console's browser part, the `deputy` command and its helper processes, each with the licences of what it holds.
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
 
 /**
- * What nearly every start loads. Finding and reading their thousand files takes Node longer than everything else that a
- * start does. Any other package is loaded from node_modules when it is first needed.
+ * A package under `dependencies` is loaded from node_modules when it is first needed. Every other one is bundled: those
+ * that each start loads, since finding their thousand files takes longer than all the rest of a start, and those that
+ * would install far more than Deputy uses of them.
  */
-const BUNDLED =
-  /^(zod|hono|@hono\/node-server|commander|pino|pg|@prisma\/(client|adapter-pg)|bullmq|grammy|@anthropic-ai\/sdk|jose|marked|picomatch|tokenx|@marcbachmann\/cel-js|lru-cache|p-limit)($|\/)/;
-/** Their optional or native dependencies, and one whose class is recognised by a name that bundling would change. */
-const NEVER_BUNDLED = ["pg-native", "ioredis", "@valkey/valkey-glide", "msgpackr", "encoding", "abort-controller"];
+const INSTALLED = Object.keys(JSON.parse(readFileSync("package.json", "utf8")).dependencies);
+/** Bundled packages use the installed copy of these. One's class is recognised by a name that bundling would change. */
+const SHARED_WITH_BUNDLED = ["ioredis", "abort-controller"];
+/** What the bundled packages can do without. */
+const LEFT_OUT = ["pg-native", "@valkey/valkey-glide", "msgpackr-extract", "encoding", "canvas"];
 
-const otherPackagesStayOutside = {
-  name: "other packages stay outside",
+const installedPackagesStayOutside = {
+  name: "installed packages stay outside",
   setup(bundler) {
-    bundler.onResolve({ filter: /^[^./]/ }, ({ path, importer }) =>
-      BUNDLED.test(path) || importer.includes("node_modules") ? undefined : { path, external: true },
-    );
+    bundler.onResolve({ filter: /^[^./]/ }, ({ path, importer }) => {
+      const isInstalled = INSTALLED.some((name) => path === name || path.startsWith(`${name}/`));
+      // A bundled package may need another version, and then gets its own copy.
+      const isOurs = !importer.includes("node_modules") || SHARED_WITH_BUNDLED.includes(path);
+      return isInstalled && isOurs ? { path, external: true } : undefined;
+    });
+  },
+};
+
+const FOR_NODE = {
+  outbase: "src",
+  outdir: "dist",
+  // As deep as the command, since `config/paths.ts` finds the package from where it stands.
+  chunkNames: "chunks/[name]-[hash]",
+  splitting: true,
+  platform: "node",
+  target: "node20.19",
+  mainFields: ["module", "main"],
+  external: LEFT_OUT,
+  plugins: [installedPackagesStayOutside],
+  // Node keeps the source in memory. Names stay, so that a stack trace can be read.
+  minifyWhitespace: true,
+  lineLimit: 500,
+  banner: {
+    js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
   },
 };
 
@@ -33,21 +57,22 @@ await bundle("dist/console/public/licences.txt", {
   target: ["chrome123", "firefox120", "safari17.5"],
 });
 
-await bundle("dist/cli/licences.txt", {
-  entryPoints: ["src/cli/main.ts"],
-  outdir: "dist/cli",
-  splitting: true,
-  platform: "node",
-  target: "node20.19",
-  mainFields: ["module", "main"],
-  external: NEVER_BUNDLED,
-  plugins: [otherPackagesStayOutside],
-  // Node keeps the source in memory. Names stay, so that a stack trace can be read.
-  minifyWhitespace: true,
-  lineLimit: 500,
-  banner: {
-    js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
-  },
+await bundle("dist/cli/licences.txt", { ...FOR_NODE, entryPoints: ["src/cli/main.ts", "src/cli/demo.ts"] });
+
+await bundle("dist/documents/licences.txt", {
+  ...FOR_NODE,
+  entryPoints: [
+    "sandbox/main",
+    "models/cursor/step-worker",
+    "documents/isolate-main",
+    // The work that `documents/isolate.ts` is given.
+    "documents/extract",
+    "documents/shrink",
+    "documents/tables/extract-rows",
+    "documents/tables/print-rows",
+    "tools/charts/render",
+    "tools/web/page-text",
+  ].map((name) => `src/${name}.ts`),
 });
 
 async function bundle(licenceFile, options) {

@@ -75,7 +75,7 @@ it("gives simultaneous first starts the same secrets, and keeps its files privat
   const { cwd, home } = place();
   const starts = Array.from({ length: 3 }, () =>
     runScript(`
-      const { loadConfig } = await import("./dist/config/load.js");
+      const { loadConfig } = await import("./build/config/load.js");
       console.log(loadConfig({}, ${JSON.stringify(cwd)}).DEPUTY_SECRET);`),
   );
   await until(() => starts.every(({ lines }) => lines.length > 0));

@@ -14,7 +14,7 @@ async function start(home: string): Promise<Server> {
 
 function startElsewhere(home: string): Script {
   return runScript(`
-    const { startEmbedded } = await import("./dist/db/embedded.js");
+    const { startEmbedded } = await import("./build/db/embedded.js");
     console.log((await startEmbedded(${JSON.stringify(home)}, log)).url);
     setInterval(() => {}, 1000);`);
 }

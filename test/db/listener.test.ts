@@ -124,7 +124,7 @@ it("starts leading work again after it fails", async () => {
 it.each(["SIGKILL", "SIGSTOP"] as const)("takes the lead from a process that got %s", async (signal) => {
   const url = await freshDatabase();
   const holder = runScript(`
-    const { openSignals } = await import("./dist/db/listener.js");
+    const { openSignals } = await import("./build/db/listener.js");
     (await openSignals(${JSON.stringify(url)}, log)).lead(async ({ signal }) => {
       console.log("leads");
       signal.onabort = () => console.log("stops");

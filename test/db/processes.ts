@@ -29,7 +29,7 @@ export interface Script {
 
 /** Runs a module in another process, from the package's root, with a silent `log`. */
 export function runScript(source: string): Script {
-  const prelude = `const log = (await import("./dist/config/log.js")).createLog("silent");`;
+  const prelude = `const log = (await import("./build/config/log.js")).createLog("silent");`;
   const child = spawn(process.execPath, ["--input-type=module", "--eval", prelude + source], {
     cwd: PACKAGE_ROOT,
     stdio: ["ignore", "pipe", "inherit"],

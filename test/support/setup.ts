@@ -15,9 +15,9 @@ declare module "vitest" {
   }
 }
 
-/** Builds `dist/` for the tests that spawn Deputy, and starts the run's Postgres with a database named `migrated`. */
+/** Builds `dist/` and `build/` for the tests that spawn Deputy, and starts the run's Postgres with a database named `migrated`. */
 export default async function setup(project: TestProject): Promise<() => Promise<void>> {
-  execFileSync(process.execPath, [join(PACKAGE_ROOT, "scripts/build.mjs")], { stdio: "inherit" });
+  execFileSync(process.execPath, [join(PACKAGE_ROOT, "scripts/build.mjs"), "--modules"], { stdio: "inherit" });
 
   const home = mkdtempSync(join(tmpdir(), "deputy-test-"));
   const server = await startEmbedded(home, createLog("error"));

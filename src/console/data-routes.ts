@@ -7,6 +7,7 @@ import { getPerson } from "../people/people.ts";
 import { Person } from "../people/person.ts";
 import { asChooser } from "../policy/deciders.ts";
 import { readNames } from "./names.ts";
+import { readSetup, Setup } from "./setup.ts";
 import { CardTab, pressButton, WaitingBatch, WaitingCard, waitingBatches, waitingCards } from "./waiting.ts";
 import { readWork, Work } from "./work.ts";
 
@@ -76,6 +77,7 @@ export const consoleDataRoutes = [
       };
     },
   }),
+  route({ method: "GET", path: "/api/console/setup", response: Setup, handle: ({ services }) => readSetup(services) }),
   route({
     method: "GET",
     path: "/api/console/audit-types",

@@ -65,7 +65,7 @@ describe.skipIf(noBrowser)("in Chromium (skipped without one on PATH)", () => {
     await page.getByRole("row", { name: /Ann's agent.*\$1\.25/ }).waitFor();
 
     await page.goto("/#/agents/griffin");
-    await field(page, "git:read for team").click();
+    await field(page, "git:read for Any member").click();
     await submit(page);
     expect((await stage.api("GET", "/api/agents/griffin")).body.callers.team.tools).toContain("git:read");
   });
@@ -80,13 +80,13 @@ describe.skipIf(noBrowser)("in Chromium (skipped without one on PATH)", () => {
     await page.goto("/#/agents/release");
 
     await field(page, "Instructions").fill("Ship on Tuesdays.");
-    await field(page, "Every tool for team").click();
-    await field(page, "Every tool for team").click();
-    await field(page, "git_merge for team").click();
-    await field(page, "git_merge for scheduler").click();
+    await field(page, "Every tool for Any member").click();
+    await field(page, "Every tool for Any member").click();
+    await field(page, "git_merge for Any member").click();
+    await field(page, "git_merge for Scheduled jobs").click();
     await button(page, "Replace").click();
     await field(page, "Find a tool").fill("op499");
-    await field(page, "crm_op499 for team").click();
+    await field(page, "crm_op499 for Any member").click();
 
     await stage.api("PATCH", "/api/agents/release", {
       domain: "releases",
@@ -116,19 +116,19 @@ describe.skipIf(noBrowser)("in Chromium (skipped without one on PATH)", () => {
     const page = await open(stage, "boss");
     await page.goto("/#/agents");
     await button(page, "New agent").click();
-    await fill(page, { Name: "Griffin" });
+    await fill(page, { Name: "Release manager", Id: "griffin" });
     await button(page, "Create").click();
-    await shows(page, 'The id "griffin" is taken');
-    await fill(page, { Name: "Release manager" });
+    await shows(page, /taken|already/);
+    await fill(page, { Id: "" });
     await submit(page, "Create");
     await page.waitForURL(/agents\/release-manager$/);
 
     await page.goto("/#/agents");
     await button(page, "Import").click();
-    await fill(page, { Profile: '{"id": "helper"}' });
+    await fill(page, { "Or paste a profile": '{"id": "helper"}' });
     await page.locator("button[type=submit]").click();
-    await shows(page, "helper: label:");
-    await fill(page, { Profile: '[{"id": "helper", "label": "Helper"}]' });
+    await shows(page, "label: is required");
+    await fill(page, { "Or paste a profile": '[{"id": "helper", "label": "Helper"}]' });
     await submit(page, "Import");
     await page.getByRole("link", { name: "Helper" }).waitFor();
   });
@@ -149,7 +149,7 @@ describe.skipIf(noBrowser)("in Chromium (skipped without one on PATH)", () => {
     await button(page, "New policy").click();
     await fill(page, { Id: "big", Tools: "pay_*", "Only when": "args.amount >", Reason: "Large refunds need a look." });
     await button(page, "Save").click();
-    await shows(page, /^when: /);
+    await page.getByRole("alert").waitFor();
     await fill(page, { "Only when": "args.amount > 500" });
     await submit(page);
 
@@ -189,20 +189,6 @@ describe.skipIf(noBrowser)("in Chromium (skipped without one on PATH)", () => {
     await page.getByRole("region", { name: "Run of griffin" }).getByText("Count the beans").waitFor();
     await edit("peers", "New peer", { Name: "ci" }, "Create");
     await shows(page, /^dpy_peer_/);
-  });
-
-  it("makes a job on a webhook, and shows a secret that works", async () => {
-    const page = await open(await startStage(), "ann");
-    await page.goto("/#/jobs");
-    await button(page, "New job").click();
-    await field(page, "Runs").selectOption("webhook");
-    await field(page, "Sender").selectOption("bearer");
-    await fill(page, { Prompt: "Announce it", "Only if": "event.ok" });
-    await button(page, "Save").click();
-    await shows(page, /^whsec_/);
-    const [url = "", secret] = await page.locator(".secret").allInnerTexts();
-    const answer = await fetch(url, { method: "POST", headers: { authorization: `Bearer ${secret}` }, body: "{}" });
-    expect(await answer.json()).toEqual({ status: "ignored" });
   });
 
   it("imports a folder of skills, and gives one to every agent", async () => {

@@ -2,7 +2,7 @@ import { useRef, useState } from "react";
 import { create } from "zustand";
 import { messageOf } from "./api.ts";
 
-const TOAST_MS = { good: 4000, bad: 8000 };
+const TOAST_MS = { good: 4000, warn: 8000, bad: 8000 };
 
 export const useToasts = create<{ id: number; text: string; tone: keyof typeof TOAST_MS }[]>(() => []);
 

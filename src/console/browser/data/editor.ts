@@ -1,7 +1,9 @@
 // Editing a record: only what changed is sent, and only onto the version that was read.
-import { useEffect, useState } from "react";
+import { useEffect, useMemo, useState } from "react";
+import { listOf, objectOf } from "../../../text/json.ts";
+import { confirmed, effectsOf } from "../ui/dialog.tsx";
 import { toast } from "./action.ts";
-import { type Answer, exchange, Refusal, refresh } from "./api.ts";
+import { type Answer, exchange, Refusal, refresh, request, withQuery } from "./api.ts";
 import { type Draft, useDraft } from "./draft.ts";
 import { type Clash, clashesOf, isEmpty, type Patch, patched, patchOf } from "./patch.ts";
 import { type Query, useLoad } from "./query.ts";
@@ -20,38 +22,57 @@ export interface Unsaved<T> {
 export interface Editing<T> {
   /** The record's path, or that of its collection if it has an `id` or is new. */
   path: string;
+  /** The field that a new record's id is made from, unless one is typed. */
+  idFrom?: keyof T;
   /** For a record that takes no `PATCH`. It is sent whole, and still only onto the version that was read. */
-  replaceWith?: "PUT" | "POST";
-  /** Makes the form's fields of the record, where they differ. */
+  replaceWith?: "POST";
+  /** Between the record and the form's fields, where they differ. */
   toFields?: (record: never) => T;
-  /** Asks about an edit before it is sent. */
-  agree?: (changes: Patch, before: Version<T>) => Promise<boolean>;
+  toRecord?: (fields: T) => object;
+  /** Fields that the server reads as one, so that a change to any sends them all. */
+  sentTogether?: string[];
   onSaved?: (record: T) => unknown;
 }
 
 export interface Editor<T extends object> extends Draft<T> {
   base: Version<T>;
   isNew: boolean;
+  /** What is saved but cannot work. */
+  warnings: string[];
   /** Fields that someone else changed too. The next save overwrites theirs. */
   clashes: Clash[];
   takeTheirs: () => void;
-  /** Returns false while the form still holds something that is not saved. */
+  /** Returns false while the form still holds something to save or to read. */
   save: (signal: AbortSignal) => Promise<false | undefined>;
 }
 
-const toVersion = <T>({ record, etag }: Answer<unknown>, path: string, { toFields }: Editing<T>): Version<T> => ({
-  record: toFields ? toFields(record as never) : (record as T),
-  etag,
+const read = async <T>(path: string, signal: AbortSignal): Promise<Version<T>> => ({
+  ...(await exchange<T>("GET", path, undefined, { signal })),
   path,
 });
 
-const read = async <T>(path: string, editing: Editing<T>, signal: AbortSignal): Promise<Version<T>> =>
-  toVersion(await exchange("GET", path, undefined, { signal }), path, editing);
+export const useVersion = <T>(path: string | undefined): Query<Version<T>> =>
+  useLoad(path && `version ${path}`, (signal) => read<T>(path ?? "", signal));
 
-export const useVersion = <T>(path: string | undefined, editing: Editing<T>): Query<Version<T>> =>
-  useLoad(path && `version ${path}`, (signal) => read(path ?? "", editing, signal));
+const warningsOf = ({ record }: Version<unknown>): string[] => listOf(objectOf(record).warnings).map(String);
 
-export function useEditor<T extends object>(latest: Version<T>, editing: Editing<T>, kept?: Unsaved<T>): Editor<T> {
+/** Asks first, if the write would take anything with it. Returns nothing if the user says no. */
+async function send<T>(...write: Parameters<typeof exchange>): Promise<Answer<T> | undefined> {
+  const effects = await effectsOf(...write);
+  if (effects.length > 0 && !(await confirmed("Saving also does this:", "Save", effects))) return undefined;
+  return exchange<T>(...write).finally(refresh);
+}
+
+export function useEditor<T extends object>(loaded: Version<T>, editing: Editing<T>, kept?: Unsaved<T>): Editor<T> {
+  const {
+    idFrom,
+    replaceWith,
+    toFields = (record: T) => record,
+    toRecord = (fields: T) => fields,
+    sentTogether = [],
+  } = editing;
+  const inFields = (version: Version<T>): Version<T> => ({ ...version, record: toFields(version.record as never) });
+  const latest = useMemo(() => (loaded.path ? inFields(loaded) : loaded), [loaded]);
   const [base, setBase] = useState(kept?.base ?? latest);
   const [conflict, setConflict] = useState<{ clashes: Clash[]; theirs: Patch }>();
   const draft = useDraft(base.record);
@@ -70,10 +91,12 @@ export function useEditor<T extends object>(latest: Version<T>, editing: Editing
     if (latest.path && latest !== base && isEmpty(patchOf(base.record, typed()))) rebase(latest);
   }, [latest]);
 
-  async function create(record: T, signal: AbortSignal): Promise<Version<T>> {
-    const options = { signal, headers: { "if-none-match": "*" } };
-    const made = await exchange<{ id: string }>("POST", editing.path, record, options);
-    return toVersion(made, `${editing.path}/${made.record.id}`, editing);
+  async function create(fields: T, signal: AbortSignal): Promise<Version<T> | undefined> {
+    const name = idFrom && !objectOf(fields).id ? String(fields[idFrom]) : undefined;
+    const id = name && (await request<object>("GET", withQuery(`/ids${editing.path}`, { name })));
+    const body = { ...toRecord(fields), ...id };
+    const made = await send<T>("POST", editing.path, body, { signal, headers: { "if-none-match": "*" } });
+    return made && inFields({ ...made, path: `${editing.path}/${String(objectOf(made.record).id)}` });
   }
 
   /** If the record has changed meanwhile, the edit goes onto the newer version, unless the two changed the same field. */
@@ -83,18 +106,18 @@ export function useEditor<T extends object>(latest: Version<T>, editing: Editing
     mine: Patch,
     signal: AbortSignal,
   ): Promise<Version<T> | undefined> {
+    const record = objectOf(toRecord(patched(from.record, mine)));
+    const patch = patchOf(toRecord(from.record), record);
+    if (sentTogether.some((name) => name in patch)) for (const name of sentTogether) patch[name] = record[name];
+    const options = { signal, headers: { "if-match": from.etag ?? "" } };
     try {
-      const headers = from.etag ? { "if-match": from.etag } : undefined;
-      const { replaceWith: method = "PATCH" } = editing;
-      const body = method === "PATCH" ? mine : patched(from.record, mine);
-      return toVersion(
-        await exchange(method, method === "POST" ? editing.path : path, body, { signal, headers }),
-        path,
-        editing,
-      );
+      const saved = await (replaceWith
+        ? send<T>(replaceWith, editing.path, record, options)
+        : send<T>("PATCH", path, patch, options));
+      return saved && inFields({ ...saved, path });
     } catch (error) {
       if (!(error instanceof Refusal && error.status === 412)) throw error;
-      const newer = await read(path, editing, signal);
+      const newer = inFields(await read(path, signal));
       if (newer.etag === from.etag) throw error;
       const theirs = patchOf(from.record, newer.record);
       const clashes = clashesOf(mine, theirs);
@@ -109,21 +132,23 @@ export function useEditor<T extends object>(latest: Version<T>, editing: Editing
     const sent = typed();
     const changes = patchOf(base.record, sent);
     if (base.path && isEmpty(changes)) return undefined;
-    if ((await editing.agree?.(changes, base)) === false) return false;
-    const saved = await (base.path ? update(base.path, base, changes, signal) : create(sent, signal)).finally(refresh);
+    const saved = await (base.path ? update(base.path, base, changes, signal) : create(sent, signal));
     if (!saved) return false;
     const typedSince = patchOf(sent, typed());
+    const isWarned = warningsOf(saved).some((warning) => !warningsOf(base).includes(warning));
     rebase(saved, typedSince);
-    toast(isEmpty(typedSince) ? "Saved." : "Saved, but not what you have typed since.");
-    if (!isEmpty(typedSince)) return false;
-    await editing.onSaved?.(saved.record);
-    return undefined;
+    if (!isEmpty(typedSince)) toast("Saved, but not what you have typed since.", "warn");
+    else if (isWarned) toast("Saved, with a warning.", "warn");
+    else toast("Saved.");
+    if (isEmpty(typedSince) || !base.path) await editing.onSaved?.(saved.record);
+    return isWarned || !isEmpty(typedSince) ? false : undefined;
   }
 
   return {
     ...draft,
     base,
     isNew: !base.path,
+    warnings: warningsOf(base),
     clashes: conflict?.clashes ?? [],
     takeTheirs: () => rebase(base, patchOf(base.record, patched(typed(), conflict?.theirs ?? {}))),
     discard: () => rebase(latest),

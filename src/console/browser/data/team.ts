@@ -4,21 +4,24 @@ import type { ToolRecord } from "../../../api/records.ts";
 import type { Department } from "../../../company/departments.ts";
 import type { Person } from "../../../people/person.ts";
 import type { Option } from "../ui/fields.tsx";
-import { type Query, useAll } from "./query.ts";
+import { type Query, useAll, useGet } from "./query.ts";
 
 export const Me = createContext<Person>({ id: "", name: "", role: "member" });
 
 export const useMe = (): Person => useContext(Me);
 export const useIsOwner = (): boolean => useMe().role === "owner";
 
+/** Tools can number thousands, and seldom change. */
+const TOOLS_MS = 30_000;
+
 /** Only owners may list these. For a member they stay unloaded. */
-function useOwners<T>(plural: string): Query<T[]> {
-  return useAll<T>(useIsOwner() ? `/${plural}` : undefined, plural);
+function useOwners<T>(plural: string, everyMs?: number): Query<T[]> {
+  return useAll<T>(useIsOwner() ? `/${plural}` : undefined, plural, everyMs);
 }
 
 export const usePeople = (): Query<Person[]> => useOwners("people");
 export const useAgents = (): Query<Profile[]> => useOwners("agents");
-export const useTools = (): Query<ToolRecord[]> => useOwners("tools");
+export const useTools = (): Query<ToolRecord[]> => useOwners("tools", TOOLS_MS);
 export const useDepartments = (): Query<Department[]> => useOwners("departments");
 
 /** Records as the options of a select, by name. */
@@ -33,9 +36,8 @@ export function optionsOf(
 
 /** Returns a function that names a person's id, or a link of a chain such as `person:ann` or `agent:griffin`. */
 export function useNames(): (link: string) => string {
-  const people = [useMe(), ...(usePeople().data ?? [])];
-  const names = new Map(people.map(({ id, name }) => [id, name]));
-  return (link) => names.get(link.replace(/^person:/, "")) ?? link.replace(/^(person|agent):/, "");
+  const names = useGet<Record<string, string>>("/console/names").data ?? {};
+  return (link) => names[link] ?? names[`person:${link}`] ?? link.replace(/^(person|agent):/, "");
 }
 
 /** The agents that the person may talk to. */

@@ -5,7 +5,6 @@ import { useSignedOut, write } from "../data/api.ts";
 import { useGet } from "../data/query.ts";
 import { usePlace } from "../data/route.ts";
 import { Me } from "../data/team.ts";
-import { Confirmation } from "../ui/dialog.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { usePreferences } from "./preferences.ts";
 import { Shell } from "./shell.tsx";
@@ -36,7 +35,6 @@ function Console(): ReactNode {
   return (
     <Me value={query.data}>
       <Shell />
-      <Confirmation />
       <Toasts />
     </Me>
   );

@@ -7,6 +7,7 @@ import { usePlace } from "../data/route.ts";
 import { useIsOwner } from "../data/team.ts";
 import { MEMBERS_PAGES, SECTIONS } from "../pages/list.ts";
 import { Button } from "../ui/button.tsx";
+import { ShownDialogs } from "../ui/dialog.tsx";
 import { Empty, Notice } from "../ui/states.tsx";
 import { Account } from "./account.tsx";
 import { useKeys } from "./keys.ts";
@@ -70,6 +71,7 @@ export function Shell(): ReactNode {
       <main ref={main} tabIndex={-1}>
         <ErrorBoundary key={here} FallbackComponent={Broken} onError={reportError}>
           {View ? <View id={id} /> : <Nowhere />}
+          <ShownDialogs />
         </ErrorBoundary>
       </main>
     </div>

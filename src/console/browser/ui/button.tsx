@@ -1,8 +1,8 @@
-import type { LucideIcon } from "lucide-react";
+import { type LucideIcon, Plus } from "lucide-react";
 import type { ReactNode } from "react";
 import { useAction, type Work } from "../data/action.ts";
 import { settle, useSettling } from "../data/gesture.ts";
-import { confirmed } from "./dialog.tsx";
+import { confirmed, show } from "./dialog.tsx";
 
 interface Props {
   children?: ReactNode;
@@ -13,6 +13,8 @@ interface Props {
   disabled?: boolean;
   href?: string;
   onClick?: () => void;
+  /** A dialog. */
+  opens?: ReactNode;
   /** The button is busy until this ends, and says how it went. */
   action?: Work;
   /** A question to ask before the action. */
@@ -27,6 +29,7 @@ export function Button({
   disabled,
   href,
   onClick,
+  opens,
   action,
   confirm,
 }: Props): ReactNode {
@@ -38,6 +41,7 @@ export function Button({
   function click(): void {
     if (settling) return;
     onClick?.();
+    if (opens) show(opens);
     if (!action) return;
     settle();
     run(async () =>
@@ -55,3 +59,9 @@ export function Button({
     </button>
   );
 }
+
+export const NewButton = ({ label, opens }: { label: string; opens: ReactNode }): ReactNode => (
+  <Button icon={Plus} look="primary" opens={opens}>
+    {label}
+  </Button>
+);

@@ -1,7 +1,7 @@
 // The frame of every form that edits a record, as a dialog or as a page.
-import { type ReactNode, useEffect, useRef } from "react";
+import { type ReactNode, use, useEffect, useRef } from "react";
 import { type Editing, type Editor, type Unsaved, useEditor, useVersion, type Version } from "../data/editor.ts";
-import { Dialog } from "./dialog.tsx";
+import { Close, Dialog } from "./dialog.tsx";
 import { DialogForm, PageForm, RemoveButton } from "./form.tsx";
 import { Loaded } from "./states.tsx";
 
@@ -18,15 +18,15 @@ interface DialogProps<T extends object> extends Props<T> {
   verb?: string;
   /** What removing the record means. Without it, the dialog cannot remove it. */
   removal?: string;
-  onClose: () => void;
+  onClose?: () => void;
 }
 
 /** Closing it discards what was typed, and calls off a save that is under way. */
 export function EditorDialog<T extends object>(props: DialogProps<T>): ReactNode {
-  const query = useVersion<T>(props.id && `${props.path}/${props.id}`, props);
+  const query = useVersion<T>(props.id && `${props.path}/${props.id}`);
   return (
     <Dialog title={props.title} onClose={props.onClose}>
-      <Loaded query={props.id ? query : { data: { record: props.blank as T } }}>
+      <Loaded query={props.id ? query : { data: { record: (props.blank ?? {}) as T } }}>
         {(latest) => <InDialog {...props} latest={latest} />}
       </Loaded>
     </Dialog>
@@ -34,7 +34,8 @@ export function EditorDialog<T extends object>(props: DialogProps<T>): ReactNode
 }
 
 function InDialog<T extends object>(props: DialogProps<T> & { latest: Version<T> }): ReactNode {
-  const { removal, onClose } = props;
+  const { removal } = props;
+  const close = use(Close);
   const editor = useEditor(props.latest, props);
   const { path } = editor.base;
   return (
@@ -42,8 +43,7 @@ function InDialog<T extends object>(props: DialogProps<T> & { latest: Version<T>
       draft={editor}
       save={editor.save}
       verb={path ? undefined : props.verb}
-      aside={path && removal && <RemoveButton path={path} confirm={removal} onDone={onClose} />}
-      onClose={onClose}
+      aside={path && removal && <RemoveButton path={path} confirm={removal} onDone={close} />}
     >
       {props.children(editor)}
     </DialogForm>
@@ -56,7 +56,7 @@ const unsaved = new Map<string | undefined, Unsaved<unknown>>();
 export const hasUnsavedPages = (): boolean => unsaved.size > 0;
 
 export function EditorPage<T extends object>(props: Props<T>): ReactNode {
-  const query = useVersion<T>(props.id ? `${props.path}/${props.id}` : props.path, props);
+  const query = useVersion<T>(props.id ? `${props.path}/${props.id}` : props.path);
   return <Loaded query={query}>{(latest) => <OnPage {...props} latest={latest} />}</Loaded>;
 }
 

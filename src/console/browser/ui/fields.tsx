@@ -2,7 +2,7 @@ import { Search } from "lucide-react";
 import { type ComponentProps, type ReactNode, useId, useState } from "react";
 import { printJson } from "../../../text/json.ts";
 import { messageOf } from "../data/api.ts";
-import { LINES, type Notation } from "./notations.ts";
+import { LINES, type Notation, OPTIONAL } from "./notations.ts";
 
 interface Labelled {
   label: string;
@@ -19,7 +19,7 @@ export function Field({ label, hint, error, children }: Labelled & { children: (
       <label htmlFor={id}>{label}</label>
       {children({ id, "aria-describedby": `${id}-note`, "aria-invalid": Boolean(error) })}
       {(error || hint) && (
-        <small id={`${id}-note`} role={error && "alert"}>
+        <small id={`${id}-note`} role={error && "alert"} className={error && "fault"}>
           {error || hint}
         </small>
       )}
@@ -114,6 +114,20 @@ export const LinesField = (props: TextProps<string[]>): ReactNode => (
   <ParsedField as={LINES} rows={3} hint="One on each line." {...props} />
 );
 
+/** Emptying it clears the value. */
+export const OptionalField = (props: TextProps<string | null>): ReactNode => <ParsedField as={OPTIONAL} {...props} />;
+
+export const IdField = ({
+  isNew,
+  ...props
+}: Omit<TextProps<string | null>, "label"> & { isNew: boolean }): ReactNode => (
+  <OptionalField label="Id" code placeholder="Made from the name" disabled={!isNew} {...props} />
+);
+
+export const TimeZoneField = (props: Omit<TextProps<string | null>, "label">): ReactNode => (
+  <OptionalField label="Time zone" suggestions={Intl.supportedValuesOf("timeZone")} {...props} />
+);
+
 export const filled = (lines: string[] = []): string[] => lines.map((line) => line.trim()).filter(Boolean);
 
 export type Option<T extends string = string> = readonly [value: T, label: string];
@@ -125,18 +139,29 @@ interface SelectProps<T extends string> {
   options: readonly Option<NoInfer<T>>[];
   disabled?: boolean;
   name?: string;
+  required?: boolean;
+  /** Names a first option that clears the value. */
+  none?: string;
 }
 
 /** A value that is not among the options is still shown, so that saving never changes it unseen. */
-export function Select<T extends string>({ label, value, onChange, options, ...rest }: SelectProps<T>): ReactNode {
+export function Select<T extends string>({
+  label,
+  value,
+  onChange,
+  options,
+  none,
+  ...rest
+}: SelectProps<T>): ReactNode {
   const all = value && !options.some(([known]) => known === value) ? [...options, [value, value] as const] : options;
   return (
     <select
       {...rest}
       aria-label={label}
       value={value ?? ""}
-      onChange={(event) => onChange(event.currentTarget.value as T)}
+      onChange={(event) => onChange((event.currentTarget.value || (none ? null : "")) as T)}
     >
+      {none && <option value="">{none}</option>}
       {all.map(([option, text]) => (
         <option key={option} value={option}>
           {text}
@@ -154,11 +179,14 @@ export function SelectField<T extends string>({ hint, error, ...select }: Select
   );
 }
 
-export function Check(props: Labelled & { value: boolean | undefined; onChange: (value: boolean) => void }): ReactNode {
+export function Check(
+  props: Labelled & { name?: string; value: boolean | undefined; onChange: (value: boolean) => void },
+): ReactNode {
   return (
     <label className="check">
       <input
         type="checkbox"
+        name={props.name}
         checked={props.value ?? false}
         onChange={(event) => props.onChange(event.currentTarget.checked)}
       />

@@ -1,4 +1,4 @@
-import { type ComponentProps, type ReactNode, type RefObject, useEffect, useRef, useState } from "react";
+import { type ComponentProps, type ReactNode, use, useEffect, useRef, useState } from "react";
 import type { Path } from "react-hook-form";
 import { printJson } from "../../../text/json.ts";
 import { useAction } from "../data/action.ts";
@@ -6,7 +6,7 @@ import { messageOf, Refusal, write } from "../data/api.ts";
 import type { Draft } from "../data/draft.ts";
 import type { Editor } from "../data/editor.ts";
 import { Button } from "./button.tsx";
-import { Dialog } from "./dialog.tsx";
+import { Close, confirmed, Dialog, effectsOf } from "./dialog.tsx";
 import { Notice } from "./states.tsx";
 
 interface Props<T extends object> {
@@ -20,23 +20,29 @@ interface Props<T extends object> {
 const controlOf = (form: HTMLFormElement | null, path: string): HTMLInputElement | undefined =>
   [...(form?.querySelectorAll<HTMLInputElement>("[name]") ?? [])].find(({ name }) => `${path}.`.startsWith(`${name}.`));
 
+const labelOf = (form: HTMLFormElement | null, path: string): string =>
+  controlOf(form, path)?.labels?.[0]?.textContent ?? path.replaceAll(".", " › ");
+
 interface Submission {
   form: ComponentProps<"form">;
   /** What went wrong, where no field can show it. */
   trouble: ReactNode;
+  warnings: ReactNode;
+  element: HTMLFormElement | null;
   busy: boolean;
   abort: () => void;
 }
 
 function useSubmit<T extends object>({ save, draft }: Props<T>, onDone?: () => void): Submission {
-  const ref = useRef<HTMLFormElement>(null);
+  const [element, ref] = useState<HTMLFormElement | null>(null);
+  const editor = draft && "clashes" in draft ? draft : undefined;
   const saving = useRef<AbortController>(undefined);
   const [error, setError] = useState<string>();
 
   const { busy, run } = useAction((failure) => {
     if (saving.current?.signal.aborted) return;
     const faults = Object.entries(failure instanceof Refusal ? failure.fields : {}).map(([path, message]) => ({
-      control: controlOf(ref.current, path),
+      control: controlOf(element, path),
       message: String(message),
     }));
     for (const { control, message } of faults.toReversed()) {
@@ -57,6 +63,7 @@ function useSubmit<T extends object>({ save, draft }: Props<T>, onDone?: () => v
   }
 
   return {
+    element,
     busy,
     abort() {
       saving.current?.abort();
@@ -71,9 +78,14 @@ function useSubmit<T extends object>({ save, draft }: Props<T>, onDone?: () => v
         run(submit);
       },
     },
+    warnings: editor?.warnings.map((text) => (
+      <Notice key={text} tone="warn">
+        {text.replace(/^[\w.]+(?=: )/, (path) => labelOf(element, path))}
+      </Notice>
+    )),
     trouble: (
       <>
-        {draft && "clashes" in draft && <Conflict editor={draft} form={ref} />}
+        {editor && <Conflict {...editor} form={element} />}
         {error && <Notice tone="bad">{error}</Notice>}
       </>
     ),
@@ -86,8 +98,11 @@ function inWords(value: unknown): string {
   return parts.map((part) => (typeof part === "string" ? part : printJson(part))).join(", ") || "Nothing";
 }
 
-function Conflict<T extends object>(props: { editor: Editor<T>; form: RefObject<HTMLFormElement | null> }): ReactNode {
-  const { clashes, takeTheirs } = props.editor;
+function Conflict({
+  clashes,
+  takeTheirs,
+  form,
+}: Pick<Editor<object>, "clashes" | "takeTheirs"> & { form: HTMLFormElement | null }): ReactNode {
   if (clashes.length === 0) return null;
   return (
     <Notice tone="bad">
@@ -96,7 +111,7 @@ function Conflict<T extends object>(props: { editor: Editor<T>; form: RefObject<
         {clashes.map(({ path, mine, theirs }) => (
           <dl key={path} className="facts">
             <dt>Field</dt>
-            <dd>{controlOf(props.form.current, path)?.labels?.[0]?.textContent ?? path.replaceAll(".", " › ")}</dd>
+            <dd>{labelOf(form, path)}</dd>
             <dt>Theirs</dt>
             <dd dir="auto">{inWords(theirs)}</dd>
             <dt>Yours</dt>
@@ -113,13 +128,14 @@ function Conflict<T extends object>(props: { editor: Editor<T>; form: RefObject<
 
 /** A page that is a form. A bar to save or discard shows while anything has changed. */
 export function PageForm<T extends object>(props: Props<T> & { draft: Draft<T> }): ReactNode {
-  const { form, trouble, busy, abort } = useSubmit(props);
+  const { form, trouble, warnings, busy, abort } = useSubmit(props);
   function discard(): void {
     abort();
     props.draft.discard();
   }
   return (
     <form className="stack loose" {...form}>
+      {warnings}
       {props.children}
       {(props.draft.dirty || busy) && (
         <div className="save-bar">
@@ -139,14 +155,15 @@ export function PageForm<T extends object>(props: Props<T> & { draft: Draft<T> }
 
 interface DialogProps<T extends object> extends Props<T> {
   verb?: string;
-  onClose: () => void;
   /** Another action, at the other end of the footer. */
   aside?: ReactNode;
 }
 
 /** However its dialog is closed, what was typed is discarded and a save that is under way is called off. */
 export function DialogForm<T extends object>(props: DialogProps<T>): ReactNode {
-  const { form, trouble, busy, abort } = useSubmit(props, props.onClose);
+  const close = use(Close);
+  const { form, element, trouble, warnings, busy, abort } = useSubmit(props, close);
+  useEffect(() => element?.querySelector<HTMLElement>(":is(input, textarea, select):enabled")?.focus(), [element]);
   useEffect(() => {
     return () => {
       abort();
@@ -156,10 +173,11 @@ export function DialogForm<T extends object>(props: DialogProps<T>): ReactNode {
   return (
     <form className="stack" {...form}>
       {props.children}
+      {warnings}
       {trouble}
       <footer className="row">
         <span className="grow">{props.aside}</span>
-        <Button onClick={props.onClose}>Cancel</Button>
+        <Button onClick={close}>Cancel</Button>
         <button type="submit" className="button primary" aria-busy={busy}>
           {props.verb ?? "Save"}
         </button>
@@ -169,12 +187,17 @@ export function DialogForm<T extends object>(props: DialogProps<T>): ReactNode {
 }
 
 /** For a form that does something other than edit a record, which is what `EditorDialog` is for. */
-export const FormDialog = <T extends object>({ title, ...form }: DialogProps<T> & { title: string }): ReactNode => (
-  <Dialog title={title} onClose={form.onClose}>
+export const FormDialog = <T extends object>({
+  title,
+  onClose,
+  ...form
+}: DialogProps<T> & { title: string; onClose?: () => void }): ReactNode => (
+  <Dialog title={title} onClose={onClose}>
     <DialogForm {...form} />
   </Dialog>
 );
 
+/** Asks first, and lists what else would go. */
 export function RemoveButton({
   path,
   confirm,
@@ -184,13 +207,14 @@ export function RemoveButton({
   confirm: string;
   onDone?: () => void;
 }): ReactNode {
-  async function remove(): Promise<string> {
+  async function remove(): Promise<string | undefined> {
+    if (!(await confirmed(confirm, "Remove", await effectsOf("DELETE", path)))) return undefined;
     await write("DELETE", path);
     onDone?.();
     return "Removed.";
   }
   return (
-    <Button look="danger" confirm={confirm} action={remove}>
+    <Button look="danger" action={remove}>
       Remove
     </Button>
   );

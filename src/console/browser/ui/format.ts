@@ -1,5 +1,3 @@
-import { parseJson as parseExactly } from "../../../text/json.ts";
-
 const LOCALE = "en";
 
 const wholly = new Intl.NumberFormat(LOCALE);
@@ -23,7 +21,6 @@ const UNITS = [
 ] as const;
 
 const relatively = new Intl.RelativeTimeFormat(LOCALE, { style: "narrow" });
-const exactly = new Intl.DateTimeFormat(LOCALE, { dateStyle: "medium", timeStyle: "medium", hourCycle: "h23" });
 
 export function relativeTime(at: string): string {
   const ms = Date.parse(at) - Date.now();
@@ -31,25 +28,5 @@ export function relativeTime(at: string): string {
   return unit ? relatively.format(Math.round(ms / unit[1]), unit[0]) : "now";
 }
 
-export const exactTime = (at: string): string => exactly.format(new Date(at));
-
-/** An id that a name suggests. */
-export const slug = (name: string): string =>
-  (
-    name
-      .normalize("NFKD")
-      .replace(/\p{M}/gu, "")
-      .toLowerCase()
-      .match(/[a-z0-9]+/g) ?? []
-  )
-    .join("-")
-    .slice(0, 40);
-
-/** Throws an error that names the field. */
-export function parseJson(field: string, text: string): unknown {
-  try {
-    return parseExactly(text);
-  } catch (cause) {
-    throw new Error(`${field} is not valid JSON. ${cause instanceof Error ? cause.message : ""}`, { cause });
-  }
-}
+export const exactTime = (at: string, timeZone?: string): string =>
+  new Date(at).toLocaleString(LOCALE, { dateStyle: "medium", timeStyle: "medium", hourCycle: "h23", timeZone });

@@ -16,15 +16,16 @@ interface Props<T> {
   children?: (rows: T[]) => ReactNode;
   /** For records that have no `id`. */
   keyOf?: (row: T) => string;
-  /** For a list that is loaded whole. */
+  /** These two are for a list that is loaded whole. */
+  sort?: (a: T, b: T) => number;
   search?: { label: string; in: (row: T) => (string | null | undefined)[] };
 }
 
-export function List<T>({ query, empty, columns = [], children, keyOf = idOf, search }: Props<T>): ReactNode {
+export function List<T>({ query, empty, columns = [], children, keyOf = idOf, sort, search }: Props<T>): ReactNode {
   const [count, setCount] = useState(PAGE_SIZE);
   const [sought, setSought] = useState("");
   const all = query.data?.filter((row) => !search || found(sought, ...search.in(row))) ?? [];
-  const rows = all.slice(0, count);
+  const rows = (sort ? all.sort(sort) : all).slice(0, count);
 
   // When a record comes or goes, the others move, and one of their buttons may now be under the pointer.
   const keys = query.data?.map(keyOf).join();

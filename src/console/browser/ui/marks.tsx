@@ -1,6 +1,7 @@
 import { Copy } from "lucide-react";
 import type { ReactNode } from "react";
 import { Button } from "./button.tsx";
+import { Dialog, show } from "./dialog.tsx";
 import { exactTime, relativeTime } from "./format.ts";
 
 /** One colour for each meaning, whichever record the word belongs to. */
@@ -41,8 +42,10 @@ export function Avatar({ name, agent }: { name: string; agent?: boolean }): Reac
 export function Chips({ items, max = Infinity }: { items: string[]; max?: number }): ReactNode {
   return (
     <span className="chips">
-      {items.slice(0, max).map((item) => (
-        <code key={item}>{item}</code>
+      {items.slice(0, max).map((item, index) => (
+        <code key={index} dir="auto">
+          {item}
+        </code>
       ))}
       {items.length > max && <small title={items.slice(max).join(", ")}>+{items.length - max}</small>}
     </span>
@@ -56,5 +59,19 @@ export function Secret({ text }: { text: string }): ReactNode {
       <pre className="grow secret">{text}</pre>
       {isSecureContext && <Button icon={Copy} label="Copy" action={copy} />}
     </div>
+  );
+}
+
+/** For what the server tells only once. */
+export function showSecrets(title: string, secrets: string[], advice: string): void {
+  show(
+    <Dialog title={title}>
+      <div className="stack">
+        {secrets.map((text) => (
+          <Secret key={text} text={text} />
+        ))}
+        <p>{advice}</p>
+      </div>
+    </Dialog>,
   );
 }

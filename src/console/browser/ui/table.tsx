@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { show } from "./dialog.tsx";
 
 export interface Column<T> {
   title: string;
@@ -41,15 +42,16 @@ export function Table<T>(props: { rows: T[]; keyOf: (row: T) => string; columns:
 export const byId = ({ id }: { id: string }): string => id;
 export const idOf = (row: unknown): string => String(row instanceof Object && "id" in row && row.id);
 
-/** A row's first cell. With `href` or `onClick`, the whole row opens it. */
+/** A row's first cell. With `href`, `onClick` or a dialog that it `opens`, the whole row can be pressed. */
 export function RowTitle(props: {
   title: string;
   note?: ReactNode;
   lead?: ReactNode;
   href?: string;
   onClick?: () => void;
+  opens?: ReactNode;
 }): ReactNode {
-  const { note, lead, href, onClick } = props;
+  const { note, lead, href, opens, onClick = opens ? () => show(opens) : undefined } = props;
   const title = <bdi>{props.title}</bdi>;
   return (
     <div className="row">

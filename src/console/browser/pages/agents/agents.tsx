@@ -1,82 +1,55 @@
-import { Bot, Plus, Upload } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { Download, Upload } from "lucide-react";
+import type { ReactNode } from "react";
 import type { Profile } from "../../../../agents/profile.ts";
+import { apiUrl } from "../../data/api.ts";
 import { useAgents } from "../../data/team.ts";
-import { Button } from "../../ui/button.tsx";
+import { Button, NewButton } from "../../ui/button.tsx";
 import { List } from "../../ui/list.tsx";
 import { Avatar, Badge, Chips } from "../../ui/marks.tsx";
 import { Page } from "../../ui/page.tsx";
-import { Empty } from "../../ui/states.tsx";
 import { RowTitle } from "../../ui/table.tsx";
 import { AgentPage } from "./agent.tsx";
+import { isPersonal, useCallerNames } from "./callers.tsx";
 import { ImportAgents, NewAgent } from "./create.tsx";
 
-export function Agents({ id }: { id?: string }): ReactNode {
-  return id ? <AgentPage id={id} /> : <AgentList />;
-}
+export const Agents = ({ id }: { id?: string }): ReactNode => (id ? <AgentPage id={id} /> : <AgentList />);
 
-const isPersonal = ({ id, person }: Profile): boolean => Boolean(person) && id !== "griffin";
-const sharedFirst = (a: Profile, b: Profile): number =>
-  Number(isPersonal(a)) - Number(isPersonal(b)) || a.label.localeCompare(b.label);
+const Title = ({ id, label, domain }: Profile): ReactNode => (
+  <RowTitle title={label} note={domain} href={`#/agents/${id}`} lead={<Avatar agent name={label} />} />
+);
+
+const State = (agent: Profile): ReactNode =>
+  agent.warnings?.length ? <Badge word="warning">needs a look</Badge> : isPersonal(agent) && <Badge word="personal" />;
 
 function AgentList(): ReactNode {
-  const [dialog, setDialog] = useState<"new" | "import">();
-  const agents = useAgents();
-  const close = (): void => setDialog(undefined);
+  const nameOf = useCallerNames();
+  const actions = (
+    <>
+      <Button icon={Download} href={apiUrl("/export")}>
+        Export
+      </Button>
+      <Button icon={Upload} opens={<ImportAgents />}>
+        Import
+      </Button>
+      <NewButton label="New agent" opens={<NewAgent />} />
+    </>
+  );
   return (
-    <Page
-      title="Agents"
-      lead="What each agent can do, and who may ask it to."
-      actions={
-        <>
-          <Button icon={Upload} onClick={() => setDialog("import")}>
-            Import
-          </Button>
-          <Button icon={Plus} look="primary" onClick={() => setDialog("new")}>
-            New agent
-          </Button>
-        </>
-      }
-    >
+    <Page title="Agents" lead="What each agent can do, and who may ask it to." actions={actions}>
       <List
-        query={{ ...agents, data: agents.data?.toSorted(sharedFirst) }}
+        query={useAgents()}
+        sort={(a, b) => Number(isPersonal(a)) - Number(isPersonal(b)) || a.label.localeCompare(b.label)}
         search={{ label: "Find an agent", in: ({ id, label, domain }) => [id, label, domain] }}
-        empty={
-          <Empty icon={Bot} title="No agent matches">
-            Try part of its name, id or domain.
-          </Empty>
-        }
         columns={[
-          {
-            title: "Agent",
-            cell: ({ id, label, domain }) => (
-              <RowTitle
-                title={label}
-                note={domain || id}
-                href={`#/agents/${id}`}
-                lead={<Avatar agent name={label} />}
-              />
-            ),
-          },
+          { title: "Agent", cell: Title },
           {
             title: "Callers",
-            cell: ({ callers }) => <Chips items={[...new Set(["owner", ...Object.keys(callers)])]} max={3} />,
+            cell: ({ callers }) => <Chips items={Object.keys({ owner: {}, ...callers }).map(nameOf)} max={3} />,
           },
           { title: "Model", look: "narrow", cell: ({ model }) => model ?? <span className="muted">Default</span> },
-          {
-            title: "",
-            look: "end",
-            cell: (agent) =>
-              agent.warnings?.length ? (
-                <Badge word="warning">needs a look</Badge>
-              ) : (
-                isPersonal(agent) && <Badge word="personal" />
-              ),
-          },
+          { title: "", look: "end", cell: State },
         ]}
       />
-      {dialog === "new" && <NewAgent onClose={close} />}
-      {dialog === "import" && <ImportAgents onClose={close} />}
     </Page>
   );
 }

@@ -1,99 +1,67 @@
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
+import type { Profile } from "../../../../agents/profile.ts";
+import { useDraft } from "../../data/draft.ts";
 import { useAll } from "../../data/query.ts";
 import { optionsOf, useAgents, useDepartments, usePeople } from "../../data/team.ts";
-import { Button } from "../../ui/button.tsx";
-import { Dialog } from "../../ui/dialog.tsx";
-import { filled, LinesField, type Option, SelectField } from "../../ui/fields.tsx";
+import { Check, LinesField, type Option, SelectField } from "../../ui/fields.tsx";
+import { FormDialog } from "../../ui/form.tsx";
 import type { Column } from "./grid-group.tsx";
+
+export const isPersonal = ({ id, person }: Profile): boolean => Boolean(person) && id !== "griffin";
 
 export const labelled = (kind: string, options: Option[]): Option[] =>
   options.map(([value, name]) => [value, `${kind}: ${name}`]);
 
-/** Everyone that a row can name. */
+/** Anyone who could ask an agent. */
 export function useCallers(): Option[] {
   const peers = useAll<{ user: string }>("/peers", "peers").data ?? [];
-  const shared = useAgents().data?.filter(({ id, person }) => !person || id === "griffin");
   return [
+    ["owner", "Owners"],
     ["team", "Any member"],
     ["scheduler", "Scheduled jobs"],
     ["ops", "Alert triage"],
     ...labelled("Department", optionsOf(useDepartments().data, "department:")),
-    ...labelled("Person", optionsOf(usePeople().data, "team:")),
-    ...labelled("Agent", optionsOf(shared)),
+    ...optionsOf(usePeople().data, "team:"),
+    ...labelled("Agent", optionsOf(useAgents().data?.filter((agent) => !isPersonal(agent)))),
     ...peers.map(({ user }): Option => [`peer:${user}`, `Peer: ${user}`]),
   ];
 }
 
-export function AddCaller({
-  taken,
-  add,
-  onClose,
-}: {
-  taken: string[];
-  add: (caller: string) => void;
-  onClose: () => void;
-}): ReactNode {
-  const options = useCallers().filter(([name]) => !taken.includes(name));
-  const [chosen = options[0]?.[0], choose] = useState<string>();
-  function done(): void {
-    if (chosen) add(chosen);
-    onClose();
-  }
+export function useCallerNames(): (caller: string) => string {
+  const names = new Map(useCallers());
+  return (caller) => names.get(caller) ?? caller;
+}
+
+export function AddCaller({ taken, add }: { taken: string[]; add: (caller: string) => void }): ReactNode {
+  const options = useCallers().filter(([name]) => name !== "owner" && !taken.includes(name));
+  const draft = useDraft({ caller: options[0]?.[0] ?? "" });
   return (
-    <Dialog title="Add a caller" onClose={onClose}>
+    <FormDialog title="Add a caller" verb="Add" save={async () => add(draft.value.caller)}>
       <SelectField
         label="Caller"
         hint="They may then talk to the agent, with no tools until you tick some. A person's row wins over their department's, and that over the team's."
+        required
         options={options}
-        value={chosen}
-        onChange={choose}
+        {...draft.bind("caller")}
       />
-      <footer className="row end">
-        <Button look="primary" onClick={done}>
-          Add
-        </Button>
-      </footer>
-    </Dialog>
+    </FormDialog>
   );
 }
 
-export function EditPatterns({
-  column,
-  remove,
-  onClose,
-}: {
-  column: Column;
-  remove?: () => void;
-  onClose: () => void;
-}): ReactNode {
-  const [lines, setLines] = useState([column.allowed].flat());
-  const closing = (change: () => void) => (): void => {
-    change();
-    onClose();
-  };
-  const patterns = filled(lines);
+export function EditPatterns({ column: { name, allowed, set, drop } }: { column: Column }): ReactNode {
+  const { value, bind } = useDraft({ lines: [allowed].flat(), dropped: false });
+  const apply = async (): Promise<void> =>
+    value.dropped ? drop?.() : set(value.lines.join() === "*" ? "*" : value.lines);
   return (
-    <Dialog title={`Tools of ${column.name}`} onClose={onClose}>
+    <FormDialog title={`Tools of ${name}`} verb="Apply" save={apply}>
       <LinesField
         label="Names, globs and effects"
         hint="One on each line, such as gitlab_get_*. A lone * is every tool."
         code
         rows={10}
-        value={lines}
-        onChange={setLines}
+        {...bind("lines")}
       />
-      <footer className="row">
-        <span className="grow">
-          {remove && (
-            <Button look="danger" onClick={closing(remove)}>
-              Remove this caller
-            </Button>
-          )}
-        </span>
-        <Button look="primary" onClick={closing(() => column.set(patterns.join() === "*" ? "*" : patterns))}>
-          Apply
-        </Button>
-      </footer>
-    </Dialog>
+      {drop && <Check label="Remove this caller" {...bind("dropped")} />}
+    </FormDialog>
   );
 }

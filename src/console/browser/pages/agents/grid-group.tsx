@@ -10,10 +10,13 @@ const MAX_OPEN_AT_FIRST = 20;
 
 /** The agent's own tools, or one caller's row. */
 export interface Column {
+  id: string;
   name: string;
   allowed: Allowed;
   cover: (tool: Matchable) => string | undefined;
   set: (allowed: Allowed) => void;
+  /** Removes the row. */
+  drop?: () => void;
   add: (patterns: string[]) => void;
   remove: (tools: Matchable[]) => Promise<void>;
 }
@@ -69,7 +72,7 @@ export function Group({ connection, tools, agent, columns, searching }: Props): 
       const onChange = (): void => (on ? void column.remove(some) : column.add(patterns));
       return (
         <Tick
-          key={column.name}
+          key={column.id}
           label={`${label} for ${column.name}`}
           on={on}
           partly={count > 0 && !on}
@@ -117,7 +120,7 @@ export function Group({ connection, tools, agent, columns, searching }: Props): 
               const onChange = (on: boolean): void => (on ? column.add([tool.name]) : void column.remove([tool]));
               return (
                 <Tick
-                  key={column.name}
+                  key={column.id}
                   label={`${tool.name} for ${column.name}`}
                   on={cover !== undefined}
                   by={cover === tool.name ? undefined : cover}

@@ -1,54 +1,80 @@
 import { Pencil, Plus } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import type { Profile } from "../../../../agents/profile.ts";
 import type { ToolRecord } from "../../../../api/records.ts";
 import type { Matchable } from "../../../../authority/matching.ts";
+import type { Draft } from "../../data/draft.ts";
 import { Button } from "../../ui/button.tsx";
-import { confirmed } from "../../ui/dialog.tsx";
+import { confirmed, show } from "../../ui/dialog.tsx";
 import { found, SearchBox } from "../../ui/fields.tsx";
 import { Panel } from "../../ui/page.tsx";
-import { AddCaller, EditPatterns } from "./callers.tsx";
+import { AddCaller, EditPatterns, useCallerNames } from "./callers.tsx";
 import { type Column, Group, Tick } from "./grid-group.tsx";
 import { type Allowed, adding, coverOf, removing } from "./patterns.ts";
 
 const MAX_COLUMNS = 12;
 
-interface Props {
-  tools: ToolRecord[];
-  own: Allowed;
-  rows: (readonly [caller: string, allowed: Allowed])[];
-  setOwn: (allowed: Allowed) => void;
-  setRow: (caller: string, allowed: Allowed | null) => void;
-}
+const maySpellOut = (patterns: string): Promise<boolean> =>
+  confirmed(
+    `${patterns} will be replaced by the names of the tools that it covers today. Tools that come later will not be included.`,
+    "Replace",
+  );
 
 /** Tools down the side, and across the top the agent itself and then each of its callers. */
-export function Grid({ tools, own, rows, setOwn, setRow }: Props): ReactNode {
+export function Grid({
+  tools,
+  value,
+  set,
+}: { tools: ToolRecord[] } & Pick<Draft<Profile>, "value" | "set">): ReactNode {
   const [search, setSearch] = useState("");
   const [callerSearch, setCallerSearch] = useState("");
-  const [addingCaller, setAddingCaller] = useState(false);
-  const [edited, setEdited] = useState<string>();
   const [replaced] = useState(new Map<string, Allowed>());
+  const nameOf = useCallerNames();
   const all = tools.map((tool) => ({ ...tool, connected: !tool.builtIn }));
 
-  function toColumn(name: string, allowed: Allowed, set: (allowed: Allowed) => void): Column {
+  function toColumn(column: Omit<Column, "cover" | "add" | "remove">): Column {
     async function remove(removed: Matchable[]): Promise<void> {
-      const { allowed: left, spelledOut } = removing(allowed, removed, all);
-      const question = `${spelledOut.join(" and ")} will be replaced by the other tools that it covers today. Tools that come later will not be included.`;
-      if (spelledOut.length === 0 || (await confirmed(question, "Replace"))) set(left);
+      const { allowed, spelledOut } = removing(column.allowed, removed, all);
+      if (spelledOut.length === 0 || (await maySpellOut(spelledOut.join(" and ")))) column.set(allowed);
     }
-    return { name, allowed, set, remove, cover: coverOf(allowed), add: (patterns) => set(adding(allowed, patterns)) };
+    return {
+      ...column,
+      remove,
+      cover: coverOf(column.allowed),
+      add: (more) => column.set(adding(column.allowed, more)),
+    };
   }
 
-  const agent = toColumn("this agent", own, setOwn);
+  const agent = toColumn({
+    id: "",
+    name: "This agent",
+    allowed: value.allTools ? "*" : value.tools,
+    set: (allowed) => set(allowed === "*" ? { allTools: true } : { allTools: false, tools: allowed }),
+  });
+  const rows = Object.entries(value.callers).filter(([id]) => id !== "owner");
+  const setRow = (id: string, allowed: Allowed): void =>
+    set({ callers: { ...value.callers, [id]: { tools: allowed } } });
+  const dropRow = (id: string): void =>
+    set({ callers: Object.fromEntries(Object.entries(value.callers).filter(([other]) => other !== id)) });
+  const callers = rows
+    .filter(([id]) => found(callerSearch, nameOf(id)))
+    .slice(-MAX_COLUMNS)
+    .map(([id, row]) =>
+      toColumn({ id, name: nameOf(id), allowed: row.tools, set: (next) => setRow(id, next), drop: () => dropRow(id) }),
+    );
+  const columns = [agent, ...callers];
 
-  /** Unticking brings back the list that the tick replaced, globs and all. */
-  function setEvery({ name, allowed, set }: Column, on: boolean): void {
-    if (on) replaced.set(name, allowed);
-    set(on ? "*" : (replaced.get(name) ?? all.filter(agent.cover).map((tool) => tool.name)));
+  /** Unticking brings back the list that the tick replaced, globs and all, if there was one. */
+  async function toggleEvery(column: Column): Promise<void> {
+    const before = replaced.get(column.id);
+    if (column.allowed !== "*") {
+      replaced.set(column.id, column.allowed);
+      column.set("*");
+    } else if (before || (await maySpellOut("“Every tool”"))) {
+      column.set(before ?? all.filter(agent.cover).map(({ name }) => name));
+    }
   }
 
-  const shownRows = rows.filter(([name]) => found(callerSearch, name)).slice(-MAX_COLUMNS);
-  const columns = [agent, ...shownRows.map(([name, allowed]) => toColumn(name, allowed, (next) => setRow(name, next)))];
-  const editing = columns.find(({ name }) => name === edited);
   const groups = Map.groupBy(
     all.filter(({ name }) => found(search, name)),
     ({ name, builtIn }) => (builtIn ? "" : name.slice(0, name.indexOf("_"))),
@@ -62,10 +88,10 @@ export function Grid({ tools, own, rows, setOwn, setRow }: Props): ReactNode {
       <div className="row wrap">
         <SearchBox label="Find a tool" value={search} onChange={setSearch} />
         {rows.length > MAX_COLUMNS && (
-          <SearchBox label={`Find among ${rows.length} callers`} value={callerSearch} onChange={setCallerSearch} />
+          <SearchBox label="Find a caller" value={callerSearch} onChange={setCallerSearch} />
         )}
         <span className="grow" />
-        <Button icon={Plus} onClick={() => setAddingCaller(true)}>
+        <Button icon={Plus} opens={<AddCaller taken={Object.keys(value.callers)} add={(id) => setRow(id, [])} />}>
           Add a caller
         </Button>
       </div>
@@ -74,10 +100,16 @@ export function Grid({ tools, own, rows, setOwn, setRow }: Props): ReactNode {
           <thead>
             <tr>
               <th scope="col">Tool</th>
-              {columns.map(({ name }) => (
-                <th key={name} scope="col">
-                  <button type="button" className="link" aria-label={`Edit ${name}`} onClick={() => setEdited(name)}>
-                    {name === agent.name ? "This agent" : name}
+              {columns.map((column) => (
+                <th key={column.id} scope="col">
+                  <button
+                    type="button"
+                    className="link"
+                    title={column.name}
+                    aria-label={`Edit ${column.name}`}
+                    onClick={() => show(<EditPatterns column={column} />)}
+                  >
+                    <bdi className="clipped">{column.name}</bdi>
                     <Pencil />
                   </button>
                 </th>
@@ -91,45 +123,21 @@ export function Grid({ tools, own, rows, setOwn, setRow }: Props): ReactNode {
               </th>
               {columns.map((column) => (
                 <Tick
-                  key={column.name}
+                  key={column.id}
                   label={`Every tool for ${column.name}`}
                   on={column.allowed === "*"}
-                  onChange={(on) => setEvery(column, on)}
+                  onChange={() => void toggleEvery(column)}
                 />
               ))}
             </tr>
           </tbody>
           {[...groups].map(([connection, members]) => (
-            <Group
-              key={connection}
-              connection={connection}
-              tools={members}
-              agent={agent}
-              columns={columns}
-              searching={search !== ""}
-            />
+            <Group key={connection} {...{ connection, agent, columns }} tools={members} searching={search !== ""} />
           ))}
         </table>
         {groups.size === 0 && <p className="muted">No tool has that in its name.</p>}
       </div>
-      <small>
-        A grey tick comes from a pattern, such as gitlab_* or gitlab:read. A column's name opens its list as it is
-        written.
-      </small>
-      {addingCaller && (
-        <AddCaller
-          taken={rows.map(([name]) => name)}
-          add={(name) => setRow(name, [])}
-          onClose={() => setAddingCaller(false)}
-        />
-      )}
-      {editing && (
-        <EditPatterns
-          column={editing}
-          remove={editing === agent ? undefined : () => setRow(editing.name, null)}
-          onClose={() => setEdited(undefined)}
-        />
-      )}
+      <small>A grey tick comes from a pattern, such as gitlab_* or gitlab:read. A column's name opens its list.</small>
     </Panel>
   );
 }

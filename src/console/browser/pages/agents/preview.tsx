@@ -3,7 +3,7 @@ import type { Profile } from "../../../../agents/profile.ts";
 import type { Explanation } from "../../../../policy/explain.ts";
 import { request } from "../../data/api.ts";
 import { useLoad } from "../../data/query.ts";
-import { type Option, Select } from "../../ui/fields.tsx";
+import { Select } from "../../ui/fields.tsx";
 import { Badge, Chips } from "../../ui/marks.tsx";
 import { Panel } from "../../ui/page.tsx";
 import { Loaded, Notice } from "../../ui/states.tsx";
@@ -13,20 +13,18 @@ export const VERDICTS = { allow: "Runs at once", hold: "Waits for approval", ref
 
 type Judged = Explanation & { name: string };
 
-/** Anyone who could ask: every caller that a row can name, and the owners, who need none. */
-export const useAskers = (): Option[] => [["owner", "An owner"], ...useCallers()];
-
 export function Preview({ agent, unsaved }: { agent: Profile; unsaved: boolean }): ReactNode {
   const [caller, setCaller] = useState(Object.keys(agent.callers).find((name) => name !== "owner") ?? "owner");
-  const situation = { agent: agent.id, caller };
-  const query = useLoad(`preview ${agent.id} ${caller}`, () =>
-    request<{ tools: Judged[] }>("POST", "/explain/tools", situation),
+  const query = useLoad(
+    `preview ${agent.id} ${caller}`,
+    () => request<{ tools: Judged[] }>("POST", "/explain/tools", { agent: agent.id, caller }),
+    false,
   );
   return (
     <Panel
       title="What a caller really gets"
       lead="The gate's own verdicts, with rows, grants, policies and effects all counted."
-      actions={<Select label="Preview as" value={caller} onChange={setCaller} options={useAskers()} />}
+      actions={<Select label="Preview as" value={caller} onChange={setCaller} options={useCallers()} />}
     >
       {unsaved && <Notice tone="info">This shows the agent as it is saved, without your changes.</Notice>}
       <Loaded query={query}>{({ tools }) => <Verdicts tools={tools} />}</Loaded>

@@ -8,6 +8,7 @@ import { Markdown } from "../../ui/markdown.tsx";
 import { Avatar } from "../../ui/marks.tsx";
 import { useTitle } from "../../ui/page.tsx";
 import { Empty, Loaded } from "../../ui/states.tsx";
+import { Setup } from "../setup.tsx";
 import { Composer } from "./composer.tsx";
 import { useConversation } from "./conversation.ts";
 import { Message } from "./message.tsx";
@@ -43,6 +44,7 @@ export function Chat(): ReactNode {
       </header>
       <div className="scroller" ref={scroller}>
         <div className="messages" role="log">
+          <Setup />
           {earlier && (
             <div className="more">
               <Button action={loadEarlier}>Show earlier messages</Button>

@@ -1,20 +1,22 @@
 import { Pencil, Wrench } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import type { ConnectionRecord } from "../../../../connections/schemas.ts";
 import { write } from "../../data/api.ts";
-import { useDraft } from "../../data/draft.ts";
-import { useGet } from "../../data/query.ts";
+import { type Editor, useVersion } from "../../data/editor.ts";
 import { go } from "../../data/route.ts";
+import { useNames } from "../../data/team.ts";
 import { Button } from "../../ui/button.tsx";
-import { found, SearchBox, Select } from "../../ui/fields.tsx";
-import { PageForm, RemoveButton } from "../../ui/form.tsx";
+import { EditorPage } from "../../ui/editor.tsx";
+import { Select } from "../../ui/fields.tsx";
+import { RemoveButton } from "../../ui/form.tsx";
+import { exactTime } from "../../ui/format.ts";
 import { List } from "../../ui/list.tsx";
-import { Badge, Dot } from "../../ui/marks.tsx";
+import { Badge } from "../../ui/marks.tsx";
 import { Page } from "../../ui/page.tsx";
-import { Empty, Loaded, Notice } from "../../ui/states.tsx";
+import { Empty, Notice } from "../../ui/states.tsx";
 import { RowTitle } from "../../ui/table.tsx";
 import { WhoIsConnected } from "../me/logins.tsx";
-import { ConnectionForm } from "./form.tsx";
+import { ConnectionEditor } from "./form.tsx";
 
 export const EFFECTS = ["read", "write", "irreversible"] as const;
 
@@ -23,97 +25,67 @@ export function addressOf({ url, command, args = [], openapi, baseUrl }: Connect
   return url ?? (command ? [command, ...args].join(" ") : (baseUrl ?? documentUrl));
 }
 
+async function test(path: string): Promise<string> {
+  const { status } = await write<ConnectionRecord>("POST", `${path}/test`);
+  if (!status.reachable) throw new Error("It does not answer.");
+  return "It answers.";
+}
+
 export function ConnectionPage({ id }: { id: string }): ReactNode {
-  const query = useGet<ConnectionRecord>(`/connections/${id}`);
-  const [editing, setEditing] = useState(false);
+  const path = `/connections/${id}`;
+  const connection = useVersion<ConnectionRecord>(path).data?.record;
+  const actions = connection && (
+    <>
+      <RemoveButton path={path} confirm="Every agent loses its tools." onDone={() => go("/connections")} />
+      <Button action={() => test(path)}>Test</Button>
+      <Button icon={Pencil} opens={<ConnectionEditor id={id} />}>
+        Edit
+      </Button>
+    </>
+  );
+  const back = { href: "#/connections", label: "Connections" };
   return (
-    <Page
-      title={id}
-      lead={query.data && <code>{addressOf(query.data)}</code>}
-      back={{ href: "#/connections", label: "Connections" }}
-      actions={
-        query.data && (
-          <>
-            <RemoveButton
-              path={`/connections/${id}`}
-              confirm={`Every agent loses the tools of ${id}.`}
-              onDone={() => go("/connections")}
-            />
-            <Button icon={Pencil} onClick={() => setEditing(true)}>
-              Edit
-            </Button>
-          </>
-        )
-      }
-    >
-      {query.data?.takesLogin && <WhoIsConnected id={id} />}
-      <Loaded query={query}>{(connection) => <ToolEffects connection={connection} />}</Loaded>
-      {editing && <ConnectionForm connection={query.data} onClose={() => setEditing(false)} />}
+    <Page title={id} lead={connection && <code>{addressOf(connection)}</code>} back={back} actions={actions}>
+      {connection && <Status {...connection.status} />}
+      {connection?.takesLogin && <WhoIsConnected id={id} />}
+      <EditorPage path="/connections" id={id}>
+        {ToolEffects}
+      </EditorPage>
     </Page>
   );
 }
 
-function Status({ status: { reachable, lastError, mustSignIn } }: ConnectionRecord): ReactNode {
+function Status({ reachable, lastError, mustSignIn }: ConnectionRecord["status"]): ReactNode {
+  const nameOf = useNames();
+  return (
+    <Notice tone={reachable ? (mustSignIn.length > 0 ? "warn" : "info") : "bad"}>
+      {reachable ? "It answered when it was last used or tested." : "It is down."}
+      {lastError && ` Last error, ${exactTime(lastError.at)}: ${lastError.text}`}
+      {mustSignIn.length > 0 && <p>Must sign in again: {mustSignIn.map(nameOf).join(", ")}.</p>}
+    </Notice>
+  );
+}
+
+function ToolEffects({ value: { tools, effects }, changes, set }: Editor<ConnectionRecord>): ReactNode {
+  // Accepting classes the tools that are listed now, and none that the server adds later.
+  const labels = tools.flatMap(({ name, ifTrusted }) => (ifTrusted ? [[name, ifTrusted]] : []));
+  const classAs = (classes: string[][]): void => set({ effects: { ...effects, ...Object.fromEntries(classes) } });
   return (
     <>
-      {lastError && (
-        <Notice tone={reachable ? "info" : "bad"}>
-          {reachable ? "It answers." : "It is down."} Last error, {new Date(lastError.at).toLocaleString()}:{" "}
-          {lastError.text}
-        </Notice>
-      )}
-      {mustSignIn.length > 0 && <Notice tone="warn">Must sign in again: {mustSignIn.join(", ")}.</Notice>}
-    </>
-  );
-}
-
-/** Accepting classes the tools that are listed now, and none that the server adds later. */
-function Labels({ connection }: { connection: ConnectionRecord }): ReactNode {
-  const labelled = connection.tools.flatMap(({ name, ifTrusted }) => (ifTrusted ? [[name, ifTrusted]] : []));
-  if (labelled.length === 0) return null;
-  const effects = { ...connection.effects, ...Object.fromEntries(labelled) };
-  return (
-    <div className="row wrap">
-      <span className="muted">
-        Its server labels {labelled.length} of these tools as safer. Deputy cannot check that.
-      </span>
-      <Button action={() => write("POST", "/connections", { ...connection, effects }).then(() => "Accepted.")}>
-        Accept the labels
-      </Button>
-    </div>
-  );
-}
-
-function ToolEffects({ connection }: { connection: ConnectionRecord }): ReactNode {
-  const [search, setSearch] = useState("");
-  const draft = useDraft(Object.fromEntries(connection.tools.map(({ name, effect }) => [name, effect])));
-  const tools = {
-    data: connection.tools.filter(({ name, description }) => found(search, name, description)),
-  };
-  const save = (): Promise<string> =>
-    write("POST", "/connections", { ...connection, effects: { ...connection.effects, ...draft.changes } }).then(
-      () => (draft.form.reset(draft.value), "Saved."),
-    );
-  return (
-    <PageForm draft={draft} save={save}>
-      <Status {...connection} />
-      <Labels connection={connection} />
-      {connection.warnings.length > 0 && <Notice tone="warn">{connection.warnings.join(" ")}</Notice>}
       <div className="row wrap">
-        <SearchBox label="Find a tool" value={search} onChange={setSearch} />
-        <span className="muted">
+        <span className="muted grow">
           <Badge word="irreversible" /> tools wait for an approval, and never run unattended.
+          {labels.length > 0 && ` Its server labels ${labels.length} of these as safer. Deputy cannot check that.`}
         </span>
+        {labels.length > 0 && <Button onClick={() => classAs(labels)}>Accept the labels</Button>}
       </div>
       <List
-        query={tools}
-        empty={<Empty icon={Wrench} title="No tools to show" />}
+        query={{ data: tools }}
         keyOf={({ name }) => name}
+        search={{ label: "Find a tool", in: ({ name, description }) => [name, description] }}
+        empty={<Empty icon={Wrench} title="It has no tools" />}
         columns={[
-          {
-            title: "Tool",
-            cell: ({ name, description }) => <RowTitle title={name} note={description.slice(0, 240)} />,
-          },
+          { title: "Tool", cell: (tool) => <RowTitle title={tool.name} note={tool.description.slice(0, 240)} /> },
           {
             title: "",
             look: "end",
@@ -123,18 +95,17 @@ function ToolEffects({ connection }: { connection: ConnectionRecord }): ReactNod
             title: "Effect",
             look: "narrow",
             cell: ({ name, effect }) => (
-              <span className="row effect">
-                <Dot status={draft.value[name] ?? effect} />
-                <Select
-                  label={`Effect of ${name}`}
-                  options={EFFECTS.map((word) => [word, word])}
-                  {...draft.bind(name)}
-                />
-              </span>
+              <Select
+                label={`Effect of ${name}`}
+                name={`effects.${name}`}
+                options={EFFECTS.map((word) => [word, word])}
+                value={changes.effects?.[name] ?? effect}
+                onChange={(next) => classAs([[name, next]])}
+              />
             ),
           },
         ]}
       />
-    </PageForm>
+    </>
   );
 }

@@ -1,100 +1,68 @@
-import { Plus, Waypoints } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { Waypoints } from "lucide-react";
+import type { ReactNode } from "react";
 import { write } from "../../data/api.ts";
 import { useDraft } from "../../data/draft.ts";
 import { usePaged } from "../../data/query.ts";
 import { useAgents } from "../../data/team.ts";
-import { Button } from "../../ui/button.tsx";
-import { Dialog } from "../../ui/dialog.tsx";
+import { Button, NewButton } from "../../ui/button.tsx";
 import { TextField } from "../../ui/fields.tsx";
 import { FormDialog, RemoveButton } from "../../ui/form.tsx";
 import { List } from "../../ui/list.tsx";
-import { Avatar, Chips, Secret, Time } from "../../ui/marks.tsx";
+import { Avatar, Chips, showSecrets, Time } from "../../ui/marks.tsx";
 import { Page } from "../../ui/page.tsx";
-import { Empty, Notice } from "../../ui/states.tsx";
+import { Empty } from "../../ui/states.tsx";
 import { RowTitle } from "../../ui/table.tsx";
 import { OUTSIDE } from "./connections.tsx";
 
-export function Peers(): ReactNode {
-  const [adding, setAdding] = useState(false);
-  const [issued, setIssued] = useState<{ user: string; token: string }>();
+type Peer = { user: string; createdAt: string };
+
+async function issue(path: string, body?: object): Promise<void> {
+  const { user, token } = await write<{ user: string; token: string }>("POST", path, body);
+  const use = `It is the bearer token for ${new URL("mcp", location.href).href}. Next, add ${user} as a caller of an agent.`;
+  showSecrets(`The token of ${user}`, [token], `Copy it now: it is not shown again. ${use}`);
+}
+
+function NewPeer(): ReactNode {
   const draft = useDraft({ user: "" });
-  const agents = useAgents().data ?? [];
-  const issue = (path: string, body?: object): Promise<void> =>
-    write<typeof issued>("POST", path, body).then(setIssued);
-
-  function Reach({ user }: { user: string }): ReactNode {
-    const ids = agents.filter(({ callers }) => `peer:${user}` in callers).map(({ id }) => id);
-    return ids.length > 0 ? <Chips items={ids} max={4} /> : <span className="muted">No agent yet</span>;
-  }
-
   return (
-    <Page
-      {...OUTSIDE}
-      actions={
-        <Button icon={Plus} look="primary" onClick={() => setAdding(true)}>
-          New peer
-        </Button>
-      }
-    >
+    <FormDialog title="New peer" verb="Create" draft={draft} save={() => issue("/peers", draft.value)}>
+      <TextField label="Name" code required hint="Lower-case letters, digits and dashes." {...draft.bind("user")} />
+    </FormDialog>
+  );
+}
+
+const Controls = ({ user }: Peer): ReactNode => (
+  <div className="row">
+    <Button confirm="Its present token will stop working." action={() => issue(`/peers/${user}/rotate`)}>
+      New token
+    </Button>
+    <RemoveButton path={`/peers/${user}`} confirm={`This removes ${user} with its rows, tasks and files.`} />
+  </div>
+);
+
+export function Peers(): ReactNode {
+  const agents = useAgents().data ?? [];
+  function reach({ user }: Peer): ReactNode {
+    const labels = agents.filter(({ callers }) => `peer:${user}` in callers).map(({ label }) => label);
+    return labels.length > 0 ? <Chips items={labels} max={4} /> : <span className="muted">No agent yet</span>;
+  }
+  return (
+    <Page {...OUTSIDE} actions={<NewButton label="New peer" opens={<NewPeer />} />}>
       <List
-        query={usePaged<{ user: string; createdAt: string }>("/peers", "peers")}
+        query={usePaged<Peer>("/peers", "peers")}
+        keyOf={({ user }) => user}
         empty={
           <Empty icon={Waypoints} title="No peers yet">
             A peer is an outside agent, such as a colleague's coding assistant, that hands work to your agents over MCP.
           </Empty>
         }
-        keyOf={({ user }) => user}
         columns={[
-          {
-            title: "Peer",
-            cell: ({ user }) => <RowTitle title={user} note={`peer:${user}`} lead={<Avatar agent name={user} />} />,
-          },
-          { title: "May call", cell: Reach },
+          { title: "Peer", cell: ({ user }) => <RowTitle title={user} lead={<Avatar agent name={user} />} /> },
+          { title: "May call", cell: reach },
           { title: "Added", cell: ({ createdAt }) => <Time at={createdAt} /> },
-          {
-            title: "",
-            look: "end",
-            cell: ({ user }) => (
-              <div className="row">
-                <Button
-                  confirm={`The token that ${user} has now will stop working.`}
-                  action={() => issue(`/peers/${user}/rotate`)}
-                >
-                  New token
-                </Button>
-                <RemoveButton
-                  path={`/peers/${user}`}
-                  confirm={`This removes ${user} with its rows, tasks and files.`}
-                />
-              </div>
-            ),
-          },
+          { title: "", look: "end", cell: Controls },
         ]}
       />
-      {adding && (
-        <FormDialog
-          title="New peer"
-          verb="Create"
-          draft={draft}
-          save={() => issue("/peers", draft.value)}
-          onClose={() => setAdding(false)}
-        >
-          <TextField label="Name" code required hint="Lower-case letters, digits and dashes." {...draft.bind("user")} />
-        </FormDialog>
-      )}
-      {issued && !adding && (
-        <Dialog title={`The token of ${issued.user}`} onClose={() => setIssued(undefined)}>
-          <div className="stack">
-            <Notice tone="warn">Copy it now. It is not shown again.</Notice>
-            <Secret text={issued.token} />
-            <p>
-              It is the bearer token for <code>{new URL("mcp", location.href).href}</code>. Next, add{" "}
-              <code>peer:{issued.user}</code> as a caller of an <a href="#/agents">agent</a>.
-            </p>
-          </div>
-        </Dialog>
-      )}
     </Page>
   );
 }

@@ -11,7 +11,7 @@ import { List } from "../../ui/list.tsx";
 import { Badge, Secret, Time } from "../../ui/marks.tsx";
 import { Empty } from "../../ui/states.tsx";
 import { RowTitle } from "../../ui/table.tsx";
-import { JobsPage, REFRESH_MS } from "./jobs.tsx";
+import { JobsPage } from "./jobs.tsx";
 
 export function Incidents(): ReactNode {
   const [issued, setIssued] = useState<{ token: string }>();
@@ -29,7 +29,7 @@ export function Incidents(): ReactNode {
       }
     >
       <List
-        query={usePaged<z.output<typeof Incident>>("/incidents", "incidents", REFRESH_MS)}
+        query={usePaged<z.output<typeof Incident>>("/incidents", "incidents")}
         empty={
           <Empty icon={Siren} title="No incidents">
             Point Alertmanager's webhook at {webhook}, and an agent looks into each new alert.

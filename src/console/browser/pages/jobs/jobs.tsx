@@ -1,121 +1,106 @@
-import { CalendarClock, Pause, Play, Plus } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { CalendarClock, Pause, Play, Webhook } from "lucide-react";
+import type { ReactNode } from "react";
 import type { Job } from "../../../../jobs/job.ts";
+import { clip } from "../../../../text/text.ts";
 import { write } from "../../data/api.ts";
 import { usePaged } from "../../data/query.ts";
 import { go } from "../../data/route.ts";
 import { useIsOwner, useNames } from "../../data/team.ts";
-import { Button } from "../../ui/button.tsx";
-import { exactTime } from "../../ui/format.ts";
+import { Button, NewButton } from "../../ui/button.tsx";
 import { List } from "../../ui/list.tsx";
 import { Badge, Time } from "../../ui/marks.tsx";
 import { Page } from "../../ui/page.tsx";
 import { Empty } from "../../ui/states.tsx";
 import { RowTitle } from "../../ui/table.tsx";
-import { JobForm, NewWebhook } from "./form.tsx";
+import { JobEditor } from "./form.tsx";
 
-export const REFRESH_MS = 10_000;
 const GIST_CHARS = 90;
 
 const TABS = [
-  { href: "#/jobs", label: "Scheduled" },
+  { href: "#/jobs", label: "Schedules and webhooks" },
   { href: "#/incidents", label: "Incidents" },
 ];
 
 export const JobsPage = (props: { actions?: ReactNode; children: ReactNode }): ReactNode => (
   <Page
     title="Jobs"
-    lead="Work that runs unattended. It can do nothing that needs an approval."
+    lead="Work that runs unattended. A call that needs an approval is refused, unless it is pre-approved."
     tabs={useIsOwner() ? TABS : undefined}
     {...props}
   />
 );
 
-function Schedule({ cron, every, at, webhook, timezone }: Job): ReactNode {
-  if (webhook) return <>On a {webhook.scheme} webhook</>;
-  if (!cron) return <>{every ? `Every ${every}` : exactTime(at ?? "")}</>;
+const Next = ({ nextRunAt, status = "active", pausedWhy }: Job): ReactNode =>
+  nextRunAt ? (
+    <Time at={nextRunAt} />
+  ) : (
+    <>
+      <Badge word={status} /> <small>{pausedWhy}</small>
+    </>
+  );
+
+function Last({ lastRunAt, lastRunId, lastError }: Job): ReactNode {
+  const time = lastRunAt && <Time at={lastRunAt} />;
   return (
     <>
-      <code>{cron}</code>
-      <small>{timezone}</small>
+      {lastRunId ? <a href={`#/runs/${lastRunId}`}>{time}</a> : time}
+      {lastError && <small className="fault">Failed: {lastError}</small>}
     </>
   );
 }
 
 function Controls({ id, paused, status }: Job): ReactNode {
+  const toggle = (): Promise<string> =>
+    write("PATCH", `/jobs/${id}`, { paused: !paused }).then(() => (paused ? "Resumed." : "Paused."));
+  const run = (): Promise<void> =>
+    write<{ runId: string }>("POST", `/jobs/${id}/run`).then(({ runId }) => go(`/runs/${runId}`));
   return (
-    <div className="row">
-      {status !== "finished" && (
-        <Button
-          icon={paused ? Play : Pause}
-          label={paused ? "Resume" : "Pause"}
-          look="quiet"
-          action={() =>
-            write("PATCH", `/jobs/${id}`, { paused: !paused }).then(() => (paused ? "Resumed." : "Paused."))
-          }
-        />
+    <div className="row end">
+      {(paused || status === "active") && (
+        <Button icon={paused ? Play : Pause} label={paused ? "Resume" : "Pause"} look="quiet" action={toggle} />
       )}
-      <Button
-        action={() => write<{ runId: string }>("POST", `/jobs/${id}/run`).then(({ runId }) => go(`/runs/${runId}`))}
-      >
-        Run now
-      </Button>
+      <Button action={run}>Run now</Button>
     </div>
   );
 }
 
 export function Jobs(): ReactNode {
-  const [edited, edit] = useState<Job | "new">();
-  const [issued, setIssued] = useState<Job["webhook"]>();
   const nameOf = useNames();
-  const gist = (prompt: string): string => (prompt.length > GIST_CHARS ? `${prompt.slice(0, GIST_CHARS)}…` : prompt);
+  function title(job: Job): ReactNode {
+    const to = job.deliverTo ?? job.createdBy ?? "";
+    const note = (
+      <>
+        <bdi>{nameOf(`agent:${job.agent}`)}</bdi>, for{" "}
+        <bdi>{typeof to === "object" ? `a ${to.channel} group` : nameOf(to)}</bdi>
+      </>
+    );
+    return <RowTitle title={clip(job.prompt, GIST_CHARS)} note={note} opens={<JobEditor job={job} />} />;
+  }
+  const actions = (
+    <>
+      <Button icon={Webhook} opens={<JobEditor kind="webhook" />}>
+        New webhook
+      </Button>
+      <NewButton label="New job" opens={<JobEditor />} />
+    </>
+  );
   return (
-    <JobsPage
-      actions={
-        <Button icon={Plus} look="primary" onClick={() => edit("new")}>
-          New job
-        </Button>
-      }
-    >
+    <JobsPage actions={actions}>
       <List
-        query={usePaged<Job>("/jobs", "jobs", REFRESH_MS)}
+        query={usePaged<Job>("/jobs", "jobs")}
         empty={
           <Empty icon={CalendarClock} title="No jobs yet">
             Add one here, or tell an agent: “Every weekday at nine, summarise the open merge requests.”
           </Empty>
         }
         columns={[
-          {
-            title: "Job",
-            cell: (job) => (
-              <RowTitle
-                title={gist(job.prompt)}
-                note={`${job.agent}, for ${job.deliverTo instanceof Object ? `a ${job.deliverTo.channel} group` : nameOf(job.deliverTo ?? job.createdBy ?? "")}`}
-                onClick={() => edit(job)}
-              />
-            ),
-          },
-          { title: "Schedule", look: "narrow", cell: Schedule },
-          {
-            title: "Next",
-            look: "narrow",
-            cell: ({ nextRunAt, status = "" }) => (nextRunAt ? <Time at={nextRunAt} /> : <Badge word={status} />),
-          },
-          {
-            title: "Last",
-            look: "narrow",
-            cell: ({ lastRunAt, lastRunId, failures }) =>
-              lastRunAt && (
-                <a href={`#/runs/${lastRunId}`}>{failures ? <Badge word="failed" /> : <Time at={lastRunAt} />}</a>
-              ),
-          },
+          { title: "Job", cell: title },
+          { title: "Schedule", cell: ({ schedule }) => schedule },
+          { title: "Next", cell: Next },
+          { title: "Last", cell: Last },
           { title: "", look: "end", cell: Controls },
         ]}
       />
-      {edited && (
-        <JobForm job={edited === "new" ? undefined : edited} onClose={() => edit(undefined)} onSecret={setIssued} />
-      )}
-      {issued && !edited && <NewWebhook webhook={issued} onClose={() => setIssued(undefined)} />}
     </JobsPage>
   );
 }

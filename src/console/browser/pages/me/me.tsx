@@ -7,14 +7,13 @@ import { useDraft } from "../../data/draft.ts";
 import { useGet } from "../../data/query.ts";
 import { Button } from "../../ui/button.tsx";
 import { CardBody } from "../../ui/card.tsx";
-import { SelectField, TextField } from "../../ui/fields.tsx";
+import { SelectField, TextField, TimeZoneField } from "../../ui/fields.tsx";
 import { FormDialog, PageForm, RemoveButton } from "../../ui/form.tsx";
 import { Badge } from "../../ui/marks.tsx";
 import { Page, Panel } from "../../ui/page.tsx";
 import { Loaded } from "../../ui/states.tsx";
-import { NO_RULE, RESTRICTIONS, RuleFields, toRule } from "../policies/form.tsx";
+import { RESTRICTIONS, RuleFields } from "../policies/form.tsx";
 import { Applies } from "../policies/policies.tsx";
-import { TimeZoneField } from "../team/people.tsx";
 import { Lessons } from "./lessons.tsx";
 import { MyLogins } from "./logins.tsx";
 
@@ -31,14 +30,14 @@ export const MyArea = (): ReactNode => (
 
 function OwnAgent({ person, instructions, restrictions }: Own): ReactNode {
   const draft = useDraft({ instructions, timezone: person.timezone ?? "" });
-  const rule = useDraft(NO_RULE);
+  const rule = useDraft({ effect: "ask", tools: [] as string[], reason: "" });
   const [adding, setAdding] = useState(false);
   const save = (): Promise<string> =>
     write("PATCH", "/me", { ...draft.changes, timezone: draft.value.timezone || null }).then(() => {
       draft.form.reset(draft.value);
       return "Saved.";
     });
-  const restrict = (): Promise<string> => write("POST", "/me/restrictions", toRule(rule.value)).then(() => "Saved.");
+  const restrict = (): Promise<string> => write("POST", "/me/restrictions", rule.value).then(() => "Saved.");
   return (
     <>
       <PageForm draft={draft} save={save}>

@@ -11,10 +11,21 @@ import { Empty } from "../../ui/states.tsx";
 import { RowTitle } from "../../ui/table.tsx";
 import { PoliciesPage } from "./policies.tsx";
 
-function describe(change: Change): string {
+function describe(change: Change, nameOf: (link: string) => string): string {
   if (change.kind === "exemption") return `Exempt from ${change.policy}`;
-  return change.kind === "tool" ? `${change.tool} on ${change.agent}` : `May talk to ${change.agent}`;
+  const agent = nameOf(`agent:${change.agent}`);
+  return change.kind === "tool" ? `${change.tool} on ${agent}` : `May talk to ${agent}`;
 }
+
+const Revoke = ({ id }: Grant): ReactNode => (
+  <Button
+    look="danger"
+    confirm="They will have to propose it again."
+    action={() => write("DELETE", `/grants/${id}`).then(() => "Revoked.")}
+  >
+    Revoke
+  </Button>
+);
 
 export function Grants(): ReactNode {
   const nameOf = useNames();
@@ -32,21 +43,9 @@ export function Grants(): ReactNode {
             title: "Person",
             cell: ({ person }) => <RowTitle title={nameOf(person)} lead={<Avatar name={nameOf(person)} />} />,
           },
-          { title: "Grant", cell: ({ change }) => describe(change) },
+          { title: "Grant", cell: ({ change }) => describe(change, nameOf) },
           { title: "Ends", cell: ({ expiresAt }) => (expiresAt ? <Time at={expiresAt} /> : "Never") },
-          {
-            title: "",
-            look: "end",
-            cell: ({ id }) => (
-              <Button
-                look="danger"
-                confirm="They will have to propose it again."
-                action={() => write("DELETE", `/grants/${id}`).then(() => "Revoked.")}
-              >
-                Revoke
-              </Button>
-            ),
-          },
+          { title: "", look: "end", cell: Revoke },
         ]}
       />
     </PoliciesPage>

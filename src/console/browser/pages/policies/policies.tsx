@@ -1,15 +1,16 @@
-import { Plus, Scale } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { Scale } from "lucide-react";
+import type { ReactNode } from "react";
 import type { Policy } from "../../../../policy/policy.ts";
 import { usePaged } from "../../data/query.ts";
-import { Button } from "../../ui/button.tsx";
+import { useNames } from "../../data/team.ts";
+import { NewButton } from "../../ui/button.tsx";
 import { whole } from "../../ui/format.ts";
 import { List } from "../../ui/list.tsx";
 import { Badge, Chips } from "../../ui/marks.tsx";
 import { Page } from "../../ui/page.tsx";
 import { Empty } from "../../ui/states.tsx";
 import { RowTitle } from "../../ui/table.tsx";
-import { LIMITS, PolicyForm } from "./form.tsx";
+import { LIMITS, PolicyEditor } from "./form.tsx";
 
 const TABS = [
   { href: "#/policies", label: "Rules" },
@@ -43,15 +44,9 @@ export function Applies({ policy }: { policy: Policy }): ReactNode {
 }
 
 export function Policies(): ReactNode {
-  const [edited, edit] = useState<Policy | "new">();
+  const nameOf = useNames();
   return (
-    <PoliciesPage
-      actions={
-        <Button icon={Plus} look="primary" onClick={() => edit("new")}>
-          New policy
-        </Button>
-      }
-    >
+    <PoliciesPage actions={<NewButton label="New policy" opens={<PolicyEditor />} />}>
       <List
         query={usePaged<Policy>("/policies", "policies")}
         empty={
@@ -64,15 +59,21 @@ export function Policies(): ReactNode {
           {
             title: "Policy",
             cell: (policy) => (
-              <RowTitle title={policy.id} note={"reason" in policy && policy.reason} onClick={() => edit(policy)} />
+              <RowTitle
+                title={policy.id}
+                note={"reason" in policy && policy.reason}
+                opens={<PolicyEditor id={policy.id} />}
+              />
             ),
           },
           { title: "Effect", cell: (policy) => <Badge word={"effect" in policy ? policy.effect : "limit"} /> },
           { title: "On", cell: (policy) => <Applies policy={policy} /> },
-          { title: "Binds", look: "narrow", cell: ({ scope }) => scope },
+          {
+            title: "Binds",
+            cell: ({ scope }) => (scope === "company" ? "The whole company" : <bdi>{nameOf(scope)}</bdi>),
+          },
         ]}
       />
-      {edited && <PolicyForm policy={edited === "new" ? undefined : edited} onClose={() => edit(undefined)} />}
     </PoliciesPage>
   );
 }

@@ -5,21 +5,17 @@ import { useLoad } from "../../data/query.ts";
 import { useParam } from "../../data/route.ts";
 import { optionsOf, useAgents, useNames, useTools } from "../../data/team.ts";
 import { SelectField, TextField } from "../../ui/fields.tsx";
-import { parseJson } from "../../ui/format.ts";
 import { Badge, toneOf } from "../../ui/marks.tsx";
+import { json } from "../../ui/notations.ts";
 import { Panel } from "../../ui/page.tsx";
 import { Loaded } from "../../ui/states.tsx";
-import { useAskers, VERDICTS } from "../agents/preview.tsx";
+import { useCallers } from "../agents/callers.tsx";
+import { VERDICTS } from "../agents/preview.tsx";
 import { Applies, PoliciesPage } from "./policies.tsx";
 
 export function WhatIf(): ReactNode {
-  const [caller, via, agent, tool, args] = [
-    useParam("caller"),
-    useParam("via"),
-    useParam("agent"),
-    useParam("tool"),
-    useParam("args"),
-  ];
+  const [caller, via, agent] = [useParam("caller"), useParam("via"), useParam("agent")];
+  const [tool, args] = [useParam("tool"), useParam("args")];
   const agents = optionsOf(useAgents().data);
   const tools = useTools().data?.map(({ name }) => name) ?? [];
   const situation = {
@@ -32,26 +28,19 @@ export function WhatIf(): ReactNode {
   const query = useLoad(asked ? JSON.stringify([situation, args.value]) : undefined, async () =>
     request<Explanation>("POST", "/explain", {
       ...situation,
-      args: args.value.trim() ? parseJson("This", args.value) : undefined,
+      args: args.value.trim() ? json().parse(args.value) : undefined,
     }),
   );
   return (
     <PoliciesPage>
       <Panel title="Try a call" lead="The real gate answers. Nothing runs, and nothing is recorded.">
         <div className="columns">
-          <SelectField label="Who asks" options={useAskers()} {...caller} value={situation.caller} />
+          <SelectField label="Who asks" options={useCallers()} {...caller} value={situation.caller} />
           <SelectField label="Through" options={[["", "Directly"], ...agents]} {...via} />
           <SelectField label="Agent" options={agents} {...agent} value={situation.agent} />
         </div>
         <TextField label="Tool" code placeholder="Start typing a name" suggestions={tools} {...tool} />
-        <TextField
-          label="Arguments"
-          hint="Optional, in JSON."
-          code
-          rows={2}
-          placeholder={'{ "amount": 800 }'}
-          {...args}
-        />
+        <TextField label="Arguments" hint="Optional." code rows={2} placeholder={'{ "amount": 800 }'} {...args} />
       </Panel>
       <div aria-live="polite">
         {asked ? (

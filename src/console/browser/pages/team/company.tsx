@@ -1,9 +1,8 @@
 import type { ReactNode } from "react";
 import type { Company } from "../../../../company/company.ts";
 import { EditorPage } from "../../ui/editor.tsx";
-import { LinesField, TextField } from "../../ui/fields.tsx";
+import { LinesField, TextField, TimeZoneField } from "../../ui/fields.tsx";
 import { Panel } from "../../ui/page.tsx";
-import { TimeZoneField } from "./people.tsx";
 import { TeamPage } from "./team.tsx";
 
 export const CompanyPage = (): ReactNode => (

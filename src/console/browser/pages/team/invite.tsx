@@ -1,40 +1,20 @@
 import { Send } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import { write } from "../../data/api.ts";
 import { Button } from "../../ui/button.tsx";
-import { Dialog } from "../../ui/dialog.tsx";
 import { exactTime } from "../../ui/format.ts";
-import { Secret } from "../../ui/marks.tsx";
-import { Notice } from "../../ui/states.tsx";
+import { showSecrets } from "../../ui/marks.tsx";
 
-export function Invite(): ReactNode {
-  const [invitation, setInvitation] = useState<{ expiresAt: string; links: Record<string, string> }>();
-  const ways = Object.values(invitation?.links ?? {});
-  return (
-    <>
-      <Button
-        icon={Send}
-        look="primary"
-        action={() => write<typeof invitation>("POST", "/invitations").then(setInvitation)}
-      >
-        Invite
-      </Button>
-      {invitation && (
-        <Dialog title="Invite a member" onClose={() => setInvitation(undefined)}>
-          <div className="stack">
-            {ways.length > 0 ? (
-              <p>Send this to your colleague. It works once, until {exactTime(invitation.expiresAt)}.</p>
-            ) : (
-              <Notice tone="warn">
-                People join through Telegram or Slack, and neither is set up. Run <code>deputy init</code>.
-              </Notice>
-            )}
-            {ways.map((way) => (
-              <Secret key={way} text={way} />
-            ))}
-          </div>
-        </Dialog>
-      )}
-    </>
-  );
+async function invite(): Promise<void> {
+  const { links, expiresAt } = await write<{ expiresAt: string; links: object }>("POST", "/invitations");
+  const ways = Object.values(links);
+  if (ways.length === 0)
+    throw new Error("People join through Telegram or Slack, and neither is set up. Run deputy init.");
+  showSecrets("Invite a member", ways, `Send this to your colleague. It works once, until ${exactTime(expiresAt)}.`);
 }
+
+export const Invite = (): ReactNode => (
+  <Button icon={Send} look="primary" action={invite}>
+    Invite
+  </Button>
+);

@@ -1,137 +1,91 @@
-import { Plus, Users } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { Plus } from "lucide-react";
+import type { ReactNode } from "react";
 import type { Person } from "../../../../people/person.ts";
-import { write } from "../../data/api.ts";
-import { useDraft } from "../../data/draft.ts";
-import { optionsOf, useDepartments, usePeople } from "../../data/team.ts";
+import { optionsOf, useDepartments, useNames, usePeople } from "../../data/team.ts";
 import { Button } from "../../ui/button.tsx";
-import { SelectField, TextField } from "../../ui/fields.tsx";
-import { FormDialog, RemoveButton } from "../../ui/form.tsx";
-import { slug } from "../../ui/format.ts";
+import { EditorDialog } from "../../ui/editor.tsx";
+import { IdField, OptionalField, ParsedField, SelectField, TextField, TimeZoneField } from "../../ui/fields.tsx";
 import { List } from "../../ui/list.tsx";
 import { Avatar, Badge } from "../../ui/marks.tsx";
-import { Empty } from "../../ui/states.tsx";
+import { NUMBER } from "../../ui/notations.ts";
 import { RowTitle } from "../../ui/table.tsx";
 import { Invite } from "./invite.tsx";
 import { TeamPage } from "./team.tsx";
 
-const NOBODY: Person = { id: "", name: "", role: "member" };
 const ROLES = [
   ["member", "Member"],
   ["owner", "Owner"],
 ] as const;
 
 export function People(): ReactNode {
-  const [edited, edit] = useState<Person>();
-  const people = usePeople();
-  const departments = new Map(optionsOf(useDepartments().data));
+  const nameOf = useNames();
+  const actions = (
+    <>
+      <Button icon={Plus} opens={<PersonEditor />}>
+        Add by id
+      </Button>
+      <Invite />
+    </>
+  );
   return (
-    <TeamPage
-      actions={
-        <>
-          <Button icon={Plus} onClick={() => edit(NOBODY)}>
-            Add by id
-          </Button>
-          <Invite />
-        </>
-      }
-    >
+    <TeamPage actions={actions}>
       <List
-        query={people}
+        query={usePeople()}
+        sort={(a, b) => a.name.localeCompare(b.name)}
         search={{ label: "Find a person", in: ({ id, name }) => [id, name] }}
-        empty={
-          <Empty icon={Users} title="Nobody matches">
-            Try part of a name or an id.
-          </Empty>
-        }
         columns={[
           {
             title: "Name",
-            cell: (person) => (
-              <RowTitle
-                title={person.name}
-                note={person.id}
-                lead={<Avatar name={person.name} />}
-                onClick={() => edit(person)}
-              />
+            cell: ({ id, name }) => (
+              <RowTitle title={name} lead={<Avatar name={name} />} opens={<PersonEditor id={id} name={name} />} />
             ),
           },
           { title: "Role", cell: ({ role }) => <Badge word={role} /> },
           {
             title: "Department",
-            cell: ({ department }) => department && <bdi>{departments.get(department) ?? department}</bdi>,
+            cell: ({ department }) => department && <bdi>{nameOf(`department:${department}`)}</bdi>,
           },
           {
             title: "Messengers",
-            cell: ({ telegramId, slackId }) =>
-              [telegramId && "Telegram", slackId && "Slack"].filter(Boolean).join(", "),
+            cell: (row) => [row.telegramId && "Telegram", row.slackId && "Slack"].filter(Boolean).join(", "),
           },
-          { title: "Agent", cell: ({ agent }) => <a href={`#/agents/${agent}`}>{agent}</a> },
+          { title: "Agent", cell: ({ agent }) => <a href={`#/agents/${agent}`}>{nameOf(`agent:${agent}`)}</a> },
         ]}
       />
-      {edited && <PersonForm person={edited} onClose={() => edit(undefined)} />}
     </TeamPage>
   );
 }
 
-export const TimeZoneField = (props: {
-  value?: string | null;
-  onChange: (zone: string) => void;
-  placeholder: string;
-}): ReactNode => (
-  <TextField
-    label="Time zone"
-    suggestions={Intl.supportedValuesOf("timeZone")}
-    value={props.value}
-    onChange={props.onChange}
-    placeholder={props.placeholder}
-  />
-);
-
-function PersonForm({ person, onClose }: { person: Person; onClose: () => void }): ReactNode {
-  const isNew = person === NOBODY;
-  const draft = useDraft({ ...person, telegramId: String(person.telegramId ?? "") });
-  const id = draft.value.id || slug(draft.value.name);
+function PersonEditor({ id, name = "Add a person" }: Partial<Person>): ReactNode {
   const departments = optionsOf(useDepartments().data);
-
-  async function save(): Promise<string> {
-    const { telegramId = "" } = draft.changes;
-    const typed = { ...draft.changes, ...(/^\d+$/.test(telegramId) && { telegramId: Number(telegramId) }) };
-    const changes = Object.fromEntries(
-      Object.entries(typed).map(([name, value]) => [name, value === "" ? null : value]),
-    );
-    await (isNew ? write("POST", "/people", { ...NOBODY, ...changes, id }) : write("PATCH", `/people/${id}`, changes));
-    return "Saved.";
-  }
-
-  const aside = !isNew && (
-    <RemoveButton
-      path={`/people/${id}`}
-      confirm={`This removes ${person.name} with their agent, jobs, files and history. It cannot be undone.`}
-      onDone={onClose}
-    />
-  );
   return (
-    <FormDialog title={isNew ? "Add a person" : person.name} {...{ draft, save, onClose, aside }}>
-      <div className="columns">
-        <TextField label="Name" required {...draft.bind("name")} />
-        <TextField label="Id" code placeholder={id} disabled={!isNew} {...draft.bind("id")} />
-        <SelectField label="Role" options={ROLES} {...draft.bind("role")} />
-        <SelectField<string>
-          label="Department"
-          options={[["", "None"], ...departments]}
-          {...draft.bind("department")}
-        />
-        <TextField label="Telegram id" code placeholder="123456789" {...draft.bind("telegramId")} />
-        <TextField label="Slack id" code placeholder="T012AB3C4:U056DE7F8" {...draft.bind("slackId")} />
-      </div>
-      <TimeZoneField placeholder="The company's" {...draft.bind("timezone")} />
-      <TextField
-        label="Job description"
-        hint="Agents read this when they work for this person."
-        rows={3}
-        {...draft.bind("jobDescription")}
-      />
-    </FormDialog>
+    <EditorDialog<Person>
+      title={name}
+      path="/people"
+      id={id}
+      idFrom="name"
+      blank={{ role: "member" }}
+      removal="This removes them with their files and history. It cannot be undone."
+    >
+      {({ bind, isNew }) => (
+        <>
+          <div className="columns">
+            <TextField label="Name" required {...bind("name")} />
+            <IdField isNew={isNew} {...bind("id")} />
+            <SelectField label="Role" options={ROLES} {...bind("role")} />
+            <SelectField label="Department" none="None" options={departments} {...bind("department")} />
+            <ParsedField as={NUMBER} label="Telegram id" code placeholder="123456789" {...bind("telegramId")} />
+            <OptionalField label="Slack id" code placeholder="T012AB3C4:U056DE7F8" {...bind("slackId")} />
+          </div>
+          <TimeZoneField placeholder="The company's" {...bind("timezone")} />
+          <OptionalField
+            label="Job description"
+            hint="Agents read this when they work for them."
+            rows={3}
+            {...bind("jobDescription")}
+          />
+        </>
+      )}
+    </EditorDialog>
   );
 }

@@ -1,0 +1,122 @@
+import type { Page } from "playwright-core";
+import { describe, expect, it } from "vitest";
+import { button, delay, field, fill, noBrowser, shows, submit, useConsole } from "../support/console.ts";
+
+type Values = Record<string, string>;
+
+describe.skipIf(noBrowser)("an editor in the console", () => {
+  const { stage, open } = useConsole();
+  const saved = async (path: string) => (await stage().api("GET", `/api/${path}`)).body;
+
+  async function typing(path: string, opener: string | undefined, values: Values): Promise<Page> {
+    const page = await open(path);
+    if (opener) await button(page, opener).click();
+    await fill(page, values);
+    return page;
+  }
+
+  async function addPolicy(id: string) {
+    const rule = { tools: ["web_fetch"], when: 'args.url == "a"', effect: "ask", reason: "Old." };
+    await stage().api("POST", "/api/policies", { id, scope: "company", ...rule });
+  }
+
+  it.each([
+    {
+      record: "policies/both",
+      page: "policies",
+      opener: "both",
+      make: () => addPolicy("both"),
+      edits: [{ "Only when": 'args.url == "b"' }, { Reason: "New." }],
+      both: { when: 'args.url == "b"', reason: "New." },
+    },
+    {
+      record: "departments/sales",
+      page: "departments",
+      opener: "Sales",
+      make: () => stage().api("POST", "/api/departments", { id: "sales", name: "Sales" }),
+      edits: [{ Goals: "Sell" }, { Name: "Trade" }],
+      both: { name: "Trade", goals: ["Sell"] },
+    },
+    {
+      record: "connections/shop",
+      page: "connections/shop",
+      opener: "Edit",
+      make: () => stage().connect("shop", { pay: () => "" }),
+      edits: [{ Effects: "shop_pay=write" }, { Headers: "X-Key: hush" }],
+      both: { effects: { shop_pay: "write" }, headers: { "X-Key": "********" } },
+    },
+    { record: "company", edits: [{ Vision: "Far" }, { Mission: "Near" }], both: { vision: "Far", mission: "Near" } },
+    {
+      record: "settings",
+      edits: [{ "Steps in a run": "40" }, { "Dollars a day": "7" }],
+      both: { limits: { steps: 40, dailyUsd: 7 } },
+    },
+  ] as { record: string; page?: string; opener?: string; make?: () => unknown; edits: Values[]; both: object }[])(
+    "keeps what two browsers change in $record",
+    async ({ record, page = record, opener, make, edits, both }) => {
+      await make?.();
+      const pages = await Promise.all(edits.map((values) => typing(page, opener, values)));
+      for (const each of pages) await submit(each);
+      expect(await saved(record)).toMatchObject(both);
+    },
+  );
+
+  it("does not give back a tool that another browser took from an agent", async () => {
+    await stage().agent({ id: "desk", tools: ["web_fetch", "jobs_list"] });
+    const [first, second] = await Promise.all([open("agents/desk"), open("agents/desk")]);
+    for (const [page, tool] of [
+      [first, "web_fetch"],
+      [second, "jobs_run"],
+    ] as const) {
+      await field(page, "Find a tool").fill(tool);
+      await page.getByLabel(`${tool} for this agent`).click();
+    }
+    await field(second, "Domain").fill("orders");
+    await submit(first);
+    await button(second, "Save").click();
+    await second.getByText(/^Saved|someone else has changed/).waitFor();
+    expect((await saved("agents/desk")).tools).toEqual(["jobs_list"]);
+
+    await button(second, "Keep theirs").click();
+    await submit(second);
+    expect(await saved("agents/desk")).toMatchObject({ tools: ["jobs_list"], domain: "orders" });
+  });
+
+  it("shows what differs when both change one field, and then saves over it", async () => {
+    await addPolicy("clash");
+    const page = await typing("policies", "clash", { Reason: "Mine." });
+    await submit(await typing("policies", "clash", { Reason: "Theirs." }));
+    await button(page, "Save").click();
+    expect(await page.getByRole("alert").innerText()).toMatch(/Reason\s+Theirs\s+Theirs\.\s+Yours\s+Mine\./);
+    expect((await saved("policies/clash")).reason).toBe("Theirs.");
+    await submit(page);
+    expect((await saved("policies/clash")).reason).toBe("Mine.");
+  });
+
+  it("does not bring back a record that was removed", async () => {
+    await stage().api("POST", "/api/departments", { id: "gone", name: "Gone" });
+    const page = await typing("departments", "Gone", { Goals: "Stay" });
+    await stage().api("DELETE", "/api/departments/gone");
+    await button(page, "Save").click();
+    await page.locator(".toasts .notice, form [role=alert]").first().waitFor();
+    expect((await stage().api("GET", "/api/departments/gone")).status).toBe(404);
+    expect(await field(page, "Goals").inputValue()).toBe("Stay");
+  });
+
+  it.each([
+    { page: "agents/griffin", record: "agents/griffin", label: "Instructions", name: "instructions" },
+    { page: "people", opener: "Bob", record: "people/bob", label: "Job description", name: "jobDescription" },
+  ])("keeps what is typed during a slow save of $record", async ({ page: path, opener, record, label, name }) => {
+    const page = await typing(path, opener, { [label]: "One." });
+    const save = await delay(page, "PATCH", `/api/${record}`);
+    await button(page, "Save").click();
+    await save.arrived;
+    await field(page, label).pressSequentially(" Two.");
+    const typed = await field(page, label).inputValue();
+    save.release();
+    await shows(page, /^Saved/);
+    expect(await field(page, label).inputValue()).toBe(typed);
+    await submit(page);
+    expect((await saved(record))[name]).toBe(typed.trim());
+  });
+});

@@ -18,12 +18,14 @@ const FREE_TEXT = /("""|''')[\s\S]*?\1|(["'])(?:\\.|(?!\2).)*\2|\/\/.*/g;
  * field that is added to a record stays out of the audit until someone has judged it safe.
  */
 export function changesOf(before: object | undefined, after: object | undefined, shown: string[]): FieldChange[] {
-  return fieldsOf(before, after).flatMap(([field, was, is]): FieldChange[] => {
+  return fieldsOf(asJson(before), asJson(after)).flatMap(([field, was, is]): FieldChange[] => {
     if (shown.includes(field)) return differences(field, was, is);
     const isSame = isDeepStrictEqual(was, is) || (isEmpty(was) && isEmpty(is));
     return isSame ? [] : [{ field, hidden: true }];
   });
 }
+
+const asJson = (record: object = {}): unknown => JSON.parse(JSON.stringify(record));
 
 const isEmpty = (value: unknown): boolean => ["null", '""', "[]", "{}"].includes(JSON.stringify(value ?? null));
 

@@ -1,7 +1,9 @@
 import { expect, it } from "vitest";
+import { changeAgent } from "../../src/agents/agents.ts";
 import { say } from "../support/conversation.ts";
-import { ANN, BOB, order } from "../support/deputy.ts";
+import { ANN, BOB, latch, order } from "../support/deputy.ts";
 import { openShop } from "../support/shop.ts";
+import { until } from "../support/until.ts";
 
 const policy = { id: "refunds", scope: "agent:desk", tools: ["shop_refund"], effect: "ask", reason: "Money." };
 
@@ -19,6 +21,8 @@ async function busyShop() {
 
 it("says what goes with an agent, an approver or a connection, and changes nothing", async () => {
   const { stage, api, effects, cards } = await busyShop();
+  const login = { id: "l", holder: "person:ann", connectionId: "shop", personId: "ann", target: "t", accountKey: "k" };
+  await stage.db.login.create({ data: { ...login, listedAt: stage.now(), createdAt: stage.now() } });
   const state = () => Promise.all([stage.db.auditEvent.count(), stage.db.outbound.count(), api("GET", "/api/agents")]);
   const before = await state();
 
@@ -35,7 +39,7 @@ it("says what goes with an agent, an approver or a connection, and changes nothi
     "Hands the owners the approvals of 1 policy: refunds.",
     "Cancels 1 open card: Ann's call of shop_refund.",
   ]);
-  expect(await effects("DELETE", "/api/connections/shop")).toEqual(["Ends 1 pre-approval: shop_pay for Ann."]);
+  expect(await effects("DELETE", "/api/connections/shop")).toEqual(["Ends 1 pre-approval: shop_pay for Ann.", "Ends 1 login: Ann's to shop."]);
   expect(await state()).toEqual(before);
   expect(cards(BOB)).toHaveLength(1);
   expect((await api("GET", "/api/connections/shop")).status).toBe(200);
@@ -75,4 +79,28 @@ it("refuses as the real write would, and never ignores dryRun", async () => {
   expect((await api("POST", "/api/invitations?dryRun=true")).status).toBe(400);
   expect(await stage.db.invitation.count()).toBe(0);
   expect((await api("DELETE", "/api/people/ann?dryRun=false")).status).toBe(204);
+});
+
+it.each([
+  ["/api/agents/desk", "Deletes 1 policy: refunds."],
+  ["/api/people/bob", "Removes 1 row: Bob on desk."],
+])("rehearses deleting %s afresh when another write gets in its way", async (path, effect) => {
+  const { stage, api } = await openShop();
+  await api("POST", "/api/policies", policy);
+  const [written, mayCommit] = [latch(), latch()];
+  const writing = stage.services.store.transact(async (tx) => {
+    await changeAgent(tx, "desk", () => ({ callers: { "team:bob": { tools: [] } } }));
+    written.open();
+    await mayCommit.opened;
+  });
+  await written.opened;
+  const rehearsing = api("DELETE", `${path}?dryRun=true`);
+  await until(
+    async () =>
+      (await stage.db.$executeRaw`
+        SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'advisory'`) > 0,
+  );
+  mayCommit.open();
+  await writing;
+  expect((await rehearsing).body.effects).toContain(effect);
 });

@@ -99,9 +99,9 @@ export const areaRoutes = [
     method: "DELETE",
     path: "/api/me/restrictions/:id",
     summary: "Remove a restriction that I added",
+    rehearses: true,
     access,
     params: ById,
-    handle: ({ services, actor, params }) =>
-      services.store.transact((tx) => removeRestriction(tx, personOf(actor).id, params.id)),
+    handle: ({ transact, actor, params }) => transact((tx) => removeRestriction(tx, personOf(actor).id, params.id)),
   }),
 ];

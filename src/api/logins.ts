@@ -87,8 +87,9 @@ export const loginRoutes = [
     path: "/api/me/logins/:id",
     summary: "Forget and revoke my login to a connection",
     access,
+    rehearses: true,
     params: ById,
-    handle: ({ services: { store, connections }, actor, params }) =>
-      store.transact((tx) => connections.logins.disconnect(tx, params.id, personOf(actor).id)),
+    handle: ({ transact, services: { connections }, actor, params }) =>
+      transact((tx) => connections.logins.disconnect(tx, params.id, personOf(actor).id)),
   }),
 ];

@@ -78,7 +78,8 @@ export const proposalRoutes = [
     method: "DELETE",
     path: "/api/grants/:id",
     summary: "Revoke a grant",
+    rehearses: true,
     params: ById,
-    handle: ({ services, actor, params }) => services.store.transact((tx) => revokeGrant(tx, params.id, actor.id)),
+    handle: ({ transact, actor, params }) => transact((tx) => revokeGrant(tx, params.id, actor.id)),
   }),
 ];

@@ -35,8 +35,16 @@ const headerValue = word.regex(HEADER_VALUE, "expected printable ASCII on one li
 export const MASK = "********";
 
 export const Credentials = z.object({
-  headers: table(z.string().regex(HEADER_NAME), headerValue, 50).optional(),
-  env: table(z.string().regex(/^[A-Za-z_][\w.-]{0,199}$/), word, 100).optional(),
+  headers: table(
+    z.string().regex(HEADER_NAME, "expected a header's name, with no space or colon"),
+    headerValue,
+    50,
+  ).optional(),
+  env: table(
+    z.string().regex(/^[A-Za-z_][\w.-]{0,199}$/, "expected a variable's name, such as API_KEY"),
+    word,
+    100,
+  ).optional(),
 });
 /** `tokens` are a login's, as they lie within the rest. */
 export type Credentials = z.output<typeof Credentials> & { tokens?: string[] };

@@ -1,6 +1,5 @@
 // What is wrong with a value, for someone who has never heard of zod. A schema's own message comes before these.
 import type { z } from "zod";
-import { withCommas } from "../text/text.ts";
 
 const TYPES: Partial<Record<string, string>> = {
   string: "text",
@@ -23,7 +22,8 @@ const UNITS: Partial<Record<string, string>> = { string: " characters", array: "
 const either = (choices: string[]): string =>
   [choices.slice(0, -1).join(", "), choices.at(-1)].filter(Boolean).join(" or ");
 
-const amount = (bound: number | bigint, origin: string): string => withCommas(Number(bound)) + (UNITS[origin] ?? "");
+const amount = (bound: number | bigint, origin: string): string =>
+  bound.toLocaleString("en-US", { maximumFractionDigits: 20 }) + (UNITS[origin] ?? "");
 
 function inPlainWords(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.input === undefined) return "is required";
@@ -33,7 +33,10 @@ function inPlainWords(issue: z.core.$ZodRawIssue): string | undefined {
     case "invalid_value":
       return `expected ${either(issue.values.map(String))}`;
     case "invalid_format":
-      return FORMATS[issue.format] ? `expected ${FORMATS[issue.format]}` : "is not written in the form that it needs";
+      if (issue.format === "regex") return `expected text that matches ${issue.pattern}`;
+      return `expected ${FORMATS[issue.format] ?? `a valid ${issue.format}`}`;
+    case "not_multiple_of":
+      return `expected a multiple of ${issue.divisor}`;
     case "too_small":
       if (issue.minimum === 1 && UNITS[issue.origin]) return "cannot be empty";
       return `expected ${issue.inclusive ? "at least" : "more than"} ${amount(issue.minimum, issue.origin)}`;

@@ -51,7 +51,11 @@ const nameIn = (column: string): Prisma.Sql =>
 const GIST = String.raw`'“' || regexp_replace(left(prompt, 60), '\s+', ' ', 'g') || CASE WHEN length(prompt) > 60 THEN '…”' ELSE '”' END`;
 const JOBS = sql`SELECT 'job:' || id AS record, ${raw(GIST)} AS name FROM jobs`;
 const PEOPLE = sql`SELECT 'person:' || id AS record, name FROM people`;
-const POLICIES = sql`SELECT 'policy:' || id AS record, id AS name FROM policies`;
+/** A restriction's id is Deputy's, and means nothing to a reader. */
+const POLICIES = sql`
+  SELECT 'policy:' || id AS record, coalesce(
+    (SELECT name || '''s restriction on ' || (rule #>> '{tools,0}') FROM people WHERE people.id = "addedBy"), id) AS name
+  FROM policies`;
 /** Skills too. A denied one's title is its writer's alone. */
 const NOTES = sql`
   SELECT CASE WHEN "agentId" IS NULL THEN 'skill:' || title ELSE 'note:' || id END AS record,

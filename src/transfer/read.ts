@@ -55,7 +55,8 @@ function readSource(source: Source): Batch {
     return recordsIn(storable(JSON.parse(decodeText(bytes))));
   } catch (error) {
     if (error instanceof Problem) throw new Problem(error.kind, `${name}: ${error.message}`);
-    if (error instanceof SyntaxError) throw new Problem("invalid", `${name} is not JSON: ${error.message.replace(/\s+/g, " ")}`);
+    if (error instanceof SyntaxError)
+      throw new Problem("invalid", `${name} is not JSON: ${error.message.replace(/\s+/g, " ")}`);
     throw error;
   }
 }

@@ -39,7 +39,10 @@ it("says what goes with an agent, an approver or a connection, and changes nothi
     "Hands the owners the approvals of 1 policy: refunds.",
     "Cancels 1 open card: Ann's call of shop_refund.",
   ]);
-  expect(await effects("DELETE", "/api/connections/shop")).toEqual(["Ends 1 pre-approval: shop_pay for Ann.", "Ends 1 login: Ann's to shop."]);
+  expect(await effects("DELETE", "/api/connections/shop")).toEqual([
+    "Ends 1 pre-approval: shop_pay for Ann.",
+    "Ends 1 login: Ann's to shop.",
+  ]);
   expect(await state()).toEqual(before);
   expect(cards(BOB)).toHaveLength(1);
   expect((await api("GET", "/api/connections/shop")).status).toBe(200);
@@ -56,6 +59,17 @@ it("says what an edit takes with it", async () => {
   expect(await effects("PATCH", "/api/people/ann", { role: "owner" })).toEqual([
     "Gives an owner's full powers to 1 person: Ann.",
   ]);
+
+  const { body: own } = await api("POST", "/api/me/restrictions", {
+    tools: ["shop_pay"],
+    effect: "deny",
+    reason: "No.",
+  });
+  expect(await effects("DELETE", `/api/me/restrictions/${own.id}`)).toEqual([
+    "Deletes 1 policy: Boss's restriction on shop_pay.",
+  ]);
+  expect(await effects("DELETE", "/api/grants/g")).toHaveLength(1);
+  expect(await stage.db.grant.count()).toBe(1);
 
   await api("POST", "/api/departments", { id: "sales", name: "Sales" });
   await api("PATCH", "/api/people/ann", { department: "sales" });
@@ -87,6 +101,7 @@ it.each([
 ])("rehearses deleting %s afresh when another write gets in its way", async (path, effect) => {
   const { stage, api } = await openShop();
   await api("POST", "/api/policies", policy);
+  await api("PATCH", "/api/agents/desk", { callers: { "team:bob": { tools: "*" } } });
   const [written, mayCommit] = [latch(), latch()];
   const writing = stage.services.store.transact(async (tx) => {
     await changeAgent(tx, "desk", () => ({ callers: { "team:bob": { tools: [] } } }));

@@ -3,6 +3,7 @@ import { signInAs } from "../support/console.ts";
 import { ANN, BOB, BOSS, order, startStage } from "../support/deputy.ts";
 
 const freeze = { id: "freeze", scope: "company", tools: ["git_*"], effect: "deny", reason: "Release freeze." };
+const warnings = ['No tool matches "git_*": connect git.'];
 
 describe("saving a policy", () => {
   it("names the field and the place of each fault, for either shape", async () => {
@@ -31,7 +32,7 @@ describe("saving a policy", () => {
 
   it("takes a record back as it came, and audits only real changes, without their words", async () => {
     const { api, db } = await startStage();
-    expect(await api("POST", "/api/policies", freeze)).toEqual({ status: 201, body: freeze });
+    expect(await api("POST", "/api/policies", freeze)).toEqual({ status: 201, body: { ...freeze, warnings } });
     expect((await api("POST", "/api/policies", (await api("GET", "/api/policies/freeze")).body)).status).toBe(200);
     expect((await api("PUT", "/api/policies/freeze", { ...freeze, effect: "ask" })).body.effect).toBe("ask");
     expect((await api("DELETE", "/api/policies/freeze")).status).toBe(204);
@@ -82,7 +83,7 @@ describe("deleting", () => {
       await api("POST", "/api/policies", { ...freeze, id, scope });
     await api("DELETE", "/api/agents/release");
     await api("DELETE", "/api/people/ann");
-    expect((await api("GET", "/api/policies")).body.policies).toEqual([{ ...freeze, id: "d" }]);
+    expect((await api("GET", "/api/policies")).body.policies).toEqual([{ ...freeze, id: "d", warnings }]);
   });
 });
 

@@ -36,13 +36,16 @@ export const webhookRoutes = [
         bearer: bearerToken(request),
         body: await readBody(request, MAX_EVENT_BODY_BYTES),
       };
-      const [job] = await store.hot.$queryRaw<JobRow[]>`SELECT * FROM jobs WHERE id = ${params.id}`;
-      const webhook = job && webhookOf(job);
-      const secret = job && (await secretOf(services, job));
-      // One answer for all, so that it does not tell which jobs exist.
-      if (!job || !webhook || !secret || !SCHEMES[webhook.scheme].verify(delivery, secret, store.now()))
-        return refuse(401, "No job at this address accepts that signature or secret. Check the job's scheme too.");
-      return { status: await admit(() => takeEvent(store, job, webhook, delivery, eventIn(delivery))) };
+      // The lookup waits its turn too, or a burst would fill the pool ahead of people's messages.
+      return admit(async () => {
+        const [job] = await store.hot.$queryRaw<JobRow[]>`SELECT * FROM jobs WHERE id = ${params.id}`;
+        const webhook = job && webhookOf(job);
+        const secret = job && (await secretOf(services, job));
+        // One answer for all, so that it does not tell which jobs exist.
+        if (!job || !webhook || !secret || !SCHEMES[webhook.scheme].verify(delivery, secret, store.now()))
+          return refuse(401, "No job at this address accepts that signature or secret. Check the job's scheme too.");
+        return { status: await takeEvent(store, job, webhook, delivery, eventIn(delivery)) };
+      });
     },
   }),
 ];

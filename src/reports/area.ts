@@ -58,7 +58,9 @@ export async function myArea(
   const timeZone = zoneOf(snapshot);
   const granted = await db.grant.findMany({ where: { personId, ...inForce(now) }, orderBy: { createdAt: "desc" } });
   const grants = granted.map((row) => grantLine(toGrant(row), timeZone ?? "UTC"));
-  const policies = snapshot.policies.flatMap((policy) => given(policy.id, describePolicy(policy)));
+  const policies = snapshot.policies.flatMap((policy) =>
+    given(policy.addedBy ? "Your own" : policy.id, describePolicy(policy)),
+  );
 
   return {
     title: "My area",
@@ -66,7 +68,7 @@ export async function myArea(
       field("You", `${person.name}, ${person.role}`),
       ...given("Job", person.jobDescription),
       field("Time zone", timeZone ?? "Not set"),
-      field("Agent", agentId),
+      field("Agent", snapshot.agent.label),
       ...section("Company", [
         ...given("Name", company?.name),
         ...given("Vision", company?.vision),
@@ -94,14 +96,15 @@ function grantLine({ change, expiresAt }: Grant, timeZone: string): Line {
 function toolSections(snapshot: Snapshot, tools: ToolOutline[], most: number): Line[] {
   const { agent, policies } = snapshot;
   const obstacle = runObstacle(snapshot, policies);
-  if (obstacle) return section(`${agent.id} will do nothing for you`, [obstacle.text]);
+  if (obstacle) return section(`${agent.label} will do nothing for you`, [obstacle.text]);
 
+  const own = policies.filter(({ addedBy }) => addedBy).map(({ id }) => id);
   const explain = explainer(snapshot, policies);
   const judged = tools.map((tool) => {
     const explanation = explain(tool);
     const { verdict, dependsOn } = explanation;
     const group = verdict === "allow" && dependsOn.length > 0 ? "depends" : verdict;
-    return { name: tool.name, group, why: reasonFor(tool.name, explanation) };
+    return { name: tool.name, group, why: reasonFor(tool.name, explanation, own) };
   });
   return Object.entries(TOOL_HEADINGS).flatMap(([wanted, title]) => {
     const byReason = groupBy(
@@ -112,16 +115,20 @@ function toolSections(snapshot: Snapshot, tools: ToolOutline[], most: number): L
       const names = alike.map(({ name }) => name);
       return `${someOf(names, 2 * most)}${why && ` — ${why}`}`;
     });
-    return section(`${agent.id} ${title}`, lines, most);
+    return section(`${agent.label} ${title}`, lines, most);
   });
 }
 
-/** The same words for every tool that the same rules decide. */
-function reasonFor(name: string, { rule, approver, dependsOn }: Explanation): string {
+/** The same words for every tool that the same rules decide. The ids of `own` restrictions are made up, and left out. */
+function reasonFor(name: string, { rule, approver, dependsOn }: Explanation, own: string[]): string {
+  const text = own.includes(rule.name ?? "")
+    ? rule.text.replace(`The policy ${rule.name}`, "Your restriction")
+    : rule.text;
   const sentences = [
-    rule.kind !== "allowed" && rule.text.replace(new RegExp(`(?<![\\w-])${name}(?![\\w-])`), "this tool"),
+    rule.kind !== "allowed" && text.replace(new RegExp(`(?<![\\w-])${name}(?![\\w-])`), "this tool"),
     approver && `${approver} decides.`,
-    dependsOn.length > 0 && `See ${someOf(dependsOn.map(({ id }) => id))}.`,
+    dependsOn.length > 0 &&
+      `See ${someOf([...new Set(dependsOn.map(({ id }) => (own.includes(id) ? "your restrictions" : id)))])}.`,
   ];
   return sentences.filter(Boolean).join(" ");
 }

@@ -29,7 +29,7 @@ describe.skipIf(noBrowser)("in Chromium (skipped without one on PATH)", () => {
       "Usage",
     ]);
 
-    await page.keyboard.press("?");
+    await button(page, "Keys, theme and sign-out").click();
     await button(page, "Sign out").click();
     await shows(page, "There is no password");
     await page.goto(link);
@@ -102,7 +102,7 @@ describe.skipIf(noBrowser)("in Chromium (skipped without one on PATH)", () => {
       .getByRole("link", { name: /Ann.*waiting/ })
       .click();
     expect(await page.getByRole("region", { name: "Run of release" }).innerText()).toMatch(
-      /git_merge[\s\S]*held[\s\S]*identity/,
+      /git_merge[\s\S]*Held[\s\S]*identity/,
     );
     await button(page, "Stop").click();
     await shows(page, "Stopped.");

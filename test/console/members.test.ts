@@ -10,6 +10,7 @@ const OPEN_TO_MEMBERS = [
   /^GET \/(healthz|assets\/:name)?$/,
   /^\w+ \/api\/(chat|me|memory|jobs|runs|approvals|usage)\b/,
   /^(GET|DELETE) \/api\/preapprovals\b/,
+  /^GET \/api\/ids\//,
   /^(GET \/(oauth\/callback|client-metadata\.json)|POST \/webhooks\/)/,
   /^\w+ \/api\/console\/(person|work|agents|names|batches|cards|choices)$/,
 ];
@@ -89,4 +90,21 @@ it("shows an owner that a member's runs happened and what they called, but not w
   expect(await read(boss, `/api/runs/${ids.runs}`)).toContain("git_merge");
   for (const path of ["console/work", "runs", `runs/${ids.runs}`, "audit", "memory", "chat/console/messages"])
     expect(await read(boss, `/api/${path}`), path).not.toContain(MARKER);
+});
+
+it("lets only its decider see a card's buttons and press them, and tells a member only the names in their work", async () => {
+  const { stage, bob } = await bobAtWork();
+  const [ann, boss] = [await signInAs(stage, "ann"), await signInAs(stage, "boss")];
+  const read = async (send: typeof boss, path: string) => (await send("GET", `/api/console/${path}`)).json();
+  expect(await read(ann, "names")).toEqual({
+    "person:boss": "Boss",
+    "person:ann": "Ann",
+    "agent:ann-agent": "Ann's agent",
+  });
+  expect([await read(ann, "batches"), await read(bob, "batches")]).toMatchObject([[], [{ offers: [] }]]);
+
+  const [{ offers }] = await read(boss, "batches");
+  const press = async (send: typeof boss) =>
+    (await send("POST", "/api/console/choices", { action: offers[0].action })).status;
+  expect([await press(ann), await press(bob), await press(boss), await press(boss)]).toEqual([403, 403, 200, 409]);
 });

@@ -8,7 +8,7 @@ import { ANN, order, startStage } from "../support/deputy.ts";
 const open = useBrowser();
 
 const PAGES =
-  `chat approvals proposals notes skills agents agents/griffin jobs incidents people departments company policies
+  `chat approvals questions proposals notes skills agents agents/griffin jobs incidents people departments company policies
   what-if grants preapprovals connections peers usage audit settings runs me`.split(/\s+/);
 
 describe.skipIf(noBrowser)("in Chromium (skipped without one on PATH)", () => {
@@ -186,7 +186,7 @@ describe.skipIf(noBrowser)("in Chromium (skipped without one on PATH)", () => {
     await edit("jobs", "Count the beans", { Cron: "0 8 * * *" });
     expect((await saved("jobs")).jobs).toMatchObject([{ agent: "griffin", cron: "0 8 * * *" }]);
     await button(page, "Run now").click();
-    await page.getByRole("region", { name: "Run of griffin" }).getByText("Count the beans").waitFor();
+    await page.getByRole("region", { name: "Run of Griffin" }).getByText("Count the beans").waitFor();
     await edit("peers", "New peer", { Name: "ci" }, "Create");
     await shows(page, /^dpy_peer_/);
   });
@@ -203,7 +203,7 @@ describe.skipIf(noBrowser)("in Chromium (skipped without one on PATH)", () => {
     await submit(page, "Import");
     await shows(page, "It needs a shell to run report.sh");
     await page.getByText("report", { exact: true }).click();
-    await fill(page, { Agents: "*" });
+    await field(page, "Every agent").check();
     await submit(page);
     await shows(page, "every agent");
   });

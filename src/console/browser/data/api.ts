@@ -16,6 +16,9 @@ export const refresh = (): void => void cache.invalidateQueries();
 /** The server has said that this browser is not signed in. */
 export const useSignedOut = create(() => false);
 
+/** Whom the page shows as signed in. The server refuses a request whose cookie has become someone else's. */
+export const shown: { person?: string } = {};
+
 /** What the server refused, in words for the user. `fields` holds its faults by path, such as `limits.steps`. */
 export class Refusal extends Error {
   readonly status: number;
@@ -55,11 +58,17 @@ export async function exchange<T>(
     method,
     signal: options.signal,
     // Another origin cannot send a header of its own choosing, which is what tells the console from a forgery.
-    headers: { "x-deputy-console": "1", ...(isJson && { "content-type": "application/json" }), ...options.headers },
+    headers: {
+      "x-deputy-console": "1",
+      ...(shown.person && { "x-deputy-person": shown.person }),
+      ...(isJson && { "content-type": "application/json" }),
+      ...options.headers,
+    },
     body: isJson ? printJson(body) : body,
   }).catch(() => {
     throw new Error("Deputy cannot be reached. Check that it is running.");
   });
+  if (response.status === 401 && shown.person) location.reload();
   if (response.status === 401) useSignedOut.setState(true);
   const answer = await response
     .text()

@@ -24,6 +24,8 @@ export interface Editing<T> {
   path: string;
   /** The field that a new record's id is made from, unless one is typed. */
   idFrom?: keyof T;
+  /** What to ask if a new record would take the place of another. Without it, that is refused. */
+  replacing?: string;
   /** For a record that takes no `PATCH`. It is sent whole, and still only onto the version that was read. */
   replaceWith?: "POST";
   /** Between the record and the form's fields, where they differ. */
@@ -95,7 +97,13 @@ export function useEditor<T extends object>(loaded: Version<T>, editing: Editing
     const name = idFrom && !objectOf(fields).id ? String(fields[idFrom]) : undefined;
     const id = name && (await request<object>("GET", withQuery(`/ids${editing.path}`, { name })));
     const body = { ...toRecord(fields), ...id };
-    const made = await send<T>("POST", editing.path, body, { signal, headers: { "if-none-match": "*" } });
+    async function replace(error: unknown): Promise<Answer<T> | undefined> {
+      if (!(editing.replacing && error instanceof Refusal && error.status === 412)) throw error;
+      return (await confirmed(editing.replacing, "Replace")) ? send("POST", editing.path, body, { signal }) : undefined;
+    }
+    const made = await send<T>("POST", editing.path, body, { signal, headers: { "if-none-match": "*" } }).catch(
+      replace,
+    );
     return made && inFields({ ...made, path: `${editing.path}/${String(objectOf(made.record).id)}` });
   }
 

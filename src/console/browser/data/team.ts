@@ -4,7 +4,7 @@ import type { ToolRecord } from "../../../api/records.ts";
 import type { Department } from "../../../company/departments.ts";
 import type { Person } from "../../../people/person.ts";
 import type { Option } from "../ui/fields.tsx";
-import { type Query, useAll, useGet } from "./query.ts";
+import { type Query, useAll } from "./query.ts";
 
 export const Me = createContext<Person>({ id: "", name: "", role: "member" });
 
@@ -34,10 +34,30 @@ export function optionsOf(
     .sort(([, a], [, b]) => a.localeCompare(b));
 }
 
-/** Returns a function that names a person's id, or a link of a chain such as `person:ann` or `agent:griffin`. */
+/** By link, such as `person:ann`. The server gives those that the viewer may know. */
+export const Names = createContext<Record<string, string>>({});
+
+/** For a link that has no name, by its kind. Someone who has left is still told apart by their id. */
+const UNNAMED: Record<string, (id: string) => string> = {
+  ops: () => "The ops room",
+  scheduler: () => "The scheduler",
+  owners: () => "an owner",
+  stranger: () => "someone not on the team",
+  job: () => "A job",
+  script: () => "One script",
+  peer: (id) => `The peer ${id}`,
+  telegram: () => "a Telegram group",
+  slack: () => "a Slack channel",
+};
+
+/** Returns a function that names a link, such as `agent:griffin` or `job:digest`, or a person's bare id. */
 export function useNames(): (link: string) => string {
-  const names = useGet<Record<string, string>>("/console/names").data ?? {};
-  return (link) => names[link] ?? names[`person:${link}`] ?? link.replace(/^(person|agent):/, "");
+  const names = useContext(Names);
+  return (link) => {
+    const [kind = "", id = kind] = link.split(":");
+    const unnamed = Object.hasOwn(UNNAMED, kind) ? UNNAMED[kind]?.(id) : undefined;
+    return names[link.includes(":") ? link : `person:${link}`] ?? unnamed ?? id;
+  };
 }
 
 /** The agents that the person may talk to. */

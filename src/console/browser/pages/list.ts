@@ -22,11 +22,11 @@ import { Jobs } from "./jobs/jobs.tsx";
 import { MyArea } from "./me/me.tsx";
 import { Grants } from "./policies/grants.tsx";
 import { Policies } from "./policies/policies.tsx";
-import { Preapprovals } from "./policies/preapprovals.tsx";
 import { WhatIf } from "./policies/what-if.tsx";
 import { Approvals } from "./review/approvals.tsx";
+import { Proposals, Questions } from "./review/cards.tsx";
 import { Notes } from "./review/notes.tsx";
-import { Proposals } from "./review/proposals.tsx";
+import { Preapprovals } from "./review/preapprovals.tsx";
 import { Skills } from "./review/skills.tsx";
 import { Runs } from "./runs/runs.tsx";
 import { SettingsPage } from "./settings.tsx";
@@ -45,14 +45,21 @@ export const SECTIONS: Section[] = [
   { menu: { label: "Chat", icon: MessageSquare }, pages: { chat: Chat } },
   {
     menu: { label: "Review", icon: Inbox },
-    pages: { approvals: Approvals, proposals: Proposals, notes: Notes, skills: Skills },
+    pages: {
+      approvals: Approvals,
+      questions: Questions,
+      proposals: Proposals,
+      notes: Notes,
+      skills: Skills,
+      preapprovals: Preapprovals,
+    },
   },
   { menu: { label: "Agents", icon: Bot }, pages: { agents: Agents } },
   { menu: { label: "Jobs", icon: CalendarClock }, pages: { jobs: Jobs, incidents: Incidents } },
   { menu: { label: "Team", icon: Users }, pages: { people: People, departments: Departments, company: CompanyPage } },
   {
     menu: { label: "Policies", icon: Scale },
-    pages: { policies: Policies, "what-if": WhatIf, grants: Grants, preapprovals: Preapprovals },
+    pages: { policies: Policies, "what-if": WhatIf, grants: Grants },
   },
   { menu: { label: "Connections", icon: Plug }, pages: { connections: Connections, peers: Peers } },
   { menu: { label: "Usage", icon: ChartColumn }, pages: { usage: Usage } },
@@ -62,4 +69,4 @@ export const SECTIONS: Section[] = [
 ];
 
 /** This only tidies the menu. It is the server that keeps a member to what is theirs. */
-export const MEMBERS_PAGES = ["chat", "approvals", "jobs", "usage", "runs", "me"];
+export const MEMBERS_PAGES = ["chat", "approvals", "questions", "preapprovals", "jobs", "usage", "runs", "me"];

@@ -2,6 +2,7 @@ import { Keyboard, LogOut } from "lucide-react";
 import type { ReactNode } from "react";
 import { request } from "../data/api.ts";
 import { useMe } from "../data/team.ts";
+import { forgetUnsent } from "../pages/chat/unsent.ts";
 import { Button } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { Check, SelectField } from "../ui/fields.tsx";
@@ -17,7 +18,7 @@ const THEMES = [
 ] as const;
 
 const signOut = (everywhere: boolean): Promise<void> =>
-  request("POST", "/console/sign-out", { everywhere }).then(restart);
+  request("POST", "/console/sign-out", { everywhere }).then(forgetUnsent).then(restart);
 
 export function Account(): ReactNode {
   const { name } = useMe();

@@ -1,10 +1,10 @@
 import { type ReactNode, useEffect, useLayoutEffect } from "react";
 import type { Person } from "../../../people/person.ts";
 import { useToasts } from "../data/action.ts";
-import { useSignedOut, write } from "../data/api.ts";
+import { shown, useSignedOut, write } from "../data/api.ts";
 import { useGet } from "../data/query.ts";
 import { usePlace } from "../data/route.ts";
-import { Me } from "../data/team.ts";
+import { Me, Names } from "../data/team.ts";
 import { Loaded } from "../ui/states.tsx";
 import { usePreferences } from "./preferences.ts";
 import { Shell } from "./shell.tsx";
@@ -12,6 +12,7 @@ import { SignedOut, SignIn } from "./sign-in.tsx";
 
 /** The server checks the role on every request. This only keeps the menu in step with it. */
 const ROLE_CHECK_MS = 30_000;
+const NAMES_MS = 10_000;
 
 export function App(): ReactNode {
   const { page, id: code } = usePlace();
@@ -24,17 +25,24 @@ export function App(): ReactNode {
 
 function Console(): ReactNode {
   const query = useGet<Person>("/console/person", ROLE_CHECK_MS);
+  const names = useGet<Record<string, string>>("/console/names", NAMES_MS);
+  useLayoutEffect(() => {
+    shown.person = query.data?.id;
+    return () => void delete shown.person;
+  }, [query.data?.id]);
   useBrowserZone(query.data);
-  if (!query.data) {
+  if (!query.data || !names.data) {
     return (
       <div className="gate">
-        <Loaded query={query}>{() => null}</Loaded>
+        <Loaded query={{ error: query.error ?? names.error }}>{() => null}</Loaded>
       </div>
     );
   }
   return (
     <Me value={query.data}>
-      <Shell />
+      <Names value={names.data}>
+        <Shell />
+      </Names>
       <Toasts />
     </Me>
   );

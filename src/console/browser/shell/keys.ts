@@ -16,8 +16,8 @@ export const KEYS = [
 ];
 
 function onKey(event: KeyboardEvent): void {
-  const { target, ctrlKey, metaKey, altKey, repeat } = event;
-  const typing = target instanceof Element && target.matches("input:not([type=checkbox]), textarea, select");
+  const { ctrlKey, metaKey, altKey, repeat } = event;
+  const typing = document.activeElement?.matches("input:not([type=checkbox]), textarea, select");
   if (
     typing ||
     ctrlKey ||

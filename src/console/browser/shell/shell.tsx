@@ -20,7 +20,8 @@ export function Shell(): ReactNode {
   const section = SECTIONS.find(({ pages }) => Object.hasOwn(pages, name));
   const View = mayOpen(name) ? section?.pages[name] : undefined;
   const work = useGet<Work>("/console/work", LIVE_MS);
-  const toReview = Object.values(work.data?.toReview ?? {}).reduce((sum, count) => sum + count, 0);
+  const waiting = Object.entries(work.data?.toReview ?? {}).filter(([, count]) => count > 0);
+  const toReview = waiting.reduce((sum, [, count]) => sum + count, 0);
   const [open, setOpen] = useState(false);
   const main = useRef<HTMLElement>(null);
   const here = `${name}/${id}`;
@@ -42,7 +43,7 @@ export function Shell(): ReactNode {
         <span className="logo" />
         <strong className="grow">Deputy</strong>
         {toReview > 0 && (
-          <a className="badge warn" href="#/approvals">
+          <a className="badge warn" href={`#/${waiting[0]?.[0]}`}>
             {toReview} to review
           </a>
         )}
@@ -53,11 +54,16 @@ export function Shell(): ReactNode {
           {SECTIONS.map(({ menu, pages }) => {
             const [first = ""] = Object.keys(pages);
             if (!menu || !mayOpen(first)) return null;
+            const [waitsOn] = waiting.find(([page]) => page in pages) ?? [];
             return (
-              <a key={first} href={`#/${first}`} aria-current={pages === section?.pages ? "page" : undefined}>
+              <a
+                key={first}
+                href={`#/${waitsOn ?? first}`}
+                aria-current={pages === section?.pages ? "page" : undefined}
+              >
                 <menu.icon />
                 {menu.label}
-                {first === "approvals" && toReview > 0 && <span className="count">{toReview}</span>}
+                {waitsOn && <span className="count">{toReview}</span>}
               </a>
             );
           })}

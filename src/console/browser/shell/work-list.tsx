@@ -5,6 +5,7 @@ import { usePlace } from "../data/route.ts";
 import { useNames } from "../data/team.ts";
 import { describeRun, isLive } from "../pages/runs/describe.ts";
 import { Dot, Time } from "../ui/marks.tsx";
+import { Name } from "../ui/names.tsx";
 import { Loaded } from "../ui/states.tsx";
 
 export function WorkList({ query }: { query: Query<Work> }): ReactNode {
@@ -29,7 +30,8 @@ export function WorkList({ query }: { query: Query<Work> }): ReactNode {
               </span>
               <small>
                 <span className="clipped">
-                  {item.status === "done" ? item.agent : `${item.agent} · ${item.status}`}
+                  <Name of={`agent:${item.agent}`} />
+                  {item.status !== "done" && ` · ${item.status}`}
                 </span>
                 <Time at={item.createdAt} />
               </small>

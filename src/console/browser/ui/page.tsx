@@ -64,10 +64,12 @@ export function Panel(props: {
   title?: string;
   lead?: ReactNode;
   actions?: ReactNode;
+  /** It waits for a decision. */
+  pending?: boolean;
   children: ReactNode;
 }): ReactNode {
   return (
-    <section className="panel stack">
+    <section className={`panel stack ${props.pending ? "pending" : ""}`} aria-label={props.title}>
       {props.title && (
         <header className="row wrap top">
           <div className="heading">
@@ -81,6 +83,17 @@ export function Panel(props: {
       )}
       {props.children}
     </section>
+  );
+}
+
+/** Those without a value are left out. */
+export function Facts({ items }: { items: Record<string, ReactNode> }): ReactNode {
+  return (
+    <dl className="facts">
+      {Object.entries(items).flatMap(([label, value]) =>
+        value ? [<dt key={label}>{label}</dt>, <dd key={`${label}:`}>{value}</dd>] : [],
+      )}
+    </dl>
   );
 }
 

@@ -1,7 +1,8 @@
 import { FileDown } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useLayoutEffect } from "react";
 import type { ChatMessage } from "../../../../channels/terminal/wire.ts";
 import { apiUrl } from "../../data/api.ts";
+import { settle } from "../../data/gesture.ts";
 import { Button } from "../../ui/button.tsx";
 import { CardBody } from "../../ui/card.tsx";
 import { exactTime } from "../../ui/format.ts";
@@ -58,8 +59,13 @@ function Content({ id, content }: ChatMessage): ReactNode {
   }
 }
 
-export const Message = ({ message }: { message: ChatMessage }): ReactNode => (
-  <article className={`message is-${message.content.kind}`} title={exactTime(message.at)}>
-    <Content {...message} />
-  </article>
-);
+export function Message({ message }: { message: ChatMessage }): ReactNode {
+  const { content, at } = message;
+  // A new card pushes the one before it up, and its buttons take the place of that one's.
+  useLayoutEffect(() => void (content.kind === "card" && content.card.buttons && settle()), []);
+  return (
+    <article className={`message is-${content.kind}`} title={exactTime(at)}>
+      <Content {...message} />
+    </article>
+  );
+}

@@ -1,13 +1,12 @@
-import type { Accepted, Saying } from "../../../../channels/terminal/wire.ts";
+import type { Accepted, Upload } from "../../../../channels/terminal/wire.ts";
 import { request, write } from "../../data/api.ts";
 
 export const CHAT = "/chat/console";
-const MAX_FILE_MIB = 10;
 
 /** `randomUUID` would need https. */
 export const newKey = (): string => crypto.getRandomValues(new Uint32Array(4)).join("-");
 
-function encode(file: File): Promise<Saying["file"]> {
+function encode(file: File): Promise<Upload> {
   return new Promise((resolve, reject) => {
     const reader = new FileReader();
     reader.onerror = () => reject(new Error(`${file.name} could not be read.`));
@@ -20,9 +19,8 @@ function encode(file: File): Promise<Saying["file"]> {
 }
 
 /** Sending again under the same key does nothing more, so a message whose fate is unknown can be tried again. */
-export async function say(text: string, file?: File, key = newKey()): Promise<void> {
-  if (file && file.size > MAX_FILE_MIB * 2 ** 20) throw new Error(`${file.name} is larger than ${MAX_FILE_MIB} MiB.`);
-  await request("POST", `${CHAT}/messages`, { key, text, file: file && (await encode(file)) });
+export async function say(text: string, files: File[] = [], key = newKey()): Promise<void> {
+  await request("POST", `${CHAT}/messages`, { key, text, files: await Promise.all(files.map(encode)) });
 }
 
 export const chatWith = (agentId: string): Promise<void> => say(`/agent ${agentId}`);

@@ -4,6 +4,7 @@ import type { LoginStatus } from "../../../../logins/logins.ts";
 import { request, write } from "../../data/api.ts";
 import { LIVE_MS, useGet, usePaged } from "../../data/query.ts";
 import { useParam } from "../../data/route.ts";
+import { useNames } from "../../data/team.ts";
 import { Button } from "../../ui/button.tsx";
 import { TextField } from "../../ui/fields.tsx";
 import { FormDialog } from "../../ui/form.tsx";
@@ -110,6 +111,7 @@ function SignInDialog({ way: { connection, link, token }, onClose }: { way: Way;
 /** For owners: who has signed in to a connection. */
 export function WhoIsConnected({ id }: { id: string }): ReactNode {
   const query = usePaged<LoginStatus>(`/connections/${id}/logins`, "logins", LIVE_MS);
+  const nameOf = useNames();
   return (
     <Panel
       title="Who is connected"
@@ -124,7 +126,7 @@ export function WhoIsConnected({ id }: { id: string }): ReactNode {
         empty={<p className="muted">Nobody yet.</p>}
         keyOf={({ person = "" }) => person}
         columns={[
-          { title: "Person", cell: ({ person = "", account }) => <RowTitle title={person} note={account} /> },
+          { title: "Person", cell: ({ person = "", account }) => <RowTitle title={nameOf(person)} note={account} /> },
           { title: "Status", cell: ({ status }) => <State status={status} /> },
           { title: "Since", look: "narrow", cell: ({ createdAt }) => createdAt && <Time at={createdAt} /> },
         ]}

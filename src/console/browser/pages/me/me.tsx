@@ -1,14 +1,18 @@
 import { Plus } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import type { Own } from "../../../../api/records.ts";
 import type { Card } from "../../../../outbox/card.ts";
+import type { ToolPolicy } from "../../../../policy/policy.ts";
+import { toast } from "../../data/action.ts";
 import { write } from "../../data/api.ts";
 import { useDraft } from "../../data/draft.ts";
+import { patched } from "../../data/patch.ts";
 import { useGet } from "../../data/query.ts";
 import { Button } from "../../ui/button.tsx";
 import { CardBody } from "../../ui/card.tsx";
+import { EditorPage } from "../../ui/editor.tsx";
 import { SelectField, TextField, TimeZoneField } from "../../ui/fields.tsx";
-import { FormDialog, PageForm, RemoveButton } from "../../ui/form.tsx";
+import { FormDialog, RemoveButton } from "../../ui/form.tsx";
 import { Badge } from "../../ui/marks.tsx";
 import { Page, Panel } from "../../ui/page.tsx";
 import { Loaded } from "../../ui/states.tsx";
@@ -17,34 +21,34 @@ import { Applies } from "../policies/policies.tsx";
 import { Lessons } from "./lessons.tsx";
 import { MyLogins } from "./logins.tsx";
 
+/** It judges every tool. */
+const AREA_MS = 30_000;
+
 export const MyArea = (): ReactNode => (
   <Page title="My area" lead="What your agent knows of you, and what binds it.">
     <MyLogins />
     <Lessons />
     <Panel>
-      <Loaded query={useGet<Card>("/me/area")}>{({ lines }) => <CardBody card={{ lines }} />}</Loaded>
+      <Loaded query={useGet<Card>("/me/area", AREA_MS)}>{({ lines }) => <CardBody card={{ lines }} />}</Loaded>
     </Panel>
-    <Loaded query={useGet<Own>("/me")}>{(own) => <OwnAgent {...own} />}</Loaded>
+    <OwnAgent />
   </Page>
 );
 
-function OwnAgent({ person, instructions, restrictions }: Own): ReactNode {
-  const draft = useDraft({ instructions, timezone: person.timezone ?? "" });
-  const rule = useDraft({ effect: "ask", tools: [] as string[], reason: "" });
-  const [adding, setAdding] = useState(false);
-  const save = (): Promise<string> =>
-    write("PATCH", "/me", { ...draft.changes, timezone: draft.value.timezone || null }).then(() => {
-      draft.form.reset(draft.value);
-      return "Saved.";
-    });
-  const restrict = (): Promise<string> => write("POST", "/me/restrictions", rule.value).then(() => "Saved.");
+const toFields = ({ instructions, person }: Own): Pick<Own, "instructions"> & Pick<Own["person"], "timezone"> => ({
+  instructions,
+  timezone: person.timezone,
+});
+
+function OwnAgent(): ReactNode {
+  const restrictions = useGet<Own>("/me").data?.restrictions;
   return (
-    <>
-      <PageForm draft={draft} save={save}>
-        <Panel title="My agent" lead={`You can instruct ${person.agent} and restrict it. Only an owner can widen it.`}>
-          <TextField label="Instructions" rows={4} {...draft.bind("instructions")} />
-          <TimeZoneField placeholder="The company's" {...draft.bind("timezone")} />
-          {restrictions.map((policy) => (
+    <EditorPage path="/me" toFields={toFields}>
+      {({ bind }) => (
+        <Panel title="My agent" lead="You can instruct it and restrict it. Only an owner can widen it.">
+          <TextField label="Instructions" rows={4} {...bind("instructions")} />
+          <TimeZoneField placeholder="The company's" {...bind("timezone")} />
+          {restrictions?.map((policy) => (
             <div key={policy.id} className="row">
               <Badge word={"effect" in policy ? policy.effect : "limit"} />
               <div className="grow">
@@ -57,18 +61,31 @@ function OwnAgent({ person, instructions, restrictions }: Own): ReactNode {
             </div>
           ))}
           <div>
-            <Button icon={Plus} onClick={() => setAdding(true)}>
+            <Button icon={Plus} opens={<NewRestriction />}>
               Add a restriction
             </Button>
           </div>
         </Panel>
-      </PageForm>
-      {adding && (
-        <FormDialog title="Restrict my agent" draft={rule} save={restrict} onClose={() => setAdding(false)}>
-          <SelectField label="Effect" options={RESTRICTIONS} {...rule.bind("effect")} />
-          <RuleFields bind={rule.bind} />
-        </FormDialog>
       )}
-    </>
+    </EditorPage>
+  );
+}
+
+function NewRestriction(): ReactNode {
+  const rule = useDraft<Pick<ToolPolicy, "tools" | "when" | "reason"> & { effect: string }>({
+    effect: "ask",
+    tools: [],
+    reason: "",
+  });
+  async function save(): Promise<string | undefined> {
+    const { warnings = [] } = await write<{ warnings?: string[] }>("POST", "/me/restrictions", patched({}, rule.value));
+    if (warnings.length === 0) return "Saved.";
+    return void toast(`Saved. ${warnings.join(" ")}`, "warn");
+  }
+  return (
+    <FormDialog title="Restrict my agent" draft={rule} save={save}>
+      <SelectField label="Effect" options={RESTRICTIONS} {...rule.bind("effect")} />
+      <RuleFields bind={rule.bind} />
+    </FormDialog>
   );
 }

@@ -16,7 +16,6 @@ const TABS = [
   { href: "#/policies", label: "Rules" },
   { href: "#/what-if", label: "What would happen if" },
   { href: "#/grants", label: "Grants" },
-  { href: "#/preapprovals", label: "Pre-approvals" },
 ];
 
 export const PoliciesPage = (props: { actions?: ReactNode; children: ReactNode }): ReactNode => (

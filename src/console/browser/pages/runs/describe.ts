@@ -1,6 +1,11 @@
 import type { RunRecord } from "../../../../reports/runs.ts";
+import { duration } from "../../ui/format.ts";
+import { isolated } from "../../ui/names.tsx";
 
 export const isLive = ({ endedAt }: RunRecord): boolean => endedAt === null;
+
+export const tookOf = ({ createdAt, endedAt }: RunRecord): string =>
+  duration((endedAt ? Date.parse(endedAt) : Date.now()) - Date.parse(createdAt));
 
 /** What a run is, without a word of what was said in it. */
 export function describeRun(
@@ -8,16 +13,16 @@ export function describeRun(
   nameOf: (link: string) => string,
 ): string {
   switch (kind) {
-    // A name can read from right to left, and is kept from turning the words around it.
+    // The mark keeps a name that reads from right to left from setting the direction of the whole title.
     case "chat":
-      return `\u2068${nameOf(root)}\u2069 on ${channel?.replace(/^./, (first) => first.toUpperCase())}`;
+      return `\u200e${isolated(nameOf(root))} on ${channel?.replace(/^./, (first) => first.toUpperCase())}`;
     case "job":
-      return `Job ${source ?? ""}`;
+      return `Job: ${isolated(nameOf(`job:${source}`))}`;
     case "ops":
       return "Alert triage";
     case "peer":
       return `Task from ${root.replace("peer:", "")}`;
     case "child":
-      return role ? `Subagent: ${role}` : `Handed to ${agent}`;
+      return role ? `Subagent: ${role}` : `Handed to ${isolated(nameOf(`agent:${agent}`))}`;
   }
 }

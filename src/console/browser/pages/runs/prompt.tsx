@@ -1,12 +1,13 @@
 import type { ReactNode } from "react";
 import type { z } from "zod";
 import type { InspectedRun } from "../../../../reports/inspect.ts";
+import type { Spend } from "../../../../reports/usage.ts";
 import { compact, whole } from "../../ui/format.ts";
 
 type Sizes = NonNullable<z.output<typeof InspectedRun>["prompt"]>;
 
 /** What a run's latest request was made of, in estimated tokens. */
-export function PromptSizes({ prompt, spent }: { prompt: Sizes; spent: string }): ReactNode {
+export function PromptSizes({ prompt, usage }: { prompt: Sizes; usage: Spend }): ReactNode {
   const sections = Object.entries(prompt.sections).sort(([, a], [, b]) => b - a);
   const parts = [
     ...sections.map(([name, tokens]) => ({ name, tokens, look: undefined })),
@@ -22,7 +23,10 @@ export function PromptSizes({ prompt, spent }: { prompt: Sizes; spent: string })
         <span className="grow">
           Latest prompt: about {compact(parts.reduce((sum, { tokens }) => sum + tokens, 0))} tokens
         </span>
-        <span>Whole run: {spent}</span>
+        <span>
+          Whole run: {compact(usage.tokens - usage.outputTokens)} in ({compact(usage.cacheReadTokens)} cached),{" "}
+          {compact(usage.outputTokens)} out
+        </span>
       </small>
       <div className="shares" aria-hidden="true">
         {parts.map(({ name, swatch }) => (

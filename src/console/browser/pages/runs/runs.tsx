@@ -2,18 +2,19 @@ import { Activity } from "lucide-react";
 import type { ReactNode } from "react";
 import type { RunRecord } from "../../../../reports/runs.ts";
 import { withQuery } from "../../data/api.ts";
-import { LIVE_MS, usePaged } from "../../data/query.ts";
+import { usePaged } from "../../data/query.ts";
 import { useParam } from "../../data/route.ts";
 import { optionsOf, useAgents, useIsOwner, useNames, usePeople } from "../../data/team.ts";
 import { Button } from "../../ui/button.tsx";
 import { Select } from "../../ui/fields.tsx";
 import { List } from "../../ui/list.tsx";
 import { Badge, Time } from "../../ui/marks.tsx";
+import { Name } from "../../ui/names.tsx";
 import { Page } from "../../ui/page.tsx";
 import { Empty } from "../../ui/states.tsx";
 import { RowTitle } from "../../ui/table.tsx";
-import { describeRun } from "./describe.ts";
-import { RunPage, tookOf } from "./run.tsx";
+import { describeRun, tookOf } from "./describe.ts";
+import { RunPage } from "./run.tsx";
 
 const STATUSES = [
   ["", "Any status"],
@@ -24,9 +25,7 @@ const STATUSES = [
   ["cancelled", "Cancelled"],
 ] as const;
 
-export function Runs({ id }: { id?: string }): ReactNode {
-  return id ? <RunPage id={id} /> : <RunList />;
-}
+export const Runs = ({ id }: { id?: string }): ReactNode => (id ? <RunPage id={id} /> : <RunList />);
 
 function RunList(): ReactNode {
   const [status, person, agent, session] = [
@@ -36,7 +35,7 @@ function RunList(): ReactNode {
     useParam("session"),
   ];
   const filter = { status: status.value, person: person.value, agent: agent.value, session: session.value };
-  const runs = usePaged<RunRecord>(withQuery("/runs?top=true", filter), "runs", LIVE_MS * 2);
+  const runs = usePaged<RunRecord>(withQuery("/runs?top=true", filter), "runs");
   const isOwner = useIsOwner();
   const people = optionsOf(usePeople().data);
   const agents = optionsOf(useAgents().data);
@@ -61,7 +60,7 @@ function RunList(): ReactNode {
         }
         columns={[
           { title: "Run", cell: (run) => <RowTitle title={describeRun(run, nameOf)} href={`#/runs/${run.id}`} /> },
-          { title: "Agent", cell: (run) => run.agent },
+          { title: "Agent", cell: (run) => <Name of={`agent:${run.agent}`} /> },
           { title: "Status", cell: (run) => <Badge word={run.status} /> },
           { title: "Steps", look: "end", cell: ({ steps }) => steps },
           { title: "Took", look: "end", cell: tookOf },

@@ -5,7 +5,7 @@ import { describeCost } from "../../../../text/money.ts";
 import { withQuery } from "../../data/api.ts";
 import { useGet } from "../../data/query.ts";
 import { useParam } from "../../data/route.ts";
-import { optionsOf, useIsOwner, usePeople } from "../../data/team.ts";
+import { optionsOf, useIsOwner, useMe, usePeople } from "../../data/team.ts";
 import { Select } from "../../ui/fields.tsx";
 import { compact, whole } from "../../ui/format.ts";
 import { List } from "../../ui/list.tsx";
@@ -13,6 +13,10 @@ import { Figures, Page, Panel } from "../../ui/page.tsx";
 import { Empty, Loaded } from "../../ui/states.tsx";
 import { RowTitle } from "../../ui/table.tsx";
 import { UsageChart } from "./chart.tsx";
+import { Limits } from "./limits.tsx";
+
+/** It adds up every paid call of the period. */
+const REFRESH_MS = 60_000;
 
 const PERIODS = [
   ["7", "Last 7 days"],
@@ -22,9 +26,9 @@ const PERIODS = [
 
 export function Usage(): ReactNode {
   const [days, person] = [useParam("days"), useParam("person")];
-  const query = useGet<UsageReport>(withQuery("/usage", { days: days.value, person: person.value }));
+  const query = useGet<UsageReport>(withQuery("/usage", { days: days.value, person: person.value }), REFRESH_MS);
   const people = optionsOf(usePeople().data);
-  const isOwner = useIsOwner();
+  const [me, isOwner] = [useMe(), useIsOwner()];
   return (
     <Page
       title="Usage"
@@ -36,6 +40,7 @@ export function Usage(): ReactNode {
         </>
       }
     >
+      <Limits person={person.value || me.id} />
       <Loaded query={query}>{(report) => <Report report={report} />}</Loaded>
     </Page>
   );
@@ -72,37 +77,33 @@ function Report({ report }: { report: UsageReport }): ReactNode {
       <Panel title="Tokens by day">
         <UsageChart report={report} />
       </Panel>
-      <Shares title="Caller" groups={people.map((each) => ({ ...each, id: each.root }))} total={total} />
-      <Shares title="Agent" groups={agents.map((each) => ({ ...each, id: each.agent }))} total={total} />
-      <Shares title="Model" groups={models.map((each) => ({ ...each, id: each.model }))} total={total} />
-      <Shares title="Job" groups={jobs.map((each) => ({ ...each, id: each.job }))} total={total} />
+      <Shares title="Caller" groups={people} total={total} />
+      <Shares title="Agent" groups={agents} total={total} />
+      <Shares title="Model" groups={models} total={total} />
+      <Shares title="Job" groups={jobs} total={total} />
     </>
   );
 }
 
-function Shares({
-  title,
-  groups,
-  total,
-}: {
-  title: string;
-  groups: (NamedSpend & { id: string })[];
-  total: Spend;
-}): ReactNode {
+function Shares({ title, groups, total }: { title: string; groups: NamedSpend[]; total: Spend }): ReactNode {
   return (
-    <List
-      query={{ data: groups }}
-      empty={null}
-      columns={[
-        { title, cell: ({ name }) => <RowTitle title={name} /> },
-        {
-          title: "Share of tokens",
-          cell: ({ tokens }) => <div className="meter" style={{ "--share": tokens / (total.tokens || 1) }} />,
-        },
-        { title: "Model calls", look: "end", cell: ({ modelCalls }) => whole(modelCalls) },
-        { title: "Tokens", look: "end", cell: ({ tokens }) => whole(tokens) },
-        { title: "Cost", look: "end", cell: describeCost },
-      ]}
-    />
+    groups.length > 0 && (
+      <div className="stack tight">
+        <h2>By {title.toLowerCase()}</h2>
+        <List
+          query={{ data: groups.map((group, id) => ({ ...group, id })) }}
+          columns={[
+            { title, cell: ({ name }) => <RowTitle title={name} /> },
+            {
+              title: "Share of tokens",
+              cell: ({ tokens }) => <div className="meter" style={{ "--share": tokens / (total.tokens || 1) }} />,
+            },
+            { title: "Model calls", look: "end", cell: ({ modelCalls }) => whole(modelCalls) },
+            { title: "Tokens", look: "end", cell: ({ tokens }) => whole(tokens) },
+            { title: "Cost", look: "end", cell: describeCost },
+          ]}
+        />
+      </div>
+    )
   );
 }

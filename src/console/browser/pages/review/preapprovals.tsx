@@ -1,0 +1,90 @@
+import { Stamp } from "lucide-react";
+import { type ReactNode, useContext } from "react";
+import { describePreapproval, describeUses } from "../../../../preapprovals/describe.ts";
+import type { PreapprovalRecord } from "../../../../preapprovals/record.ts";
+import { write } from "../../data/api.ts";
+import { usePaged } from "../../data/query.ts";
+import { Names, useIsOwner, useMe, useNames } from "../../data/team.ts";
+import { Button, NewButton } from "../../ui/button.tsx";
+import { EditorDialog } from "../../ui/editor.tsx";
+import { Check, LinesField, type Option, OptionalField, ParsedField, SelectField } from "../../ui/fields.tsx";
+import { List } from "../../ui/list.tsx";
+import { Badge, Time } from "../../ui/marks.tsx";
+import { isolated, Name } from "../../ui/names.tsx";
+import { NUMBER } from "../../ui/notations.ts";
+import { Empty } from "../../ui/states.tsx";
+import { ReviewPage } from "./review.tsx";
+
+export function Preapprovals(): ReactNode {
+  const [me, isOwner, nameOf] = [useMe(), useIsOwner(), useNames()];
+  const inSentence = (link: string): string => isolated(link.startsWith("job:") ? `“${nameOf(link)}”` : nameOf(link));
+  return (
+    <ReviewPage actions={isOwner && <NewButton label="New pre-approval" opens={<NewPreapproval />} />}>
+      <List
+        query={usePaged<PreapprovalRecord>("/preapprovals", "preapprovals")}
+        empty={
+          <Empty icon={Stamp} title="Nothing is approved ahead">
+            A pre-approval stands in for its giver's tap on the calls that it covers. It gives nobody a tool.
+          </Empty>
+        }
+        columns={[
+          { title: "Allows", cell: (row) => describePreapproval(row, inSentence) },
+          { title: "Given by", cell: ({ giver = "" }) => <Name of={giver} /> },
+          { title: "Uses", look: "narrow", cell: describeUses },
+          {
+            title: "Ends",
+            cell: ({ status = "active", expiresAt = "" }) =>
+              status === "active" ? <Time at={expiresAt} /> : <Badge word={status} />,
+          },
+          {
+            title: "",
+            look: "end",
+            cell: (row) =>
+              (isOwner || row.giver === me.id) && (
+                <div className="row">
+                  {isOwner && row.giver === me.id && row.status === "suspended" && (
+                    <Button action={() => write("POST", "/preapprovals", row).then(() => "Resumed.")}>Resume</Button>
+                  )}
+                  <Button
+                    look="danger"
+                    confirm="These calls will need a tap again, and a job's will be refused."
+                    action={() => write("DELETE", `/preapprovals/${row.id}`).then(() => "Revoked.")}
+                  >
+                    Revoke
+                  </Button>
+                </div>
+              ),
+          },
+        ]}
+      />
+    </ReviewPage>
+  );
+}
+
+const SUBJECTS = { person: "", department: "Department: ", job: "Job: ", peer: "" };
+
+function NewPreapproval(): ReactNode {
+  const names = Object.entries(useContext(Names));
+  const subjects = Object.entries(SUBJECTS).flatMap(([kind, prefix]) =>
+    names.filter(([link]) => link.startsWith(`${kind}:`)).map(([link, name]): Option => [link, prefix + name]),
+  );
+  return (
+    <EditorDialog<PreapprovalRecord> title="New pre-approval" verb="Give" path="/preapprovals">
+      {({ bind }) => (
+        <>
+          <SelectField
+            label="For"
+            none="Choose"
+            required
+            options={[...subjects, ["ops", "The ops room"]]}
+            {...bind("for")}
+          />
+          <LinesField label="Tools" code required {...bind("tools")} />
+          <OptionalField label="Only when" hint="Optional." code placeholder="args.amount < 100" {...bind("when")} />
+          <ParsedField as={NUMBER} label="Uses" hint="Empty for any number. It ends after 30 days." {...bind("uses")} />
+          <Check label="Whoever asks confirms each call" {...bind("confirm")} />
+        </>
+      )}
+    </EditorDialog>
+  );
+}

@@ -69,7 +69,7 @@ export async function openRoom(messenger: (typeof MESSENGERS)[number], options?:
     told: (who: Who, match: string | RegExp) =>
       messenger === "telegram" ? telegram.sees(ACCOUNTS[who].telegram, match) : slack.sees(ACCOUNTS[who].slack, match),
     /** Taps a button on the first message in someone's private chat that has it. */
-    async taps(who: Who, label: string) {
+    taps: async (who: Who, label: string) => {
       const hasIt = ({ buttons }: { buttons: { label: string }[] }) => buttons.some((button) => button.label === label);
       const { telegram: userId, slack: user } = ACCOUNTS[who];
       if (messenger === "telegram") await telegram.taps(userId, await telegram.sees(userId, hasIt), label);
@@ -79,7 +79,7 @@ export async function openRoom(messenger: (typeof MESSENGERS)[number], options?:
     /** The group, as a job's `deliverTo`. */
     group: { channel: messenger, chat: messenger === "telegram" ? "-1" : "C1" },
     /** Unless it is `announced`, Deputy finds out only when it is refused. */
-    async removeBot({ announced = true } = {}) {
+    removeBot: async ({ announced = true } = {}) => {
       if (messenger === "telegram") return telegram.removesBot(ACCOUNTS.stranger.telegram, -1, { announced });
       slack.closedChannels.add("C1");
       if (announced) await slack.emit({ type: "channel_left", channel: "C1", actor_id: ACCOUNTS.stranger.slack }).done;

@@ -52,7 +52,7 @@ export const approvalRoutes = [
     body: z.strictObject({
       approved: z.boolean(),
       reason: z.string().max(2000).optional(),
-      only: z.array(z.string()).max(200).optional().describe("The ids of the calls to decide, if not all."),
+      only: z.array(z.string()).max(10_000).optional().describe("The ids of the calls to decide, if not all."),
     }),
     response: z.object({ approvals: z.array(ApprovalRecord) }),
     handle: ({ services, actor, params, body }) =>

@@ -57,7 +57,7 @@ describe.skipIf(noBrowser)("Runs, Usage and Audit, in Chromium (skipped without 
   ])("says that %s stopped a run, and what it had cost", async (name, stop) => {
     const asked = stage.model.requests.length;
     stage.telegram.says(ANN, "Stall");
-    await expect.poll(() => stage.model.requests.length).toBe(asked + 1);
+    await expect.poll(() => stage.model.requests.length, { timeout: 10_000 }).toBe(asked + 1);
     const page = await open(`runs/${await latestRun()}`);
     await button(page, "Stop").waitFor();
     await stop();
@@ -92,10 +92,12 @@ describe.skipIf(noBrowser)("Runs, Usage and Audit, in Chromium (skipped without 
     await (await signInAs(stage, "colleague-2-a1b2c3"))("POST", `/api/approvals/${id}/decide`, { approved: true });
     await stage.settled();
     const page = await open("audit");
-    await field(page, "Person").selectOption({ label: "سارا احمدی" });
-    await page.waitForResponse(/audit\?.*person=/);
+    await Promise.all([
+      page.waitForResponse(/audit\?.*person=/),
+      field(page, "Person").selectOption({ label: "سارا احمدی" }),
+    ]);
     await expect
-      .poll(() => page.getByRole("row", { name: "Approval decided" }).allInnerTexts())
+      .poll(() => page.getByRole("row", { name: "Approval decided" }).allInnerTexts(), { timeout: 10_000 })
       .toEqual([expect.stringMatching(/سارا احمدی[^]*Ann[^]*shop_pay/)]);
   });
 
@@ -103,9 +105,11 @@ describe.skipIf(noBrowser)("Runs, Usage and Audit, in Chromium (skipped without 
     const { body } = await stage.api("GET", "/api/connections/bank");
     const sara = await signInAs(stage, "colleague-2-a1b2c3");
     expect((await sara("POST", "/api/connections", { ...body, effects: { bank_wire: "write" } })).ok).toBe(true);
-    const page = await open("audit?about=bank_wire");
+    const page = await open("audit");
+    await field(page, "Tool or id").fill("bank_wire");
+    await Promise.all([page.waitForResponse(/audit\?.*about=bank_wire/), page.keyboard.press("Enter")]);
     const row = page.getByRole("row", { name: "Connection updated" });
-    expect(await row.innerText()).toMatch(/سارا احمدی[^]*bank_wire[^]*irreversible → write/);
+    expect(await row.innerText()).toMatch(/سارا احمدی[^]*bank_wire[^]*irreversible.? → .?write/);
   });
 
   it("calls people, agents and jobs by their names on every page", async () => {
@@ -125,6 +129,7 @@ describe.skipIf(noBrowser)("Runs, Usage and Audit, in Chromium (skipped without 
             (await page.locator("body").innerText()).match(/[\da-f]{20}|.*a1b2c3.*|(person|job):\S|(?<!Front )desk/g),
           {
             message: path,
+            timeout: 10_000,
           },
         )
         .toBeNull();

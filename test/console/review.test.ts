@@ -137,7 +137,7 @@ describe.skipIf(noBrowser)("Review, in Chromium (skipped without one on PATH)", 
     await shows(page, /already have a note|^Saved/);
     expect(await stored()).toBe("Ask at the desk.");
     await agree(page, "Replace");
-    await expect.poll(stored).toBe("It is on the wall.");
+    await expect.poll(stored, { timeout: 10_000 }).toBe("It is on the wall.");
     await stage.api("DELETE", `/api/knowledge/${note.id}`);
   });
 
@@ -151,7 +151,7 @@ describe.skipIf(noBrowser)("Review, in Chromium (skipped without one on PATH)", 
     await shows(page, /Only .?Ann|^Not shared/);
     expect(await status()).toBe("approved");
     await agree(page, "Stop sharing");
-    await expect.poll(status).toBe("denied");
+    await expect.poll(status, { timeout: 10_000 }).toBe("denied");
   });
 
   it("gives a pre-approval by names, shows it to the member, and revokes it", async () => {

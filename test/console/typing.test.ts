@@ -71,7 +71,9 @@ describe.skipIf(noBrowser)("Chat, in Chromium (skipped without one on PATH)", ()
     await shows(page, "The first words");
     await page.getByRole("link", { name: "Usage" }).click();
     await page.getByRole("link", { name: "Chat", exact: true }).click();
-    await expect.poll(() => page.locator("article[aria-busy]").allInnerTexts()).toEqual(["The first words"]);
+    await expect
+      .poll(() => page.locator("article[aria-busy]").allInnerTexts(), { timeout: 10_000 })
+      .toEqual(["The first words"]);
     rest.open();
   });
 

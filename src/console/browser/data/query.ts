@@ -14,7 +14,7 @@ export interface Paged<T> extends Query<T[]> {
 
 /** For work in progress, and what waits for a decision. */
 export const LIVE_MS = 2000;
-export const REFRESH_MS = 5000;
+const REFRESH_MS = 5000;
 export const PAGE_SIZE = 50;
 const MAX_PAGE_SIZE = 1000;
 

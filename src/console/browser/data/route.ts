@@ -24,3 +24,9 @@ export function useParam(name: string): { value: string; onChange: (value: strin
     onChange: (value) => setQuery(value ? [...others, [name, value]] : others, { replace: true }),
   };
 }
+
+/** Several filters' values, for a request. */
+export function useParams<Name extends string>(...names: Name[]): Record<Name, string> {
+  const [query] = useSearchParams();
+  return Object.fromEntries(names.map((name) => [name, query.get(name) ?? ""])) as Record<Name, string>;
+}

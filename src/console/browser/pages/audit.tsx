@@ -2,17 +2,17 @@ import { Download, ScrollText } from "lucide-react";
 import { type ReactNode, use } from "react";
 import type { z } from "zod";
 import type { EventRecord } from "../../../audit/read.ts";
-import { isObject, printJson } from "../../../text/json.ts";
+import { printJson } from "../../../text/json.ts";
 import { apiUrl, withQuery } from "../data/api.ts";
 import { useAll, usePaged } from "../data/query.ts";
-import { useParam } from "../data/route.ts";
+import { useParams } from "../data/route.ts";
 import { Names, optionsOf, usePeople } from "../data/team.ts";
-import { Button } from "../ui/button.tsx";
-import { type Option, SearchBox, Select } from "../ui/fields.tsx";
+import type { Option } from "../ui/fields.tsx";
+import { ClearFilter, Filter, TypedFilter } from "../ui/filters.tsx";
 import { exactTime } from "../ui/format.ts";
 import { List } from "../ui/list.tsx";
 import { Badge } from "../ui/marks.tsx";
-import { Name } from "../ui/names.tsx";
+import { isolated, Name } from "../ui/names.tsx";
 import { Page } from "../ui/page.tsx";
 import { Empty } from "../ui/states.tsx";
 import { RowTitle } from "../ui/table.tsx";
@@ -23,14 +23,8 @@ type Event = z.output<typeof EventRecord>;
 const OUTCOMES = ["verdict", "status", "outcome"];
 /** What an id that Deputy made up looks like. It tells a reader nothing, and the export has it. */
 const MADE_UP = /\b[\da-f]{20}\b/;
-/** The kind of record whose id a field holds. */
-const KIND_OF: Record<string, string> = {
-  id: "person",
-  approver: "person",
-  proposer: "person",
-  to: "person",
-  user: "peer",
-};
+/** The fields that hold a person's id. Others are called after their kind, as `agent` is. */
+const PEOPLE = ["id", "approver", "proposer", "to"];
 
 const inWords = (type: string): string => type.replaceAll("_", " ").replace(/^./, (first) => first.toUpperCase());
 
@@ -41,89 +35,62 @@ function midnight(day: string, daysLater = 0): string | undefined {
   return date.toJSON() ?? undefined;
 }
 
-function Day({ label, value, onChange }: { label: string } & ReturnType<typeof useParam>): ReactNode {
-  return (
-    <label>
-      {label}
-      <input type="date" value={value} onChange={({ currentTarget }) => onChange(currentTarget.value)} />
-    </label>
-  );
-}
-
-/** Ids in it become names. */
-function Value({ field, value, between = ", " }: { field: string; value: unknown; between?: string }): ReactNode {
-  const names = use(Names);
-  const kind = field.split(".").at(-1) ?? "";
-  const words = (part: unknown): string => {
-    if (Array.isArray(part)) return part.map(words).join(between) || "none";
-    if (isObject(part))
-      return Object.entries(part)
-        .map((pair) => pair.map(words).join(" "))
-        .join(", ");
-    const text = typeof part === "string" ? part : printJson(part ?? null).replace(/^null$/, "none");
-    if (kind === "rule") return describeRule({ rule: text });
-    // Such as `team:ann` and `approved:ann`.
-    const [, prefix, person] = /^(team|approved):(.+)/.exec(text) ?? [];
-    const name = names[person ? `person:${person}` : text.includes(":") ? text : `${KIND_OF[kind] ?? kind}:${text}`];
-    return name === undefined ? text : prefix === "approved" ? `approved by ${name}` : name;
-  };
-  return <bdi>{words(value)}</bdi>;
+/** A field's value in words, with names in the place of ids. */
+function describe(names: Record<string, string>, path: string, value: unknown): string {
+  const field = path.split(".").at(-1) ?? "";
+  if (value instanceof Object) {
+    const parts = Array.isArray(value)
+      ? value
+      : Object.entries(value).map((pair) => `${pair[0]} ${describe(names, ...pair)}`);
+    return parts.map((part) => describe(names, field, part)).join(", ") || "none";
+  }
+  const text = typeof value === "string" ? value : value === undefined || value === null ? "none" : printJson(value);
+  if (field === "rule") return describeRule({ rule: text });
+  const link = text.includes(":") ? text : `${PEOPLE.includes(field) ? "person" : field}:${text}`;
+  // A caller's row is named as in `team:ann`, and the rule of an approved call as in `approved:ann`.
+  const name = names[link.replace(/^(team|approved):/, "person:")];
+  return name && text.startsWith("approved:") ? `approved by ${name}` : (name ?? text);
 }
 
 function Detail({ detail: { changes, by: _by, named: _named, ...detail }, subject }: Event): ReactNode {
+  const names = use(Names);
+  const words = (field: string, value: unknown): string => isolated(describe(names, field, value));
+  const { kind, id } = subject ?? {};
   const facts = Object.entries(detail).filter(
-    ([, value]) => value !== subject?.id && !["null", "[]"].includes(printJson(value)) && !MADE_UP.test(String(value)),
+    ([, value]) => value !== id && !["null", "[]"].includes(printJson(value)) && !MADE_UP.test(printJson(value)),
   );
+  const lines = [
+    ...facts
+      .filter(([field]) => !OUTCOMES.includes(field))
+      .map(([field, value]) => [field.replace(/[A-Z]/g, " $&").toLowerCase(), words(field, value)]),
+    ...(changes ?? []).map(({ field, before, after, hidden }) => [
+      field
+        .split(".")
+        .map((part) => words("", part))
+        .join(" › "),
+      hidden ? "changed" : `${before === undefined ? "" : `${words(field, before)} → `}${words(field, after)}`,
+    ]),
+  ];
   return (
     <span className="detail">
-      {subject && <Subject {...subject} />}
-      {facts.map(([field, value]) =>
-        OUTCOMES.includes(field) ? (
-          <Badge key={field} word={String(value)} />
-        ) : (
-          <span key={field}>
-            <span className="muted">{field.replace(/[A-Z]/g, " $&").toLowerCase()}</span>{" "}
-            <Value field={field} value={value} />
-          </span>
-        ),
+      {facts.map(([field, value]) => OUTCOMES.includes(field) && <Badge key={field} word={String(value)} />)}
+      {id && (
+        <a href={`#/audit?about=${encodeURIComponent(id)}`} dir="auto">
+          {names[`${kind}:${id}`] ?? (MADE_UP.test(id) ? `A ${kind}` : id)}
+        </a>
       )}
-      {changes?.map(({ field, before, after, hidden }) => (
-        <span key={`changed ${field}`}>
-          <span className="muted">
-            <Value field="" value={field.split(".")} between=" › " />
-          </span>{" "}
-          {before !== undefined && (
-            <>
-              <Value field={field} value={before} /> →{" "}
-            </>
-          )}
-          {hidden ? "changed" : <Value field={field} value={after} />}
+      {lines.map(([label, text], index) => (
+        <span key={index}>
+          <span className="muted">{label}</span> {text}
         </span>
       ))}
     </span>
   );
 }
 
-function Subject({ kind, id }: NonNullable<Event["subject"]>): ReactNode {
-  const name = use(Names)[`${kind}:${id}`];
-  return (
-    <a href={`#/audit?about=${encodeURIComponent(id)}`} dir="auto">
-      {name ?? (MADE_UP.test(id) ? `A ${kind}` : id)}
-    </a>
-  );
-}
-
 export function Audit(): ReactNode {
-  const [type, person, about] = [useParam("type"), useParam("person"), useParam("about")];
-  const [run, from, to] = [useParam("run_id"), useParam("from"), useParam("to")];
-  const filter = {
-    type: type.value,
-    person: person.value,
-    about: about.value.trim(),
-    run_id: run.value,
-    since: midnight(from.value),
-    until: midnight(to.value, 1),
-  };
+  const { from, to, ...others } = useParams("type", "person", "about", "run_id", "from", "to");
+  const filter = { ...others, since: midnight(from), until: midnight(to, 1) };
   const events = usePaged<Event>(withQuery("/audit", filter), "events");
   const types =
     useAll<string>("/console/audit-types", "types").data?.map((name): Option => [name, inWords(name)]) ?? [];
@@ -140,12 +107,12 @@ export function Audit(): ReactNode {
       }
     >
       <div className="row wrap filters">
-        <Select label="Event" options={[["", "Any event"], ...types]} {...type} />
-        <Select label="Person" options={[["", "Anyone"], ...people]} {...person} />
-        <SearchBox label="A tool or an id" {...about} />
-        <Day label="From" {...from} />
-        <Day label="To" {...to} />
-        {run.value && <Button onClick={() => run.onChange("")}>One run ✕</Button>}
+        <Filter name="type" label="Event" none="Any event" options={types} />
+        <Filter name="person" label="Person" none="Anyone" options={people} />
+        <TypedFilter name="about" label="Tool or id" type="search" />
+        <TypedFilter name="from" label="From" type="date" />
+        <TypedFilter name="to" label="To" type="date" />
+        <ClearFilter name="run_id" label="One run" />
       </div>
       <List
         query={events}

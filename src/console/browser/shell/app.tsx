@@ -28,7 +28,9 @@ function Console(): ReactNode {
   const names = useGet<Record<string, string>>("/console/names", NAMES_MS);
   useLayoutEffect(() => {
     shown.person = query.data?.id;
-    return () => void delete shown.person;
+    return () => {
+      shown.person = undefined;
+    };
   }, [query.data?.id]);
   useBrowserZone(query.data);
   if (!query.data || !names.data) {

@@ -128,8 +128,6 @@ export const TimeZoneField = (props: Omit<TextProps<string | null>, "label">): R
   <OptionalField label="Time zone" suggestions={Intl.supportedValuesOf("timeZone")} {...props} />
 );
 
-export const filled = (lines: string[] = []): string[] => lines.map((line) => line.trim()).filter(Boolean);
-
 export type Option<T extends string = string> = readonly [value: T, label: string];
 
 interface SelectProps<T extends string> {

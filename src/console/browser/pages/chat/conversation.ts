@@ -1,6 +1,6 @@
 import { useLayoutEffect, useState } from "react";
 import type { ChatEvent, ChatMessage, History } from "../../../../channels/terminal/wire.ts";
-import { apiUrl, messageOf, request, withQuery } from "../../data/api.ts";
+import { apiUrl, request, withQuery } from "../../data/api.ts";
 import { PAGE_SIZE } from "../../data/query.ts";
 import { CHAT } from "./send.ts";
 
@@ -15,7 +15,7 @@ export interface Conversation {
   writing: { runId: string; text: string; status?: string }[];
   busy?: boolean;
   agent?: string;
-  error?: string;
+  error?: Error;
 }
 
 function apply(now: Conversation, event: ChatEvent): Conversation {
@@ -69,7 +69,7 @@ export function useConversation(): Conversation & { loadEarlier: () => Promise<v
       };
       // The browser reconnects by itself, unless it was refused.
       events.onerror = () =>
-        events?.readyState === EventSource.CLOSED && retry("The connection was lost. Trying again.");
+        events?.readyState === EventSource.CLOSED && retry(new Error("The connection was lost. Trying again."));
     }
     function show({ messages, next, head }: History): void {
       if (!wanted) return;
@@ -77,9 +77,9 @@ export function useConversation(): Conversation & { loadEarlier: () => Promise<v
       cursor = head;
       follow();
     }
-    function retry(error: unknown): void {
+    function retry(error: Error): void {
       if (!wanted) return;
-      set((now) => ({ ...now, error: messageOf(error) }));
+      set((now) => ({ ...now, error }));
       timer = window.setTimeout(start, RETRY_MS);
     }
     const start = (): void => void readHistory().then(show, retry);

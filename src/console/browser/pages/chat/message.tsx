@@ -62,7 +62,9 @@ function Content({ id, content }: ChatMessage): ReactNode {
 export function Message({ message }: { message: ChatMessage }): ReactNode {
   const { content, at } = message;
   // A new card pushes the one before it up, and its buttons take the place of that one's.
-  useLayoutEffect(() => void (content.kind === "card" && content.card.buttons && settle()), []);
+  useLayoutEffect(() => {
+    if (content.kind === "card" && content.card.buttons) settle();
+  }, []);
   return (
     <article className={`message is-${content.kind}`} title={exactTime(at)}>
       <Content {...message} />

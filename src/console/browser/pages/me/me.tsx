@@ -77,10 +77,9 @@ function NewRestriction(): ReactNode {
     tools: [],
     reason: "",
   });
-  async function save(): Promise<string | undefined> {
+  async function save(): Promise<void> {
     const { warnings = [] } = await write<{ warnings?: string[] }>("POST", "/me/restrictions", patched({}, rule.value));
-    if (warnings.length === 0) return "Saved.";
-    return void toast(`Saved. ${warnings.join(" ")}`, "warn");
+    toast(["Saved.", ...warnings].join(" "), warnings.length > 0 ? "warn" : "good");
   }
   return (
     <FormDialog title="Restrict my agent" draft={rule} save={save}>

@@ -3,10 +3,10 @@ import type { ReactNode } from "react";
 import type { RunRecord } from "../../../../reports/runs.ts";
 import { withQuery } from "../../data/api.ts";
 import { usePaged } from "../../data/query.ts";
-import { useParam } from "../../data/route.ts";
+import { useParams } from "../../data/route.ts";
 import { optionsOf, useAgents, useIsOwner, useNames, usePeople } from "../../data/team.ts";
 import { Button } from "../../ui/button.tsx";
-import { Select } from "../../ui/fields.tsx";
+import { ClearFilter, Filter } from "../../ui/filters.tsx";
 import { List } from "../../ui/list.tsx";
 import { Badge, Time } from "../../ui/marks.tsx";
 import { Name } from "../../ui/names.tsx";
@@ -17,7 +17,6 @@ import { describeRun, tookOf } from "./describe.ts";
 import { RunPage } from "./run.tsx";
 
 const STATUSES = [
-  ["", "Any status"],
   ["queued,running,waiting", "Live"],
   ["waiting", "Waiting"],
   ["done", "Done"],
@@ -28,13 +27,7 @@ const STATUSES = [
 export const Runs = ({ id }: { id?: string }): ReactNode => (id ? <RunPage id={id} /> : <RunList />);
 
 function RunList(): ReactNode {
-  const [status, person, agent, session] = [
-    useParam("status"),
-    useParam("person"),
-    useParam("agent"),
-    useParam("session"),
-  ];
-  const filter = { status: status.value, person: person.value, agent: agent.value, session: session.value };
+  const filter = useParams("status", "person", "agent", "session");
   const runs = usePaged<RunRecord>(withQuery("/runs?top=true", filter), "runs");
   const isOwner = useIsOwner();
   const people = optionsOf(usePeople().data);
@@ -46,10 +39,10 @@ function RunList(): ReactNode {
       lead={isOwner ? "Everyone's work. You see what was called, but not what was said." : "Your work, newest first."}
     >
       <div className="row wrap filters">
-        <Select<string> label="Status" options={STATUSES} {...status} />
-        {isOwner && <Select label="Person" options={[["", "Anyone"], ...people]} {...person} />}
-        {isOwner && <Select label="Agent" options={[["", "Any agent"], ...agents]} {...agent} />}
-        {session.value && <Button onClick={() => session.onChange("")}>One session ✕</Button>}
+        <Filter name="status" label="Status" none="Any status" options={STATUSES} />
+        {isOwner && <Filter name="person" label="Person" none="Anyone" options={people} />}
+        {isOwner && <Filter name="agent" label="Agent" none="Any agent" options={agents} />}
+        <ClearFilter name="session" label="One session" />
       </div>
       <List
         query={runs}

@@ -4,9 +4,9 @@ import type { NamedSpend, Spend, UsageReport } from "../../../../reports/usage.t
 import { describeCost } from "../../../../text/money.ts";
 import { withQuery } from "../../data/api.ts";
 import { useGet } from "../../data/query.ts";
-import { useParam } from "../../data/route.ts";
+import { useParams } from "../../data/route.ts";
 import { optionsOf, useIsOwner, useMe, usePeople } from "../../data/team.ts";
-import { Select } from "../../ui/fields.tsx";
+import { Filter } from "../../ui/filters.tsx";
 import { compact, whole } from "../../ui/format.ts";
 import { List } from "../../ui/list.tsx";
 import { Figures, Page, Panel } from "../../ui/page.tsx";
@@ -25,8 +25,8 @@ const PERIODS = [
 ] as const;
 
 export function Usage(): ReactNode {
-  const [days, person] = [useParam("days"), useParam("person")];
-  const query = useGet<UsageReport>(withQuery("/usage", { days: days.value, person: person.value }), REFRESH_MS);
+  const filter = useParams("days", "person");
+  const query = useGet<UsageReport>(withQuery("/usage", filter), REFRESH_MS);
   const people = optionsOf(usePeople().data);
   const [me, isOwner] = [useMe(), useIsOwner()];
   return (
@@ -35,12 +35,12 @@ export function Usage(): ReactNode {
       lead="Tokens as the provider counted them, at the prices of the time. Days are in UTC."
       actions={
         <>
-          {isOwner && <Select label="Person" options={[["", "Everyone"], ...people]} {...person} />}
-          <Select<string> label="Period" options={PERIODS} {...days} />
+          {isOwner && <Filter name="person" label="Person" none="Everyone" options={people} />}
+          <Filter name="days" label="Period" options={PERIODS} />
         </>
       }
     >
-      <Limits person={person.value || me.id} />
+      <Limits person={filter.person || me.id} />
       <Loaded query={query}>{(report) => <Report report={report} />}</Loaded>
     </Page>
   );

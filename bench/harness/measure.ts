@@ -71,10 +71,14 @@ export async function idleCpu(install: Install, seconds = 3): Promise<number> {
 }
 
 /** The most memory in use at any sample during some work. */
-export async function withPeak<T>(install: Install, work: () => Promise<T>): Promise<T & { peakMib: number }> {
+export async function withPeak<T>(
+  install: Install,
+  work: () => Promise<T>,
+  everyMs = 500,
+): Promise<T & { peakMib: number }> {
   let peakMib = 0;
   const sample = () => (peakMib = Math.max(peakMib, install.mib()));
-  const sampler = setInterval(sample, 500);
+  const sampler = setInterval(sample, everyMs);
   const result = await work().finally(() => clearInterval(sampler));
   return { ...result, peakMib: sample() };
 }

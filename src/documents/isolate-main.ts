@@ -1,11 +1,15 @@
+import { readSync } from "node:fs";
+import { deserialize } from "node:v8";
 import { isMainThread, parentPort, Worker, workerData } from "node:worker_threads";
+import { goFirstWhenMemoryRunsOut } from "../config/memory.ts";
 import { Problem } from "../input/problem.ts";
 
 const MEMORY_CHECK_MS = 20;
 
 export interface Order {
   url: string;
-  input: unknown;
+  /** The input comes on standard input. A message would be copied three times on its way to the thread. */
+  inputBytes: number;
   maxMemoryMiB: number;
 }
 
@@ -14,10 +18,12 @@ export type Outcome =
   | { kind: "problem"; problemKind: Problem["kind"]; message: string }
   | { kind: "out-of-time" }
   | { kind: "out-of-memory" }
+  | { kind: "killed" }
   | { kind: "failed"; error: unknown };
 
 /** The work runs on a thread, so this one stays free to watch memory and to notice that the parent has gone. */
 function supervise(order: Order): void {
+  goFirstWhenMemoryRunsOut();
   const report = (outcome: Outcome): void => void process.send?.(outcome, die);
   new Worker(new URL(import.meta.url), {
     workerData: order,
@@ -42,10 +48,16 @@ function die(): void {
   process.kill(process.pid, "SIGKILL");
 }
 
-async function work({ url, input }: Order): Promise<Outcome> {
+function readInput(length: number): unknown {
+  const bytes = Buffer.alloc(length);
+  for (let at = 0, read = -1; at < length && read !== 0; at += read) read = readSync(0, bytes, at, length - at, null);
+  return deserialize(bytes);
+}
+
+async function work({ url, inputBytes }: Order): Promise<Outcome> {
   try {
     const module: { default: (input: unknown) => unknown } = await import(url);
-    return { kind: "done", value: await module.default(input) };
+    return { kind: "done", value: await module.default(readInput(inputBytes)) };
   } catch (error) {
     if (error instanceof Problem) return { kind: "problem", problemKind: error.kind, message: error.message };
     return { kind: "failed", error };

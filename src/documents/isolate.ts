@@ -1,18 +1,22 @@
 import { fork } from "node:child_process";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { serialize } from "node:v8";
 import pLimit from "p-limit";
+import { spareMemoryMiB } from "../config/memory.ts";
 import { PACKAGE_ROOT } from "../config/paths.ts";
 import { Problem } from "../input/problem.ts";
+import { whenFree } from "../queue/turns.ts";
 import type { Order, Outcome } from "./isolate-main.ts";
 
 const MAX_TIME_MS = 30_000;
-const MAX_MEMORY_MIB = 768;
-const MAX_RUNNING = 2;
+const MEMORY_MIB = { least: 256, most: 768 };
 const MAX_WAITING = 200;
 
 const DIST = join(PACKAGE_ROOT, "dist");
-const slots = pLimit(MAX_RUNNING);
+/** Two at a time where there is memory for two, and otherwise one, with what there is. */
+const slots = pLimit(1);
+const memoryForOne = (): number => Math.max(MEMORY_MIB.least, Math.min(MEMORY_MIB.most, spareMemoryMiB()));
 
 interface Task<Input> {
   /** A compiled module, relative to `dist/`, whose default export does the work. */
@@ -40,21 +44,17 @@ export async function isolate(task: Task<unknown>, signal: AbortSignal): Promise
   if (slots.pendingCount >= MAX_WAITING) {
     throw new Problem("too-fast", "Too many documents, pages and charts are waiting. Try again in a minute.");
   }
-  // A task that is stopped while it waits for a slot returns at once.
-  return new Promise((resolve, reject) => {
-    const stop = (): void => reject(signal.reason);
-    signal.addEventListener("abort", stop, { once: true });
-    void slots(runInChild, task, signal)
-      .then(resolve, reject)
-      .finally(() => signal.removeEventListener("abort", stop));
-  });
+  slots.concurrency = spareMemoryMiB() >= 2 * MEMORY_MIB.most ? 2 : 1;
+  return whenFree(slots, signal, () => runInChild(task, signal));
 }
 
 async function runInChild(task: Task<unknown>, signal: AbortSignal): Promise<unknown> {
-  signal.throwIfAborted();
-  const { module, input, doing, advice, maxTimeMs = MAX_TIME_MS, maxMemoryMiB = MAX_MEMORY_MIB } = task;
-  const order = { url: pathToFileURL(join(DIST, module)).href, input, maxMemoryMiB };
-  const outcome = await awaitOutcome(order, maxTimeMs, signal);
+  const { module, input, doing, advice, maxTimeMs = MAX_TIME_MS, maxMemoryMiB = memoryForOne() } = task;
+  const bytes = serialize(input);
+  const order = { url: pathToFileURL(join(DIST, module)).href, inputBytes: bytes.length, maxMemoryMiB };
+  let outcome = await awaitOutcome(order, bytes, maxTimeMs, signal);
+  // The system ends a process when memory runs out, which may have been the fault of another.
+  if (outcome.kind === "killed") outcome = await awaitOutcome(order, bytes, maxTimeMs, signal);
   switch (outcome.kind) {
     case "done":
       return outcome.value;
@@ -64,12 +64,14 @@ async function runInChild(task: Task<unknown>, signal: AbortSignal): Promise<unk
       throw new Problem("too-large", `${doing} took longer than ${maxTimeMs / 1000} seconds. ${advice}`);
     case "out-of-memory":
       throw new Problem("too-large", `${doing} needs more than ${maxMemoryMiB} MiB of memory. ${advice}`);
+    case "killed":
+      throw new Problem("too-large", `${doing} needs more memory than this machine has free. ${advice}`);
     case "failed":
       throw outcome.error;
   }
 }
 
-function awaitOutcome(order: Order, maxTimeMs: number, signal: AbortSignal): Promise<Outcome> {
+function awaitOutcome(order: Order, input: Buffer, maxTimeMs: number, signal: AbortSignal): Promise<Outcome> {
   return new Promise((resolve, reject) => {
     const child = fork(join(DIST, "documents/isolate-main.js"), {
       // No secret is inherited; these two locate the machine's fonts.
@@ -77,7 +79,7 @@ function awaitOutcome(order: Order, maxTimeMs: number, signal: AbortSignal): Pro
       execArgv: [],
       serialization: "advanced",
       // Parsers quote their input in warnings, which must not reach the logs.
-      stdio: ["ignore", "ignore", "ignore", "ipc"],
+      stdio: ["pipe", "ignore", "ignore", "ipc"],
       killSignal: "SIGKILL",
       signal,
     });
@@ -87,11 +89,14 @@ function awaitOutcome(order: Order, maxTimeMs: number, signal: AbortSignal): Pro
     };
     const timer = setTimeout(finish, maxTimeMs, { kind: "out-of-time" });
     child.once("message", finish);
-    child.on("error", reject);
+    child.on("error", (error) => reject(signal.aborted ? signal.reason : error));
     child.once("close", (code, killedBy) => {
       clearTimeout(timer);
-      reject(new Error(`The isolated process ended with ${killedBy ?? code}`));
+      if (killedBy === "SIGKILL") resolve({ kind: "killed" });
+      else reject(new Error(`The isolated process ended with ${killedBy ?? code}`));
     });
-    child.send(order);
+    // If it has ended already, `close` says how.
+    child.send(order, () => {});
+    child.stdin?.on("error", () => {}).end(input);
   });
 }

@@ -1,5 +1,4 @@
 import type { Log } from "../config/log.ts";
-import type { Outbound } from "../db/generated/client.ts";
 import type { Term } from "../db/leadership.ts";
 import type { Signals } from "../db/signals.ts";
 import type { Store } from "../db/store.ts";
@@ -8,7 +7,7 @@ import { pause } from "../time/time.ts";
 import type { Channel } from "./channel.ts";
 import { stillLeadsThere } from "./chats.ts";
 import { createPreviews } from "./previews.ts";
-import { giveUp, readdress, sendRow } from "./send.ts";
+import { giveUp, type Pending, readdress, sendRow } from "./send.ts";
 
 const SWEEP_MS = 1000;
 const BATCH_ROWS = 10;
@@ -46,8 +45,9 @@ export async function deliver({ store, signals, log, channels }: Delivery, term:
   async function sendBatch(name: string, chat: string): Promise<boolean> {
     const channel = channels.get(name);
     // A channel that is not configured keeps its messages for when it is, unless someone is waiting to hear.
-    const rows = await store.hot.$queryRaw<(Outbound & { unlinked: boolean })[]>`
-      SELECT *, "personId" IS NOT NULL AND "personId" IS DISTINCT FROM (
+    const rows = await store.hot.$queryRaw<(Pending & { unlinked: boolean })[]>`
+      SELECT id, channel, chat, thread, message, "personId", "runId", "cardKey", fallback, "editOf", resume, failures,
+        "createdAt", length(data) AS "sizeBytes", "personId" IS NOT NULL AND "personId" IS DISTINCT FROM (
         SELECT "personId" FROM identities WHERE channel = ${name} AND "userId" = ${chat}) AS unlinked
       FROM outbox
       WHERE status = 'pending' AND channel = ${name} AND chat = ${chat} AND (${Boolean(channel)} OR fallback IS NOT NULL)

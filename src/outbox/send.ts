@@ -1,10 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import pLimit from "p-limit";
 import * as z from "zod";
 import type { Log } from "../config/log.ts";
-import type { Outbound } from "../db/generated/client.ts";
+import { readBytes } from "../db/bytes.ts";
+import { type Outbound, Prisma } from "../db/generated/client.ts";
 import type { Term } from "../db/leadership.ts";
 import { lock } from "../db/locks.ts";
 import type { Store, Tx } from "../db/store.ts";
+import { LARGE_FILE_BYTES } from "../queue/turns.ts";
 import { DAY_MS } from "../time/time.ts";
 import { Card, notice } from "./card.ts";
 import { Address, type Channel, type Outgoing, OWN_CHANNELS, SendError, type Sent } from "./channel.ts";
@@ -27,6 +30,12 @@ const Stored = z.discriminatedUnion("kind", [
 
 const Fallback = z.object({ to: Address, card: Card });
 
+/** A row that waits. A file's bytes are loaded only when its turn comes. */
+export type Pending = Omit<Outbound, "data" | "status" | "messageIds" | "position"> & { sizeBytes: number | null };
+
+/** Each is in memory for as long as its upload takes. */
+const largeFiles = pLimit(2);
+
 export interface Sending {
   store: Store;
   log: Log;
@@ -35,9 +44,11 @@ export interface Sending {
 }
 
 /** One try at one row. Unless it went out, says how long to wait before the chat's rows are read again. */
-export async function sendRow(sending: Sending, channel: Channel, row: Outbound): Promise<"sent" | { waitMs: number }> {
+export async function sendRow(sending: Sending, channel: Channel, row: Pending): Promise<"sent" | { waitMs: number }> {
   try {
-    await (row.editOf === null ? send(sending, channel, row) : edit(sending, channel, row, row.editOf));
+    if (row.editOf !== null) await edit(sending, channel, row, row.editOf);
+    else if ((row.sizeBytes ?? 0) < LARGE_FILE_BYTES) await send(sending, channel, row);
+    else await largeFiles(send, sending, channel, row);
     return "sent";
   } catch (error) {
     // A failure is for the next leader to meet.
@@ -45,9 +56,9 @@ export async function sendRow(sending: Sending, channel: Channel, row: Outbound)
   }
 }
 
-async function send(sending: Sending, channel: Channel, row: Outbound): Promise<void> {
+async function send(sending: Sending, channel: Channel, row: Pending): Promise<void> {
   const stored = Stored.parse(row.message);
-  const message: Outgoing = stored.kind === "file" ? { ...stored, data: row.data ?? new Uint8Array() } : stored;
+  const message: Outgoing = stored.kind === "file" ? { ...stored, data: await dataOf(sending, row) } : stored;
   const handover = row.runId ? await sending.previews.handOver(row.runId) : undefined;
   try {
     const pieces =
@@ -71,7 +82,16 @@ async function send(sending: Sending, channel: Channel, row: Outbound): Promise<
   }
 }
 
-async function edit(sending: Sending, channel: Channel, row: Outbound, originalId: bigint): Promise<void> {
+async function dataOf({ store, term }: Sending, { id, channel, sizeBytes }: Pending): Promise<Uint8Array> {
+  // Their clients fetch it from the row.
+  if (OWN_CHANNELS.includes(channel)) return new Uint8Array();
+  if (sizeBytes === null) throw new SendError({ kind: "rejected" }, "The file is no longer stored");
+  const data = await readBytes(store.hot, Prisma.sql`outbox WHERE id = ${id} AND ${term.isRunning}`);
+  if (!data) throw new SendError({ kind: "wait", ms: 0 }, "The row or the lead went while the file waited");
+  return data;
+}
+
+async function edit(sending: Sending, channel: Channel, row: Pending, originalId: bigint): Promise<void> {
   const original = await sending.store.db.outbound.findUnique({
     where: { id: originalId },
     select: { status: true, messageIds: true },
@@ -112,7 +132,7 @@ async function recordSent(
   }
 }
 
-async function handleFailure({ store, log }: Sending, row: Outbound, error: unknown): Promise<number> {
+async function handleFailure({ store, log }: Sending, row: Pending, error: unknown): Promise<number> {
   const failure = error instanceof SendError ? error.failure : undefined;
   const cause = error instanceof SendError ? error.message : "an internal error";
   log.warn(
@@ -137,7 +157,7 @@ async function handleFailure({ store, log }: Sending, row: Outbound, error: unkn
 }
 
 /** The account that a private message was written for is no longer its person's, so it goes to one that is. */
-export async function readdress(store: Store, row: Outbound): Promise<void> {
+export async function readdress(store: Store, row: Pending): Promise<void> {
   const to = row.personId && row.editOf === null ? await usualChat(store.db, row.personId) : undefined;
   if (!to) return giveUp(store, row, "the person has no account");
   const data = { channel: to.channel, chat: to.chat, thread: "", resume: null, messageIds: [], position: null };
@@ -148,7 +168,7 @@ export async function readdress(store: Store, row: Outbound): Promise<void> {
 }
 
 /** Marks the row as failed, and tells whoever was counting on it. */
-export function giveUp(store: Store, row: Outbound, cause: string): Promise<void> {
+export function giveUp(store: Store, row: Pending, cause: string): Promise<void> {
   return store.transact(async (tx) => {
     const { id, cardKey } = row;
     // Of two copies that fail together, the second must see the first.

@@ -1,5 +1,6 @@
 // A sandbox's process. It runs one script at a time, each in a new virtual machine.
 import { readFileSync } from "node:fs";
+import { goFirstWhenMemoryRunsOut } from "../config/memory.ts";
 import { createMachine, type Machine } from "./machine.ts";
 import { giveWay } from "./priority.ts";
 import type { Order, Report } from "./protocol.ts";
@@ -26,4 +27,5 @@ async function obey(order: Order): Promise<Report> {
   return machine.answer(order.answers, order.nowMs);
 }
 
+goFirstWhenMemoryRunsOut();
 process.on("message", (order: Order) => void obey(order).then((report) => process.send?.(report)));

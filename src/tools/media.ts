@@ -2,22 +2,20 @@ import { posix } from "node:path";
 import * as z from "zod";
 import { defuseCsv, isCsvName } from "../documents/tables/formulas.ts";
 import { Problem } from "../input/problem.ts";
-import type { Outgoing } from "../outbox/channel.ts";
-import { post } from "../outbox/post.ts";
+import { type File, postFile } from "../outbox/post.ts";
 import { OUTSIDE } from "../policy/marks.ts";
+import { inTurn, LARGE_FILE_BYTES } from "../queue/turns.ts";
 import { chatOf } from "../runs/audience.ts";
 import type { CallContext } from "../runs/tools/call-context.ts";
 import { defineTool } from "../runs/tools/define-tool.ts";
 import { result, type Write } from "../runs/tools/tool.ts";
 import { FilePath } from "../workspace/path.ts";
-import { readFile, workspaceOf } from "../workspace/workspace.ts";
+import { withFile } from "../workspace/workspace.ts";
 import { drawChart } from "./charts/draw.ts";
 import { ChartSpec } from "./charts/spec.ts";
 import { fetchFile } from "./web/fetch.ts";
 import { Url } from "./web/reach.ts";
 import { reachOf } from "./web/tools.ts";
-
-type Media = Omit<Extract<Outgoing, { kind: "file" }>, "kind">;
 
 export const showMedia = defineTool({
   name: "show_media",
@@ -29,11 +27,11 @@ export const showMedia = defineTool({
     .refine(({ path, url }) => (path === undefined) !== (url === undefined), "give either path or url"),
   run: ({ path, url = "" }, context) =>
     show(context, async () => {
-      if (path !== undefined)
-        return { ...(await readFile(context.db, workspaceOf(context.run), path)), name: posix.basename(path) };
+      if (path !== undefined) return fromWorkspace(path, context);
       // The server chooses the file's name, and the words of a failure.
       context.mark(OUTSIDE);
-      return fetchFile(url, reachOf(context));
+      const file = await fetchFile(url, reachOf(context));
+      return { ...file, data: defused(file.name, file.data) };
     }),
 });
 
@@ -47,19 +45,31 @@ export const visualize = defineTool({
       name: "chart.png",
       mediaType: "image/png",
       caption: spec.title,
-      data: await drawChart(spec, context.signal),
+      data: await inTurn(context, 0, () => drawChart(spec, context.signal)),
     })),
 });
 
+const defused = (name: string, data: Uint8Array): Uint8Array => (isCsvName(name) ? defuseCsv(data) : data);
+
+function fromWorkspace(path: string, context: CallContext): Promise<File> {
+  return withFile(context, path, async ({ mediaType, data, stored }) => {
+    const safe = defused(path, data);
+    // Postgres copies a large file by itself, so that it does not stay in memory after its turn.
+    const isCopied = data.length >= LARGE_FILE_BYTES && Buffer.compare(safe, data) === 0;
+    return { name: posix.basename(path), mediaType, data: isCopied ? stored : safe };
+  });
+}
+
 /** The file enters the outbox in the commit of the call's result, so a call that is made again after a crash shows it once. */
-async function show({ run }: CallContext, load: () => Promise<Media>): Promise<Write> {
-  if (!chatOf(run))
-    throw new Problem("invalid", "This caller has no chat to show a file in. Put what matters in your answer.");
-  const { name, mediaType, caption, data: stored } = await load();
-  const data = isCsvName(name) ? defuseCsv(stored) : stored;
-  if (data.length === 0) throw new Problem("invalid", `"${name}" is empty, and messengers refuse an empty file.`);
+async function show({ run }: CallContext, load: () => Promise<File>): Promise<Write> {
+  const to = chatOf(run);
+  if (!to) throw new Problem("invalid", "This caller has no chat to show a file in. Put what matters in your answer.");
+  const file = await load();
+  const { name, data } = file;
+  if (data instanceof Uint8Array && data.length === 0)
+    throw new Problem("invalid", `"${name}" is empty, and messengers refuse an empty file.`);
   return async (tx) => {
-    await post(tx, { to: chatOf(run), message: { kind: "file", name, mediaType, caption, data } });
+    await postFile(tx, to, file);
     return result(`Sent ${name} to the chat.`);
   };
 }

@@ -1,9 +1,13 @@
+import { hash } from "node:crypto";
 import { idIn } from "../authority/chain.ts";
+import { readBytes, withBytes } from "../db/bytes.ts";
+import { Prisma } from "../db/generated/client.ts";
 import { lock } from "../db/locks.ts";
 import type { Db, Tx } from "../db/store.ts";
 import { MAX_DOCUMENT_BYTES } from "../documents/limits.ts";
 import { MIB } from "../input/bytes.ts";
 import { Problem } from "../input/problem.ts";
+import { inTurn } from "../queue/turns.ts";
 import { workspaceName } from "../runs/audience.ts";
 import type { Run } from "../runs/run.ts";
 import { withCommas } from "../text/text.ts";
@@ -28,6 +32,11 @@ export interface Content {
   data: Uint8Array;
 }
 
+interface Loaded extends Content {
+  /** The same bytes as an SQL expression, which is null once the file has changed. */
+  stored: Prisma.Sql;
+}
+
 interface Listed {
   path: string;
   sizeBytes: number;
@@ -47,10 +56,43 @@ export function listFiles(db: Db, workspace: Workspace): Promise<Listed[]> {
   });
 }
 
+const isAt = ({ root, agentId, place }: Workspace, path: string): Prisma.Sql =>
+  Prisma.sql`(root, "agentId", place, path) = (${root}, ${agentId}, ${place}, ${path})`;
+
 export async function readFile(db: Db, workspace: Workspace, path: string): Promise<Content> {
-  const file = await db.file.findFirst({ where: { ...workspace, path }, select: { mediaType: true, data: true } });
+  const { mediaType, data } = await (await findFile(db, workspace, path)).load();
+  return { mediaType, data };
+}
+
+/** Works on one of a run's files, which is not loaded until its turn comes. */
+export async function withFile<T>(
+  context: { db: Db; run: Run; signal: AbortSignal },
+  path: string,
+  work: (file: Loaded) => Promise<T>,
+): Promise<T> {
+  const file = await findFile(context.db, workspaceOf(context.run), path);
+  return inTurn(context, file.sizeBytes, async () => work(await file.load()));
+}
+
+async function findFile(
+  db: Db,
+  workspace: Workspace,
+  path: string,
+): Promise<{ sizeBytes: number; load(): Promise<Loaded> }> {
+  const file = await db.file.findFirst({
+    where: { ...workspace, path },
+    select: { mediaType: true, sizeBytes: true, updatedAt: true },
+  });
   if (!file) throw noSuchFile(path);
-  return file;
+  return {
+    sizeBytes: file.sizeBytes,
+    async load() {
+      const data = await readBytes(db, Prisma.sql`files WHERE ${isAt(workspace, path)}`);
+      if (!data) throw noSuchFile(path);
+      const stored = Prisma.sql`(SELECT data FROM files WHERE ${isAt(workspace, path)} AND "updatedAt" = ${file.updatedAt})`;
+      return { mediaType: file.mediaType, data, stored };
+    },
+  };
 }
 
 /** Creates the file or replaces it. Throws a `Problem`, before writing anything, if it would pass a limit. */
@@ -75,7 +117,9 @@ export async function keepFile(tx: Tx, workspace: Workspace, file: Content & { n
       return path;
     }
     if (sizes.get(path) !== file.data.length) continue;
-    if (Buffer.compare((await readFile(tx.db, workspace, path)).data, file.data) === 0) return path;
+    const same = await tx.db.$executeRaw`
+      SELECT FROM files WHERE ${isAt(workspace, path)} AND encode(sha256(data), 'hex') = ${hash("sha256", file.data)}`;
+    if (same > 0) return path;
   }
 }
 
@@ -104,12 +148,14 @@ function checkRoom(others: Listed[], path: string, { data }: Content): void {
 }
 
 async function put(tx: Tx, workspace: Workspace, path: string, { mediaType, data }: Content): Promise<void> {
-  const key = { ...workspace, path };
-  const values = { mediaType, sizeBytes: data.length, data: new Uint8Array(data), updatedAt: tx.now };
-  await tx.db.file.upsert({
-    where: { root_agentId_place_path: key },
-    create: { ...key, ...values, personId: idIn(workspace.root, "person") },
-    update: values,
-    select: { path: true },
-  });
+  const { root, agentId, place } = workspace;
+  await withBytes(
+    tx,
+    data,
+    (bytes) => tx.db.$executeRaw`
+      INSERT INTO files (root, "personId", "agentId", place, path, "mediaType", "sizeBytes", data, "updatedAt")
+      VALUES (${root}, ${idIn(root, "person") ?? null}, ${agentId}, ${place}, ${path}, ${mediaType}, ${data.length}, ${bytes}, ${tx.now})
+      ON CONFLICT (root, "agentId", place, path) DO UPDATE SET ("mediaType", "sizeBytes", data, "updatedAt")
+        = (excluded."mediaType", excluded."sizeBytes", excluded.data, excluded."updatedAt")`,
+  );
 }

@@ -48,6 +48,15 @@ it("runs two at a time, stops waiting and running work at once, and leaves no pr
   expect(existsSync(join(folder, "c"))).toBe(false);
 });
 
+it("tries once more when the system ends the work, and then says that memory is short", async () => {
+  expect(await run({ act: "be killed once", pidFile: join(folder, "killed") })).toBe("done");
+  await expect(run({ act: "be killed" })).rejects.toThrow("Working needs more memory than this machine has free.");
+});
+
+it.runIf(process.platform === "linux")("offers itself first when memory runs out", async () => {
+  expect(await run({ act: "tell rank" })).toBe("1000");
+});
+
 it("keeps the environment from the work", async () => {
   expect(process.env.VITEST).toBeDefined();
   expect(await run({ act: "tell" })).not.toContain("VITEST");

@@ -2,6 +2,7 @@ import type { Inbound, Intake } from "../../chat/messenger.ts";
 import { takeReceipt } from "../../chat/receipt.ts";
 import type { Db, Store } from "../../db/store.ts";
 import { hideSecrets } from "../../logins/secrets.ts";
+import { storeBytes } from "../../outbox/post.ts";
 import type { Attachment } from "../../runs/transcript/said.ts";
 import { cleanJson } from "../../text/text.ts";
 import type { OwnChat } from "./channel.ts";
@@ -60,16 +61,11 @@ function keepOwnLine(store: Store, at: OwnChat, { key, text, file }: Saying): Pr
       text: hideSecrets(text),
       file: file && { name: file.name, mediaType: file.mediaType },
     });
-    const data = file && Buffer.from(file.base64, "base64");
     tx.announce({ topic: "outbox", ...at });
-    return String(
-      (
-        await tx.db.outbound.create({
-          data: { ...at, personId: at.chat, message, data, cardKey, status: "sent" },
-          select,
-        })
-      ).id,
-    );
+    const data = { ...at, personId: at.chat, message, cardKey, status: "sent" } as const;
+    const { id } = await tx.db.outbound.create({ data, select });
+    if (file) await storeBytes(tx, id, Buffer.from(file.base64, "base64"));
+    return String(id);
   });
 }
 

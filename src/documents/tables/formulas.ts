@@ -1,5 +1,7 @@
 // A spreadsheet program runs a CSV cell that begins with = + - or @. An apostrophe before it makes it text.
 
+import { asBuffer } from "../../input/bytes.ts";
+
 export const isCsvName = (name: string): boolean => /\.(csv|tsv|tab)[\s.]*$/i.test(name);
 
 /** Which of these parts the cells depends on the reader's country, so a cell may begin after any of them. */
@@ -11,9 +13,8 @@ const SUM_WITH_DECIMAL_COMMA = /^ *[-+][\d.]+,\d+ *[-+*/&^][\d+*/&^ -]*[a-z(]/i;
 
 /** The same CSV file, in the same encoding, with no cell that would run. */
 export function defuseCsv(data: Uint8Array): Uint8Array {
-  const bytes = Buffer.from(data);
-  const isBigEndian = bytes.length % 2 === 0 && bytes[0] === 0xfe && bytes[1] === 0xff;
-  if (isBigEndian) bytes.swap16();
+  const isBigEndian = data.length % 2 === 0 && data[0] === 0xfe && data[1] === 0xff;
+  const bytes = isBigEndian ? Buffer.from(data).swap16() : asBuffer(data);
   // Any other encoding agrees with Latin-1 on the characters that matter here, and comes through it unchanged.
   const encoding = bytes[0] === 0xff && bytes[1] === 0xfe ? "utf16le" : "latin1";
   const defused = Buffer.from(defuse(bytes.toString(encoding)), encoding);

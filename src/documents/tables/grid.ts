@@ -21,17 +21,28 @@ const SAMPLE_ROWS = 100;
 
 export const isFilled = (field: Field): boolean => (typeof field === "string" ? /\S/.test(field) : field !== undefined);
 
-export function gridOfCsv(whole: string): Grid {
+/** Only the rows that `keep` takes are held in memory. */
+export function gridOfCsv(whole: string, keep: (row: Field[]) => boolean = () => true): Grid {
   const [hint = "", named] = /^"?sep=(.)"?\n/i.exec(whole) ?? [];
   const text = whole.slice(hint.length);
   const delimiter = named ?? chooseDelimiter(text);
   // People type a space after each comma, and then the parser would not know an opening quote.
   const tight = text.includes(`${delimiter} "`) ? dropSpacesBeforeQuotes(text, delimiter) : text;
-  const { data, errors } = Papa.parse<string[]>(tight, { delimiter, newline: "\n" });
-  const [fault] = errors;
-  if (fault)
-    throw unreadable(`has a quotation mark in row ${(fault.row ?? 0) + 1} that is not closed where its cell ends.`);
-  return { rows: data, delimiter };
+  const rows: Field[][] = [];
+  let number = 0;
+  Papa.parse<string[]>(tight, {
+    delimiter,
+    newline: "\n",
+    // The fast mode begins by splitting the whole text into lines.
+    fastMode: false,
+    step({ data, errors }) {
+      number++;
+      if (errors.length > 0)
+        throw unreadable(`has a quotation mark in row ${number} that is not closed where its cell ends.`);
+      if (keep(data)) rows.push(data);
+    },
+  });
+  return { rows, delimiter };
 }
 
 /** The one that gives the most rows the same number of cells. The parser's own guess is misled by titles. */

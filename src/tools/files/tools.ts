@@ -2,16 +2,18 @@ import { isUtf8 } from "node:buffer";
 import * as z from "zod";
 import { LARGE_TABLE_CHARS } from "../../documents/limits.ts";
 import { paragraphs } from "../../documents/marks.ts";
-import { readDocument } from "../../documents/read.ts";
+import { type Reading, readDocument } from "../../documents/read.ts";
 import { isCsvName } from "../../documents/tables/formulas.ts";
 import { RowsOptions } from "../../documents/tables/options.ts";
 import { readRows, writeRows } from "../../documents/tables/rows.ts";
+import { asBuffer } from "../../input/bytes.ts";
 import { OUTSIDE } from "../../policy/marks.ts";
+import { inTurn } from "../../queue/turns.ts";
 import { canScript } from "../../runs/scripts/calls.ts";
 import { defineTool } from "../../runs/tools/define-tool.ts";
 import { result } from "../../runs/tools/tool.ts";
 import { FilePath } from "../../workspace/path.ts";
-import { deleteFile, listFiles, readFile, WRITTEN, workspaceOf, writeFile } from "../../workspace/workspace.ts";
+import { deleteFile, listFiles, WRITTEN, withFile, workspaceOf, writeFile } from "../../workspace/workspace.ts";
 import { Offset, pageFor, pageOf } from "../paging.ts";
 import { lookAt } from "./look.ts";
 import { requireTextFormat } from "./text-formats.ts";
@@ -52,19 +54,22 @@ export const filesRead = defineTool({
   // A script's `files.rows` passes it.
   unlisted: ["rows"],
   async run({ path, offset, page, rows }, context) {
-    const { db, run, signal, inScript } = context;
-    const file = { ...(await readFile(db, workspaceOf(run), path)), name: path };
-    if (rows) return result(await readRows(file, rows, signal));
+    const { signal, inScript } = context;
+    if (rows)
+      return result(
+        await withFile(context, path, ({ mediaType, data }) => readRows({ name: path, mediaType, data }, rows, signal)),
+      );
 
     const outlineTables = offset === undefined && !inScript && canScript(context.snapshot);
-    const isLargeTable = outlineTables && isCsvName(path) && file.data.length > LARGE_TABLE_CHARS;
-    if (file.mediaType === WRITTEN && isUtf8(file.data) && !isLargeTable) {
-      const written = Buffer.from(file.data).toString();
-      return result(pageFor(context, written || inScript ? written : "The file is empty.", offset));
-    }
-
-    const options = { firstPage: page, maxImages: MAX_IMAGES, outlineTables, verbatim: inScript };
-    const { text, images, nextPage } = await readDocument(file, signal, options);
+    const { text, images, nextPage } = await withFile(context, path, async (file): Promise<Reading> => {
+      const isLargeTable = outlineTables && isCsvName(path) && file.data.length > LARGE_TABLE_CHARS;
+      if (file.mediaType === WRITTEN && isUtf8(file.data) && !isLargeTable) {
+        const written = asBuffer(file.data).toString();
+        return { text: written || inScript ? written : "The file is empty.", images: [] };
+      }
+      const options = { firstPage: page, maxImages: MAX_IMAGES, outlineTables, verbatim: inScript };
+      return readDocument({ ...file, name: path }, signal, options);
+    });
     if (offset || images.length === 0) return result(pageFor(context, text, offset));
     const shown = inScript ? text : pageOf(text, 0, MAX_BYTES_BESIDE_IMAGES);
     const rest = nextPage
@@ -85,7 +90,7 @@ export const filesWrite = defineTool({
   async run({ path, content, rows }, { run, signal }) {
     if (!rows) requireTextFormat(path);
     const { data, mediaType = WRITTEN } = rows
-      ? await writeRows(path, content, signal)
+      ? await inTurn({ run, signal }, content.length, () => writeRows(path, content, signal))
       : { data: Buffer.from(content) };
     return async (tx) => {
       await writeFile(tx, workspaceOf(run), path, { mediaType, data });

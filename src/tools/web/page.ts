@@ -2,15 +2,13 @@ import { isolate } from "../../documents/isolate.ts";
 import { charsetOf } from "../../documents/media-type.ts";
 import { type ReadingOptions, readDocument } from "../../documents/read.ts";
 import { cleanText } from "../../text/text.ts";
-import { type FetchedFile, fetchFile } from "./fetch.ts";
+import type { FetchedFile } from "./fetch.ts";
 import type extractPage from "./page-text.ts";
-import type { Reach } from "./reach.ts";
 
 /** A page's title, readable text and links; a document's text; JSON and plain text as they are. */
-export async function readPage(target: string, reach: Reach, options?: ReadingOptions): Promise<string> {
-  const file = await fetchFile(target, reach);
+export async function readFetched(file: FetchedFile, signal: AbortSignal, options?: ReadingOptions): Promise<string> {
   if (file.data.length === 0) return `${file.url} answered with no content.`;
-  if (!isHtml(file)) return (await readDocument(file, reach.signal, options)).text;
+  if (!isHtml(file)) return (await readDocument(file, signal, options)).text;
   const text = await isolate<typeof extractPage>(
     {
       module: "tools/web/page-text.js",
@@ -18,7 +16,7 @@ export async function readPage(target: string, reach: Reach, options?: ReadingOp
       doing: "Reading the page",
       advice: "Try a smaller page.",
     },
-    reach.signal,
+    signal,
   );
   return cleanText(text);
 }

@@ -3,15 +3,17 @@ import { parseTarget } from "../../input/address.ts";
 import { Problem } from "../../input/problem.ts";
 import { siteOf } from "../../policy/doubts.ts";
 import { linkMarks, urlMark } from "../../policy/marks.ts";
+import { inTurn } from "../../queue/turns.ts";
 import type { CallContext } from "../../runs/tools/call-context.ts";
 import { defineTool } from "../../runs/tools/define-tool.ts";
 import { result, type Tool } from "../../runs/tools/tool.ts";
 import { clip } from "../../text/text.ts";
 import { Offset, pageFor } from "../paging.ts";
 import { lookUpDns, RECORD_TYPES } from "./dns-lookup.ts";
+import { fetchFile } from "./fetch.ts";
 import { CheckHeaders } from "./headers.ts";
 import { checkHttp } from "./http-check.ts";
-import { readPage } from "./page.ts";
+import { readFetched } from "./page.ts";
 import type { Reach } from "./reach.ts";
 import { canonical, hostOf, Url } from "./reach.ts";
 import { checkTls } from "./tls-check.ts";
@@ -35,7 +37,9 @@ export const webFetch = defineTool({
   reaches: { argument: "url" },
   args: z.strictObject({ url: Url, offset: Offset }),
   run: async ({ url, offset }, context) => {
-    const page = pageFor(context, await readPage(url, reachOf(context), { verbatim: context.inScript }), offset);
+    const file = await fetchFile(url, reachOf(context));
+    const read = (): Promise<string> => readFetched(file, context.signal, { verbatim: context.inScript });
+    const page = pageFor(context, await inTurn(context, file.data.length, read), offset);
     // Only a job can be allowed to follow links.
     if (context.claims.job) context.mark(...linkMarks(page));
     return result(page);

@@ -8,7 +8,7 @@ import { afterAll, describe, expect, it } from "vitest";
 import { lookUpDns } from "../../../src/tools/web/dns-lookup.ts";
 import { fetchFile } from "../../../src/tools/web/fetch.ts";
 import { checkHttp } from "../../../src/tools/web/http-check.ts";
-import { readPage } from "../../../src/tools/web/page.ts";
+import { readFetched } from "../../../src/tools/web/page.ts";
 import type { Reach } from "../../../src/tools/web/reach.ts";
 import { checkTls } from "../../../src/tools/web/tls-check.ts";
 import { makeCertificate } from "../../support/certificate.ts";
@@ -41,17 +41,14 @@ const answerWith = (type: string, body: string | Buffer, headers = {}) => {
 };
 
 describe("the guard", () => {
-  it.each([fetchFile, readPage, checkHttp, checkTls])(
-    "keeps %o from an unlisted address in any spelling",
-    async (call) => {
-      pointTo("127.0.0.1");
-      const before = connections;
-      for (const host of ["127.0.0.1", "2130706433", "0x7f.1", "[::ffff:127.0.0.1]", "site.test"]) {
-        await expect(call(`http://${host}:${port}`, reach([]))).rejects.toMatchObject({ kind: "forbidden" });
-      }
-      expect(connections).toBe(before);
-    },
-  );
+  it.each([fetchFile, checkHttp, checkTls])("keeps %o from an unlisted address in any spelling", async (call) => {
+    pointTo("127.0.0.1");
+    const before = connections;
+    for (const host of ["127.0.0.1", "2130706433", "0x7f.1", "[::ffff:127.0.0.1]", "site.test"]) {
+      await expect(call(`http://${host}:${port}`, reach([]))).rejects.toMatchObject({ kind: "forbidden" });
+    }
+    expect(connections).toBe(before);
+  });
 
   it.each(["site.test", "127.0.0.1", "127.0.0.0/30"])("lets a name through when %s is listed", async (entry) => {
     pointTo("127.0.0.1");
@@ -101,7 +98,9 @@ describe("the guard", () => {
   });
 });
 
-describe("readPage", () => {
+describe("a page", () => {
+  const readPage = async (url: string, from: Reach) => readFetched(await fetchFile(url, from), from.signal);
+
   it("gives the title, the main text and absolute links", async () => {
     const html = `<meta charset="windows-1252"><title>Caf\xe9</title><nav><a href="/about">About</a></nav>
       <main><h1>Menu</h1><script>track()</script><p hidden>Unseen</p><p>See <a href="tea">our tea</a>.</p>

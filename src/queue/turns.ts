@@ -1,0 +1,38 @@
+import { LRUCache } from "lru-cache";
+import pLimit, { type LimitFunction } from "p-limit";
+import { MIB } from "../input/bytes.ts";
+
+/** On its way through the database and a reader, a file takes several times its size in memory. */
+export const LARGE_FILE_BYTES = 2 * MIB;
+const MAX_FOR_ONE_CALLER = 2;
+
+const callers = new LRUCache<string, LimitFunction>({ max: 1000, memoMethod: () => pLimit(MAX_FOR_ONE_CALLER) });
+const largeFiles = pLimit(1);
+
+/** Runs `work` once `limit` has room. If it is stopped while it waits, it returns at once and never runs. */
+export function whenFree<T>(limit: LimitFunction, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
+  return new Promise((resolve, reject) => {
+    signal.throwIfAborted();
+    const stop = (): void => reject(signal.reason);
+    signal.addEventListener("abort", stop, { once: true });
+    void limit(async () => {
+      signal.removeEventListener("abort", stop);
+      if (!signal.aborted) resolve(await work());
+    }).catch(reject);
+  });
+}
+
+interface Heavy {
+  run: { root: string };
+  signal: AbortSignal;
+}
+
+/**
+ * For work on a document, a page or a chart, from before its file is loaded. One caller has only so much of it under way,
+ * so nobody waits behind another's hundred files. Large files go one at a time, and small ones pass them.
+ */
+export function inTurn<T>({ run, signal }: Heavy, sizeBytes: number, work: () => Promise<T>): Promise<T> {
+  return whenFree(callers.memo(run.root), signal, () =>
+    sizeBytes < LARGE_FILE_BYTES ? work() : whenFree(largeFiles, signal, work),
+  );
+}

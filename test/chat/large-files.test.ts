@@ -1,0 +1,48 @@
+import { expect, it } from "vitest";
+import { readDocument } from "../../src/documents/read.ts";
+import { inTurn } from "../../src/queue/turns.ts";
+import { ANN, BOB, BOSS, latch, order, startStage } from "../support/deputy.ts";
+import { until } from "../support/until.ts";
+
+const ROWS = 30_000;
+const lines = Array.from({ length: ROWS }, (_, n) => `${n},Café ${String(n).padEnd(80, "x")}`);
+const large = { name: "sales.csv", data: Buffer.from(["id,shop", ...lines].join("\n")) };
+
+it("opens large files one at a time, lets a small one pass, and keeps every byte", async () => {
+  const stage = await startStage();
+  const { telegram } = stage;
+  const channel = stage.services.messengers.get("telegram");
+  const download = channel.download.bind(channel);
+  const [begun, arrived] = [[] as string[], latch()];
+  channel.download = async (attachment, ...rest) => {
+    begun.push(attachment.name);
+    if (attachment.name === large.name) await arrived.opened;
+    return download(attachment, ...rest);
+  };
+  for (const person of [ANN, BOB]) telegram.sends(person, { document: large });
+  await until(async () => (await stage.db.run.count({ where: { status: "running" } })) === 2);
+  telegram.sends(BOSS, { document: { name: "note.txt", data: "Small" } });
+  await telegram.sees(BOSS, "Small");
+  expect(begun.toSorted()).toEqual(["note.txt", large.name]);
+
+  arrived.open();
+  for (const person of [ANN, BOB]) await telegram.sees(person, "30,000 rows");
+  telegram.says(ANN, order("show_media", { path: large.name }));
+  const { file } = await telegram.sees(ANN, (message) => message.file);
+  expect(large.data.equals(file.data)).toBe(true);
+  expect(await stage.db.$queryRaw`SELECT oid::int FROM pg_largeobject_metadata`).toEqual([]);
+});
+
+it("does not keep one person's work behind all of another's", async () => {
+  const { signal } = new AbortController();
+  const done: string[] = [];
+  const work = (root: string) => inTurn({ run: { root }, signal }, large.data.length, async () => done.push(root));
+  await Promise.all([...Array(300).fill("ann"), "bob"].map(work));
+  expect(done.indexOf("bob")).toBe(2);
+});
+
+it("outlines a column that is first filled far down", async () => {
+  const data = Buffer.from(["id,shop,", ...lines.slice(0, 500), "", "500,Late,yes", ...lines.slice(0, 9)].join("\n"));
+  const { text } = await readDocument({ name: "a.csv", data }, new AbortController().signal, { outlineTables: true });
+  expect(text).toContain('A table of 510 rows and 3 columns:\n["id","shop","C"]');
+});

@@ -1,4 +1,5 @@
 import { recordEvent } from "../audit/events.ts";
+import { lock } from "../db/locks.ts";
 import type { Tx } from "../db/store.ts";
 import { recordJobAnswer } from "../history/record.ts";
 import { notice } from "../outbox/card.ts";
@@ -13,6 +14,11 @@ import { withoutMarker } from "./silence.ts";
 import { lookAgainAt } from "./webhooks/events.ts";
 
 const PAUSE_AFTER_FAILURES = 3;
+/** One cause, such as a model that is down, can fail thousands of one person's jobs. */
+const FAILURES_TOLD_AN_HOUR = 5;
+const MORE_FAILURES = notice(
+  "More of your jobs have failed. Until the hour is over you will hear of no others, even if they are paused: see /jobs.",
+);
 
 /** One line of anyone's text, as Markdown in which it stays text. */
 export const codeSpan = (line: string): string => `\`${line.replaceAll("`", "'")}\``;
@@ -71,6 +77,7 @@ export async function reportRefusal(tx: Tx, job: JobRow, reason: string): Promis
 /** Always to the creator, whoever the answer was for. The caller holds the job's row. */
 async function reportFailure(tx: Tx, job: JobRow, reason: string): Promise<void> {
   const failures = job.failures + 1;
+  const person = creatorOf(job);
   const pausing = failures >= PAUSE_AFTER_FAILURES && job.nextAt !== null;
   const pausedWhy = `It failed ${failures} times in a row.`;
   await tx.db.job.updateMany({
@@ -79,10 +86,18 @@ async function reportFailure(tx: Tx, job: JobRow, reason: string): Promise<void>
   });
   await recordEvent(tx, {
     type: "job_failed",
-    person: creatorOf(job),
+    person,
     detail: { job: job.id, failures, paused: pausing },
   });
   const to = await creatorChat(tx, job);
+  if (!person || !to) return;
+
+  const hour = new Date(Math.floor(tx.now.getTime() / HOUR_MS) * HOUR_MS);
+  await lock(tx, `job failures:${person}`);
+  const where = { type: "job_failed", person, createdAt: { gte: hour } };
+  const place = await tx.db.auditEvent.count({ where, take: FAILURES_TOLD_AN_HOUR + 2 });
+  if (place === FAILURES_TOLD_AN_HOUR + 1) await post(tx, cardTo(to, MORE_FAILURES));
+  if (place > FAILURES_TOLD_AN_HOUR) return;
   await post(
     tx,
     cardTo(to, {

@@ -1,6 +1,7 @@
 import pg from "pg";
 import { Problem } from "../input/problem.ts";
 import { describeAddress, parseAddress, toClientConfig } from "./address.ts";
+import { watchForFullDisk } from "./disk.ts";
 import { watchForSilence } from "./silence.ts";
 
 /** A server may have to wake up for a first connection. Later ones give up sooner, and are tried again. */
@@ -126,5 +127,6 @@ export class PooledClient extends pg.Client {
     // The pool's own limit also covers waiting for a turn, so it is far longer. It hides the password from a spread.
     super({ ...config, password: config?.password, connectionTimeoutMillis: RECONNECT_WITHIN_MS });
     this.on("error", () => {});
+    watchForFullDisk(this);
   }
 }

@@ -1,5 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { totalmem } from "node:os";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 import { MIB } from "../input/bytes.ts";
 
 /** For Deputy itself, a file that it holds, and an embedded Postgres. */
@@ -16,4 +18,15 @@ export function goFirstWhenMemoryRunsOut(): void {
   } catch {
     // No other system has such a setting.
   }
+}
+
+let collect: (() => void) | undefined;
+
+/** Node counts a large buffer as one small object, and would let the copies of several files pile up. */
+export function collectGarbage(): void {
+  if (!collect) {
+    setFlagsFromString("--expose-gc");
+    collect = runInNewContext("gc");
+  }
+  collect?.();
 }

@@ -4,7 +4,9 @@ import { MIB } from "../input/bytes.ts";
 import { Prisma } from "./generated/client.ts";
 import type { Sql, Tx } from "./store.ts";
 
-const PIECE_BYTES = MIB / 2;
+/** Small, because Prisma keeps the values of its last hundred statements. */
+const PIECE_BYTES = MIB / 8;
+const MAX_WHOLE_BYTES = MIB;
 
 /** In memory, or an SQL expression for where they are stored already. */
 export type Bytes = Uint8Array | Prisma.Sql;
@@ -12,7 +14,7 @@ export type Bytes = Uint8Array | Prisma.Sql;
 /** Runs `write` with an SQL expression for these bytes. */
 export async function withBytes<T>(tx: Tx, data: Bytes, write: (bytes: Prisma.Sql) => Promise<T>): Promise<T> {
   if (!(data instanceof Uint8Array)) return write(data);
-  if (data.length <= PIECE_BYTES) return write(Prisma.sql`${data}::bytea`);
+  if (data.length <= MAX_WHOLE_BYTES) return write(Prisma.sql`${data}::bytea`);
   const [object] = await tx.db.$queryRaw<{ id: bigint }[]>`SELECT lo_create(0)::bigint AS id`;
   const id = Prisma.sql`${object?.id}::bigint::oid`;
   for (let at = 0; at < data.length; at += PIECE_BYTES)

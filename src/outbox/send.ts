@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import * as z from "zod";
 import type { Log } from "../config/log.ts";
+import { collectGarbage } from "../config/memory.ts";
 import { readBytes } from "../db/bytes.ts";
 import { type Outbound, Prisma } from "../db/generated/client.ts";
 import type { Term } from "../db/leadership.ts";
@@ -48,7 +49,7 @@ export async function sendRow(sending: Sending, channel: Channel, row: Pending):
   try {
     if (row.editOf !== null) await edit(sending, channel, row, row.editOf);
     else if ((row.sizeBytes ?? 0) < LARGE_FILE_BYTES) await send(sending, channel, row);
-    else await largeFiles(send, sending, channel, row);
+    else await largeFiles(() => send(sending, channel, row).finally(collectGarbage));
     return "sent";
   } catch (error) {
     // A failure is for the next leader to meet.

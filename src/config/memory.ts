@@ -20,10 +20,15 @@ export function goFirstWhenMemoryRunsOut(): void {
   }
 }
 
+const COLLECT_AFTER_BYTES = 16 * MIB;
+let uncollectedBytes = 0;
 let collect: (() => void) | undefined;
 
-/** Node counts a large buffer as one small object, and would let the copies of several files pile up. */
-export function collectGarbage(): void {
+/** For when a file has been dealt with. Node is slow to free large buffers, and would let several files' copies pile up. */
+export function letGoOf(sizeBytes: number): void {
+  uncollectedBytes += sizeBytes;
+  if (uncollectedBytes < COLLECT_AFTER_BYTES) return;
+  uncollectedBytes = 0;
   if (!collect) {
     setFlagsFromString("--expose-gc");
     collect = runInNewContext("gc");

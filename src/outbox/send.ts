@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import * as z from "zod";
 import type { Log } from "../config/log.ts";
-import { collectGarbage } from "../config/memory.ts";
+import { letGoOf } from "../config/memory.ts";
 import { readBytes } from "../db/bytes.ts";
 import { type Outbound, Prisma } from "../db/generated/client.ts";
 import type { Term } from "../db/leadership.ts";
@@ -46,10 +46,11 @@ export interface Sending {
 
 /** One try at one row. Unless it went out, says how long to wait before the chat's rows are read again. */
 export async function sendRow(sending: Sending, channel: Channel, row: Pending): Promise<"sent" | { waitMs: number }> {
+  const sizeBytes = row.sizeBytes ?? 0;
   try {
     if (row.editOf !== null) await edit(sending, channel, row, row.editOf);
-    else if ((row.sizeBytes ?? 0) < LARGE_FILE_BYTES) await send(sending, channel, row);
-    else await largeFiles(() => send(sending, channel, row).finally(collectGarbage));
+    else if (sizeBytes < LARGE_FILE_BYTES) await send(sending, channel, row);
+    else await largeFiles(() => send(sending, channel, row).finally(() => letGoOf(sizeBytes)));
     return "sent";
   } catch (error) {
     // A failure is for the next leader to meet.

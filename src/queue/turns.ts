@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import pLimit, { type LimitFunction } from "p-limit";
-import { collectGarbage } from "../config/memory.ts";
+import { letGoOf } from "../config/memory.ts";
 import { MIB } from "../input/bytes.ts";
 
 /** On its way through the database and a reader, a file takes several times its size in memory. */
@@ -34,6 +34,8 @@ interface Heavy {
  */
 export function inTurn<T>({ run, signal }: Heavy, sizeBytes: number, work: () => Promise<T>): Promise<T> {
   return whenFree(callers.memo(run.root), signal, () =>
-    sizeBytes < LARGE_FILE_BYTES ? work() : whenFree(largeFiles, signal, () => work().finally(collectGarbage)),
+    sizeBytes < LARGE_FILE_BYTES
+      ? work()
+      : whenFree(largeFiles, signal, () => work().finally(() => letGoOf(sizeBytes))),
   );
 }

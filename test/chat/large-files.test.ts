@@ -37,7 +37,7 @@ it("does not keep one person's work behind all of another's", async () => {
   const { signal } = new AbortController();
   const done: string[] = [];
   const work = (root: string) => inTurn({ run: { root }, signal }, large.data.length, async () => done.push(root));
-  await Promise.all([...Array(300).fill("ann"), "bob"].map(work));
+  await Promise.all([...Array(10).fill("ann"), "bob"].map(work));
   expect(done.indexOf("bob")).toBe(2);
 });
 

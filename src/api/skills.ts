@@ -16,7 +16,8 @@ import {
   SkillText,
   shellWarnings,
 } from "../skills/skill.ts";
-import { getSkill, giveSkill, importSkills, lockSkill, SKILLS, saveSkill } from "../skills/skills.ts";
+import { getSkill, giveSkill, lockSkill, SKILLS, saveSkill } from "../skills/skills.ts";
+import { importBatch } from "../transfer/import.ts";
 import { ImportedSkills, Skill } from "./records.ts";
 import { Review, reviewedRoutes } from "./reviewed.ts";
 
@@ -103,13 +104,14 @@ export const skillRoutes = [
     async handle({ services, actor, query, request }) {
       const zip = await readAtMost(request.body, MAX_IMPORT_BYTES);
       if (!zip) throw fileTooLarge(query.name, MAX_IMPORT_BYTES);
-      const [{ folderInZip }, { readSkills }] = await Promise.all([
+      const [{ folderInZip }, { readBatch }] = await Promise.all([
         import("../skills/folder.ts"),
-        import("../skills/read.ts"),
+        import("../transfer/read.ts"),
       ]);
-      const found = readSkills([folderInZip(query.name, zip)]);
+      const batch = readBatch([folderInZip(query.name, zip)]);
       const options = { agents: query.agents, by: actor.id };
-      return { skills: await services.store.transact((tx) => importSkills(tx, found, options)) };
+      const { imported } = await services.store.transact((tx) => importBatch(tx, services, batch, options));
+      return { skills: imported.map(({ kind: _, id: name, agents = [], ...rest }) => ({ name, agents, ...rest })) };
     },
   }),
   route({

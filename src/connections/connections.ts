@@ -19,11 +19,12 @@ import { changesTo, differsOnlyHere } from "./changes.ts";
 import { type ConnectionClient, createConnectionClient } from "./client.ts";
 import { hasMask, mask, maskClientSecret, UNREADABLE, unmask, unmaskClientSecret } from "./credentials.ts";
 import { offerLabels } from "./labels.ts";
-import { DeniedListing, Listing, reasonOf } from "./protocol.ts";
+import { Listing } from "./protocol.ts";
+import { checkListing, whyDown } from "./reach.ts";
 import { allRows, deleteRow, findRow, getRow, saveEffects, saveListing, saveRow, sealClearAddresses } from "./rows.ts";
 import { ConnectionInput, type ConnectionRecord, Definition, MASK } from "./schemas.ts";
 import { withoutHosts } from "./scrub.ts";
-import { type Connection, outlineOf, seal, serversOf, unseal } from "./sealing.ts";
+import { type Connection, outlineOf, seal, unseal } from "./sealing.ts";
 import { readStatus, saveStatus, watchCalls } from "./status.ts";
 import { refuseMove, targetOf } from "./target.ts";
 import { type Dispatch, toolsOf } from "./tools.ts";
@@ -254,7 +255,7 @@ export async function openConnections(parts: AuthParts): Promise<Connections> {
       const stands = found.listing.behindLogin && target === before?.target && before.listing.tools.length > 0;
       const listing = stands ? { ...before.listing, behindLogin: true } : found.listing;
       const connection = { ...found, target, listing };
-      if (definition.openapi && !dryRun) trouble = await knockAt(listing);
+      if (definition.openapi && !dryRun) trouble = await whyDown(connection);
       const sealed = {
         ...(await seal(cipher, connection)),
         login: loginOf(connection) ?? null,
@@ -278,23 +279,6 @@ export async function openConnections(parts: AuthParts): Promise<Connections> {
     } finally {
       signal?.removeEventListener("abort", giveUp);
     }
-  }
-
-  async function knockAt(listing: Listing): Promise<string | undefined> {
-    const [server] = serversOf(listing);
-    return server && (await import("./openapi/knock.ts")).knock(server);
-  }
-
-  async function check({ definition, credentials, listing }: Connection): Promise<void> {
-    if (!credentials) throw new Problem("conflict", UNREADABLE);
-    const client = createConnectionClient(definition, credentials, () => {});
-    await client
-      .discover()
-      .catch((error: unknown) => {
-        // Asking for a login is an answer.
-        if (!listing.behindLogin || !(error instanceof DeniedListing || definition.command)) throw error;
-      })
-      .finally(() => client.close());
   }
 
   const inStore: Store["transact"] = (work) => store.transact(work);
@@ -360,17 +344,10 @@ export async function openConnections(parts: AuthParts): Promise<Connections> {
 
     get: async (id, db = store.db) => recordOf(await getRow(db, id), db),
 
-    check: (id) => open(id).then(check),
+    check: (id) => open(id).then(checkListing),
 
     async test(id) {
-      const connection = await open(id);
-      const { definition, listing } = connection;
-      const trouble = definition.openapi
-        ? await knockAt(listing)
-        : await check(connection).then(
-            () => undefined,
-            (error: unknown) => withoutHosts(definition, reasonOf(error)),
-          );
+      const trouble = await whyDown(await open(id));
       await store.transact((tx) => saveStatus(tx, id, trouble));
       return recordOf(await getRow(store.db, id));
     },

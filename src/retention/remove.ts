@@ -52,7 +52,7 @@ export async function removePerson(tx: Tx, listeners: Listeners, id: string, by?
   await endGrants(tx, { personId: id }, "grant_revoked", by);
   if (person.agent && person.agent !== GRIFFIN) await deleteAgent(tx, listeners, person.agent, by);
   await deletePolicies(tx, { scope: personLink(id) }, by);
-  await dropApprover(tx, id);
+  await dropApprover(tx, id, by);
   await endPreapprovals(tx, { giverId: id }, "giver removed", by);
   await tx.db.awaitedReply.deleteMany({ where: { personId: id } });
   await tx.db.outbound.deleteMany({ where: { personId: id } });

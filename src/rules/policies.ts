@@ -108,9 +108,12 @@ export async function deletePolicies(tx: Tx, where: Prisma.PolicyWhereInput, by?
 }
 
 /** What this person was named to approve goes to the owners. */
-export async function dropApprover(tx: Tx, personId: string): Promise<void> {
-  await tx.db.$executeRaw`
-    UPDATE policies SET rule = rule - 'approver', revision = gen_random_uuid() WHERE rule->>'approver' = ${personId}`;
+export async function dropApprover(tx: Tx, personId: string, by?: string): Promise<void> {
+  const rows = await tx.db.$queryRaw<Row[]>`
+    UPDATE policies SET rule = rule - 'approver', revision = gen_random_uuid() WHERE rule->>'approver' = ${personId}
+    RETURNING *`;
+  for (const after of rows.map(toPolicy))
+    await recordEvent(tx, policyEvent("policy_replaced", { before: { ...after, approver: personId }, after }, by));
 }
 
 type Versions = { before?: Policy; after: Policy } | { before: Policy; after?: undefined };

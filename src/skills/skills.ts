@@ -8,7 +8,6 @@ import type { Db, Tx } from "../db/store.ts";
 import { followNote } from "../decisions/kinds/review.ts";
 import { Problem } from "../input/problem.ts";
 import { addNote, editNote, type NoteChange, reviewNote } from "../knowledge/notes.ts";
-import type { FoundSkill } from "./read.ts";
 import { EVERY_AGENT, type SkillText } from "./skill.ts";
 
 export const SKILLS = { agentId: null } satisfies Prisma.NoteWhereInput;
@@ -75,24 +74,4 @@ export async function giveSkill(tx: Tx, id: string, agents: string[], by?: strin
   const changes = changesOf(before, { agents }, ["agents"]);
   await recordEvent(tx, { type: "skill_given", person: by, detail: { note: id, agents, changes } });
   return tx.db.note.update({ where: { id }, data: { agents: [...new Set(agents)] } });
-}
-
-export interface Imported {
-  name: string;
-  created: boolean;
-  agents: string[];
-  warnings: string[];
-}
-
-export async function importSkills(
-  tx: Tx,
-  found: FoundSkill[],
-  options: { agents?: string[]; by?: string },
-): Promise<Imported[]> {
-  const imported: Imported[] = [];
-  for (const { text, warnings } of found) {
-    const { skill, created } = await saveSkill(tx, text, options);
-    imported.push({ name: text.name, created, agents: skill.agents, warnings });
-  }
-  return imported;
 }

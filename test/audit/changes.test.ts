@@ -43,6 +43,9 @@ it("says who changed what, from what to what, and keeps texts and secrets out", 
     { field: "every", before: "1h", after: "2h" },
   ]);
 
+  await api("PATCH", "/api/jobs/daily", { deliverTo: "ann" });
+  expect(await changes("job_changed")).toEqual([{ field: "deliverTo", after: "ann" }]);
+
   await api("PUT", "/api/company", { name: "Acme", vision: "hush-6" });
   await api("POST", "/api/departments", { id: "sales", name: "Sales", goals: ["hush-7"] });
   await api("POST", "/api/connections", { id: "shop", url: `${shop.url}?key=hush-8`, headers: { "hush-9": "hush" } });
@@ -72,4 +75,8 @@ it("finds who made a tool write, and what a person approved", async () => {
   expect((await api("GET", "/api/audit?person=bob")).body.events).toMatchObject([
     { type: "approval_decided", person: "ann", by: "bob", subject: { kind: "tool", id: "shop_refund" } },
   ]);
+
+  await api("DELETE", "/api/people/bob");
+  const [latest] = (await api("GET", "/api/audit?about=refunds")).body.events;
+  expect(latest).toMatchObject({ by: "boss", detail: { changes: [{ field: "approver", before: "bob" }] } });
 });

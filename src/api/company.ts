@@ -40,7 +40,7 @@ export const companyRoutes = [
     record: COMPANY,
     body: CompanyPatch,
     response: Company,
-    handle: ({ transact, services, actor, body }) => transact((tx) => saveCompany(tx, body, actor.id)),
+    handle: ({ transact, actor, body }) => transact((tx) => saveCompany(tx, body, actor.id)),
   }),
   listRoute({
     path: "/api/departments",

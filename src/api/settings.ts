@@ -54,8 +54,9 @@ export const settingsRoutes = [
     body: MergePatch,
     refusesGrouping: true,
     response: SettingsRecord,
-    handle: ({ services, actor, body: { warnings: _, ...patch }, transact }) =>
+    handle: ({ services, actor, body, transact }) =>
       transact(async (tx) => {
+        const { warnings: _, ...patch } = body;
         const before = await lockSettings(tx);
         const settings = await changeSettings(tx, patch, actor.id);
         const fault = opsChatFault(services, settings.ops);

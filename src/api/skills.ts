@@ -111,7 +111,9 @@ export const skillRoutes = [
       const batch = readBatch([folderInZip(query.name, zip)]);
       const options = { agents: query.agents, by: actor.id };
       const { imported } = await services.store.transact((tx) => importBatch(tx, services, batch, options));
-      return { skills: imported.map(({ kind: _, id: name, agents = [], ...rest }) => ({ name, agents, ...rest })) };
+      return {
+        skills: imported.map(({ id: name, agents = [], created, warnings }) => ({ name, agents, created, warnings })),
+      };
     },
   }),
   route({

@@ -6,7 +6,6 @@
 import {
   ExactNumber,
   fitsDouble,
-  isObject,
   type Json,
   listOf,
   objectOf,

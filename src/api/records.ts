@@ -58,11 +58,6 @@ export const Skill = SkillText.extend({
 });
 export type Skill = z.output<typeof Skill>;
 
-export const ImportedSkills = z.object({
-  skills: z.array(Skill.pick({ name: true, agents: true, warnings: true }).extend({ created: z.boolean() })),
-});
-export type ImportedSkills = z.output<typeof ImportedSkills>;
-
 export const ProposalChoice = z.enum(["accept", "hour", "day", "decline", "note"]);
 export type ProposalChoice = z.output<typeof ProposalChoice>;
 

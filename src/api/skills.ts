@@ -3,22 +3,11 @@ import type { Prisma, Note as Row } from "../db/generated/client.ts";
 import { PageQuery, pageArgs, toPage } from "../db/page.ts";
 import type { RecordKind } from "../http/edits.ts";
 import { listRoute, route, saved } from "../http/route.ts";
-import { readAtMost } from "../input/bytes.ts";
 import { Id } from "../input/ids.ts";
-import { fileTooLarge } from "../input/problem.ts";
 import { awaitsReview, latestText, lockNote, readableBy, withStatus } from "../knowledge/notes.ts";
-import {
-  EVERY_AGENT,
-  Files,
-  MAX_IMPORT_BYTES,
-  MAX_SKILL_BYTES,
-  SkillAgents,
-  SkillText,
-  shellWarnings,
-} from "../skills/skill.ts";
+import { EVERY_AGENT, Files, MAX_SKILL_BYTES, SkillAgents, SkillText, shellWarnings } from "../skills/skill.ts";
 import { getSkill, giveSkill, lockSkill, SKILLS, saveSkill } from "../skills/skills.ts";
-import { importBatch } from "../transfer/import.ts";
-import { ImportedSkills, Skill } from "./records.ts";
+import { Skill } from "./records.ts";
 import { Review, reviewedRoutes } from "./reviewed.ts";
 
 const ByName = z.object({ name: z.string().max(200) });
@@ -85,36 +74,6 @@ export const skillRoutes = [
         const { skill, created } = await saveSkill(tx, body, { agents: body.agents, by: actor.id });
         return saved(toSkill(skill), created);
       }),
-  }),
-  route({
-    method: "POST",
-    path: "/api/skills/import",
-    summary: "Save every skill in the zip file that is the body, or none of them",
-    query: z.strictObject({
-      agents: z
-        .string()
-        .transform((ids) => ids.split(","))
-        .pipe(SkillAgents)
-        .optional()
-        .describe("With commas between."),
-      name: z.string().max(200).default("the zip file").describe("What to call the file in messages."),
-    }),
-    response: ImportedSkills,
-    status: 201,
-    async handle({ services, actor, query, request }) {
-      const zip = await readAtMost(request.body, MAX_IMPORT_BYTES);
-      if (!zip) throw fileTooLarge(query.name, MAX_IMPORT_BYTES);
-      const [{ folderInZip }, { readBatch }] = await Promise.all([
-        import("../skills/folder.ts"),
-        import("../transfer/read.ts"),
-      ]);
-      const batch = readBatch([folderInZip(query.name, zip)]);
-      const options = { agents: query.agents, by: actor.id };
-      const { imported } = await services.store.transact((tx) => importBatch(tx, services, batch, options));
-      return {
-        skills: imported.map(({ id: name, agents = [], created, warnings }) => ({ name, agents, created, warnings })),
-      };
-    },
   }),
   route({
     method: "PATCH",

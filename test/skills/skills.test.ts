@@ -54,14 +54,15 @@ it("shares what someone saves from chat only as an owner approved it", async () 
 it("keeps many skills from crowding the prompt, and says how to list them all", async () => {
   const stage = await startStage();
   const skillAt = (n: number) => [`s${n}/SKILL.md`, strToU8(`---\ndescription: ${"word ".repeat(300)}\n---\nBODY`)];
-  const body = zipSync(Object.fromEntries(Array.from({ length: 40 }, (_, n) => skillAt(10 + n))));
+  const body = new FormData();
+  const zip = zipSync(Object.fromEntries(Array.from({ length: 40 }, (_, n) => skillAt(10 + n))));
+  body.append("file", new Blob([zip]), "skills.zip");
   const headers = { authorization: `Bearer ${API_TOKEN}` };
-  const send = (agents: string) =>
-    fetch(`${stage.url}/api/skills/import?agents=${agents}`, { method: "POST", headers, body });
+  const send = (agents: string) => fetch(`${stage.url}/api/import?agents=${agents}`, { method: "POST", headers, body });
   expect(await (await send("nobody")).text()).toContain("agents: there is no agent");
   expect(await stage.db.note.count()).toBe(0);
   const before = (await promptOf(stage, ANN)) ?? "";
-  expect((await send("ann-agent")).status).toBe(201);
+  expect((await send("ann-agent")).status).toBe(200);
   const after = (await promptOf(stage, ANN)) ?? "";
   expect(after.length - before.length).toBeLessThan(2800);
   expect(after).toContain('The name "*" lists them all');

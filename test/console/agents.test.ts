@@ -1,6 +1,6 @@
 import type { Page } from "playwright-core";
 import { describe, expect, it } from "vitest";
-import { button, noBrowser, shows, submit, useConsole } from "../support/console.ts";
+import { button, fill, noBrowser, shows, submit, useConsole } from "../support/console.ts";
 
 const profile = (id: string, label?: string) => JSON.stringify({ id, label });
 
@@ -31,6 +31,16 @@ describe.skipIf(noBrowser)("agents in the console", () => {
     await button(page, "Replace").click();
     await submit(page);
     expect((await agent("all")).body).toMatchObject({ allTools: false, tools: expect.arrayContaining(["web_fetch"]) });
+  });
+
+  it("shows a fault in the tools, which have no field to show it beside", async () => {
+    await stage().agent({ id: "odd" });
+    const page = await open("agents/odd");
+    await button(page, "Edit This agent").click();
+    await fill(page, { "Names, globs and effects": "not a name" });
+    await button(page, "Apply").click();
+    await button(page, "Save").click();
+    expect(await page.getByRole("alert").innerText()).toContain("tools");
   });
 
   it.each([

@@ -76,6 +76,7 @@ describe.skipIf(noBrowser)("an editor in the console", () => {
     await button(second, "Save").click();
     await second.getByText(/^Saved|someone else has changed/).waitFor();
     expect((await saved("agents/desk")).tools).toEqual(["jobs_list"]);
+    expect(await second.getByRole("alert").innerText()).toMatch(/This agent\s+Theirs\s+jobs_list\s/);
 
     await button(second, "Keep theirs").click();
     await submit(second);

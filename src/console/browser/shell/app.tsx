@@ -59,9 +59,15 @@ function useBrowserZone(person: Person | undefined): void {
   }, [person?.id]);
 }
 
+/** Only what was put in the top layer last shows over an open dialog. */
+function raise(popover: HTMLElement | null): void {
+  popover?.togglePopover?.(false);
+  popover?.togglePopover?.(true);
+}
+
 function Toasts(): ReactNode {
   return (
-    <div className="toasts" role="status">
+    <div className="toasts" role="status" popover="manual" ref={(toasts) => raise(toasts)}>
       {useToasts().map((toast) => (
         <div key={toast.id} className={`notice ${toast.tone}`} dir="auto">
           {toast.text}

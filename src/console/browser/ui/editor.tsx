@@ -1,6 +1,14 @@
 // The frame of every form that edits a record, as a dialog or as a page.
 import { type ReactNode, use, useEffect, useRef } from "react";
-import { type Editing, type Editor, type Unsaved, useEditor, useVersion, type Version } from "../data/editor.ts";
+import {
+  type Editing,
+  type Editor,
+  type Unsaved,
+  unsaved,
+  useEditor,
+  useVersion,
+  type Version,
+} from "../data/editor.ts";
 import { Close, Dialog } from "./dialog.tsx";
 import { DialogForm, PageForm, RemoveButton } from "./form.tsx";
 import { Loaded } from "./states.tsx";
@@ -49,11 +57,6 @@ function InDialog<T extends object>(props: DialogProps<T> & { latest: Version<T>
     </DialogForm>
   );
 }
-
-/** By path. A page's edits wait here while another page is open, and show as unsaved on return. */
-const unsaved = new Map<string | undefined, Unsaved<unknown>>();
-
-export const hasUnsavedPages = (): boolean => unsaved.size > 0;
 
 export function EditorPage<T extends object>(props: Props<T>): ReactNode {
   const query = useVersion<T>(props.id ? `${props.path}/${props.id}` : props.path);

@@ -4,7 +4,7 @@ import { printJson } from "../../../text/json.ts";
 import { useAction } from "../data/action.ts";
 import { messageOf, Refusal, write } from "../data/api.ts";
 import type { Draft } from "../data/draft.ts";
-import type { Editor } from "../data/editor.ts";
+import { type Editor, unsaved } from "../data/editor.ts";
 import { Button } from "./button.tsx";
 import { Close, confirmed, Dialog, effectsOf } from "./dialog.tsx";
 import { Notice } from "./states.tsx";
@@ -20,8 +20,12 @@ interface Props<T extends object> {
 const controlOf = (form: HTMLFormElement | null, path: string): HTMLInputElement | undefined =>
   [...(form?.querySelectorAll<HTMLInputElement>("[name]") ?? [])].find(({ name }) => `${path}.`.startsWith(`${name}.`));
 
-const labelOf = (form: HTMLFormElement | null, path: string): string =>
-  controlOf(form, path)?.labels?.[0]?.textContent ?? path.replaceAll(".", " › ");
+function labelOf(form: HTMLFormElement | null, path: string): string {
+  const control = controlOf(form, path);
+  return control?.labels?.[0]?.textContent ?? (control?.title || control?.ariaLabel) ?? path.replaceAll(".", " › ");
+}
+
+const reveal = (element: HTMLElement | null): void => element?.scrollIntoView({ block: "nearest" });
 
 interface Submission {
   form: ComponentProps<"form">;
@@ -41,16 +45,18 @@ function useSubmit<T extends object>({ save, draft }: Props<T>, onDone?: () => v
 
   const { busy, run } = useAction((failure) => {
     if (saving.current?.signal.aborted) return;
-    const faults = Object.entries(failure instanceof Refusal ? failure.fields : {}).map(([path, message]) => ({
-      control: controlOf(element, path),
-      message: String(message),
-    }));
-    for (const { control, message } of faults.toReversed()) {
-      if (control) draft?.form.setError(control.name as Path<T>, { message });
-      control?.closest("details")?.setAttribute("open", "");
-      control?.focus();
+    const faults = Object.entries(failure instanceof Refusal ? failure.fields : {});
+    let placed = 0;
+    for (const [path, message] of faults.toReversed()) {
+      const control = controlOf(element, path);
+      // Only a `Field` has a place for a fault.
+      if (!draft || !control?.closest(".field")) continue;
+      draft.form.setError(control.name as Path<T>, { message: String(message) });
+      control.closest("details")?.setAttribute("open", "");
+      control.focus();
+      placed++;
     }
-    if (faults.length === 0 || faults.some(({ control }) => !control)) setError(messageOf(failure));
+    if (placed === 0 || placed < faults.length) setError(messageOf(failure));
   });
 
   async function submit(): Promise<string | undefined> {
@@ -83,11 +89,11 @@ function useSubmit<T extends object>({ save, draft }: Props<T>, onDone?: () => v
         {text.replace(/^[\w.]+(?=: )/, (path) => labelOf(element, path))}
       </Notice>
     )),
-    trouble: (
-      <>
+    trouble: (error || editor?.clashes[0]) && (
+      <div ref={reveal} className="stack tight">
         {editor && <Conflict {...editor} form={element} />}
         {error && <Notice tone="bad">{error}</Notice>}
-      </>
+      </div>
     ),
   };
 }
@@ -113,9 +119,13 @@ function Conflict({
             <dt>Field</dt>
             <dd>{labelOf(form, path)}</dd>
             <dt>Theirs</dt>
-            <dd dir="auto">{inWords(theirs)}</dd>
+            <dd>
+              <bdi>{inWords(theirs)}</bdi>
+            </dd>
             <dt>Yours</dt>
-            <dd dir="auto">{inWords(mine)}</dd>
+            <dd>
+              <bdi>{inWords(mine)}</bdi>
+            </dd>
           </dl>
         ))}
         <div>
@@ -171,7 +181,7 @@ export function DialogForm<T extends object>(props: DialogProps<T>): ReactNode {
     };
   }, []);
   return (
-    <form className="stack" {...form}>
+    <form className="stack" data-unsaved={props.draft?.dirty} {...form}>
       {props.children}
       {warnings}
       {trouble}
@@ -211,6 +221,7 @@ export function RemoveButton({
     if (!(await confirmed(confirm, "Remove", await effectsOf("DELETE", path)))) return undefined;
     await write("DELETE", path);
     onDone?.();
+    unsaved.delete(path);
     return "Removed.";
   }
   return (

@@ -43,9 +43,7 @@ export function Chips({ items, max = Infinity }: { items: string[]; max?: number
   return (
     <span className="chips">
       {items.slice(0, max).map((item, index) => (
-        <code key={index} dir="auto">
-          {item}
-        </code>
+        <code key={index}>{item}</code>
       ))}
       {items.length > max && <small title={items.slice(max).join(", ")}>+{items.length - max}</small>}
     </span>
@@ -75,3 +73,13 @@ export function showSecrets(title: string, secrets: string[], advice: string): v
     </Dialog>,
   );
 }
+
+const SEVERAL = 4;
+
+/** A few names or phrases in a row, each in its own direction. */
+export const Several = ({ items }: { items: string[] }): ReactNode => (
+  <>
+    {items.slice(0, SEVERAL).flatMap((item, index) => [index > 0 && " · ", <bdi key={index}>{item}</bdi>])}
+    {items.length > SEVERAL && ` and ${items.length - SEVERAL} more`}
+  </>
+);

@@ -5,7 +5,7 @@ import { apiUrl } from "../../data/api.ts";
 import { useAgents } from "../../data/team.ts";
 import { Button, NewButton } from "../../ui/button.tsx";
 import { List } from "../../ui/list.tsx";
-import { Avatar, Badge, Chips } from "../../ui/marks.tsx";
+import { Avatar, Badge, Several } from "../../ui/marks.tsx";
 import { Page } from "../../ui/page.tsx";
 import { RowTitle } from "../../ui/table.tsx";
 import { AgentPage } from "./agent.tsx";
@@ -44,7 +44,7 @@ function AgentList(): ReactNode {
           { title: "Agent", cell: Title },
           {
             title: "Callers",
-            cell: ({ callers }) => <Chips items={Object.keys({ owner: {}, ...callers }).map(nameOf)} max={3} />,
+            cell: ({ callers }) => <Several items={Object.keys({ owner: {}, ...callers }).map(nameOf)} />,
           },
           { title: "Model", look: "narrow", cell: ({ model }) => model ?? <span className="muted">Default</span> },
           { title: "", look: "end", cell: State },

@@ -105,6 +105,7 @@ export function Grid({
                   <button
                     type="button"
                     className="link"
+                    name={column.id ? `callers.${column.id}` : "tools"}
                     title={column.name}
                     aria-label={`Edit ${column.name}`}
                     onClick={() => show(<EditPatterns column={column} />)}

@@ -8,7 +8,7 @@ import { Button, NewButton } from "../../ui/button.tsx";
 import { TextField } from "../../ui/fields.tsx";
 import { FormDialog, RemoveButton } from "../../ui/form.tsx";
 import { List } from "../../ui/list.tsx";
-import { Avatar, Chips, showSecrets, Time } from "../../ui/marks.tsx";
+import { Avatar, Several, showSecrets, Time } from "../../ui/marks.tsx";
 import { Page } from "../../ui/page.tsx";
 import { Empty } from "../../ui/states.tsx";
 import { RowTitle } from "../../ui/table.tsx";
@@ -44,7 +44,7 @@ export function Peers(): ReactNode {
   const agents = useAgents().data ?? [];
   function reach({ user }: Peer): ReactNode {
     const labels = agents.filter(({ callers }) => `peer:${user}` in callers).map(({ label }) => label);
-    return labels.length > 0 ? <Chips items={labels} max={4} /> : <span className="muted">No agent yet</span>;
+    return labels.length > 0 ? <Several items={labels} /> : <span className="muted">No agent yet</span>;
   }
   return (
     <Page {...OUTSIDE} actions={<NewButton label="New peer" opens={<NewPeer />} />}>

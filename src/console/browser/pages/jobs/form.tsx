@@ -25,12 +25,33 @@ function toRecord({ kind, prompt, agent, deliverTo, timezone, webhook, ...schedu
   return { prompt, agent, deliverTo, timezone, [kind]: trigger };
 }
 
+/** No person has this id. */
+const GROUP = "<group>";
+
+/** A group is chosen by making the job there, so the only one on offer is the one that it has. */
+function Recipient({
+  group,
+  value,
+  onChange,
+  ...field
+}: Bound<Job["deliverTo"]> & { group: Job["deliverTo"] }): ReactNode {
+  const people = optionsOf(usePeople().data);
+  return (
+    <SelectField<string>
+      {...field}
+      label="Send the result to"
+      none="Its creator"
+      options={group instanceof Object ? [[GROUP, `Its ${group.channel} group`], ...people] : people}
+      value={value instanceof Object ? GROUP : value}
+      onChange={(to) => onChange(to === GROUP ? group : to)}
+    />
+  );
+}
+
 export function JobEditor({ job, kind = "cron" }: { job?: Job; kind?: JobFields["kind"] }): ReactNode {
   const { agent, timezone } = useMe();
   const agents = optionsOf(useMyAgents().data);
-  const people = optionsOf(usePeople().data);
-  // A group is chosen by making the job there.
-  const mayRedirect = useIsOwner() && typeof job?.deliverTo !== "object";
+  const isOwner = useIsOwner();
   return (
     <EditorDialog<JobFields>
       title={job ? "Edit the job" : "New job"}
@@ -65,14 +86,7 @@ export function JobEditor({ job, kind = "cron" }: { job?: Job; kind?: JobFields[
           ) : (
             <ScheduleFields bind={bind} {...editor} />
           )}
-          {mayRedirect && (
-            <SelectField
-              label="Send the result to"
-              none="Its creator"
-              options={people}
-              {...(bind("deliverTo") as Bound<string>)}
-            />
-          )}
+          {isOwner && <Recipient {...bind("deliverTo")} group={job?.deliverTo} />}
         </>
       )}
     </EditorDialog>

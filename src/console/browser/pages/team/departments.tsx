@@ -6,6 +6,7 @@ import { NewButton } from "../../ui/button.tsx";
 import { EditorDialog } from "../../ui/editor.tsx";
 import { IdField, LinesField, TextField } from "../../ui/fields.tsx";
 import { List } from "../../ui/list.tsx";
+import { Several } from "../../ui/marks.tsx";
 import { Empty } from "../../ui/states.tsx";
 import { RowTitle } from "../../ui/table.tsx";
 import { TeamPage } from "./team.tsx";
@@ -23,7 +24,7 @@ export function Departments(): ReactNode {
         }
         columns={[
           { title: "Department", cell: (row) => <RowTitle title={row.name} opens={<DepartmentEditor {...row} />} /> },
-          { title: "Goals", cell: ({ goals }) => <bdi>{goals.join(" · ")}</bdi> },
+          { title: "Goals", cell: ({ goals }) => <Several items={goals} /> },
           { title: "People", look: "end", cell: ({ id }) => people.get(id)?.length ?? 0 },
         ]}
       />

@@ -65,7 +65,7 @@ function PersonEditor({ id, name = "Add a person" }: Partial<Person>): ReactNode
       id={id}
       idFrom="name"
       blank={{ role: "member" }}
-      removal="This removes them with their files and history. It cannot be undone."
+      removal={`This removes ${name}, with all their files and history. It cannot be undone.`}
     >
       {({ bind, isNew }) => (
         <>

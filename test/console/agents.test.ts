@@ -67,7 +67,7 @@ describe.skipIf(noBrowser)("agents in the console", () => {
     await stage().api("PATCH", "/api/agents/cafe", { label: "Bar" });
     await importing(page, Buffer.concat(await (await download.createReadStream()).toArray()).toString("latin1"));
     await button(page, "Replace").click();
-    await page.getByRole("link", { name: "Café" }).waitFor();
+    await page.locator("dialog form").waitFor({ state: "detached" });
     expect((await agent("cafe")).body.label).toBe("Café");
   });
 

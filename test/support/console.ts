@@ -89,7 +89,7 @@ export function useConsole(options: Parameters<typeof startStage>[0] = {}) {
   return {
     stage: () => started,
     /** Opens a page such as `people`. */
-    async open(path: string, personId = "boss", browser: BrowserContextOptions = {}) {
+    open: async (path: string, personId = "boss", browser: BrowserContextOptions = {}) => {
       const page = await openOn(started, personId, browser);
       await page.goto(`/#/${path}`);
       return page;

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { useGet } from "../data/query.ts";
 import { useIsOwner } from "../data/team.ts";
-import { usePreferences } from "../shell/preferences.ts";
+import { prefer, usePreferences } from "../shell/preferences.ts";
 import { Button } from "../ui/button.tsx";
 import { Panel } from "../ui/page.tsx";
 
@@ -24,15 +24,15 @@ const STEPS = Object.entries({
 
 /** For owners, on the first page, until every step is done or they hide it. */
 export function Setup(): ReactNode {
-  const { setupHidden } = usePreferences();
+  const { setup } = usePreferences();
   const { data: done } = useGet<Record<string, boolean>>(
-    useIsOwner() && !setupHidden ? "/console/setup" : undefined,
+    useIsOwner() && setup === "on" ? "/console/setup" : undefined,
     false,
   );
   const left = STEPS.filter(([step]) => done?.[step] === false);
   if (left.length === 0) return null;
   const hide = (
-    <Button look="quiet" onClick={() => usePreferences.setState({ setupHidden: true })}>
+    <Button look="quiet" onClick={() => prefer("setup", "off")}>
       Hide
     </Button>
   );

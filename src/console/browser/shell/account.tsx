@@ -8,11 +8,11 @@ import { Dialog } from "../ui/dialog.tsx";
 import { Check, SelectField } from "../ui/fields.tsx";
 import { Avatar } from "../ui/marks.tsx";
 import { KEYS, useAccountOpen } from "./keys.ts";
-import { usePreferences } from "./preferences.ts";
+import { prefer, usePreferences } from "./preferences.ts";
 import { restart } from "./sign-in.tsx";
 
 const THEMES = [
-  ["system", "Same as this device"],
+  ["", "Same as this device"],
   ["light", "Light"],
   ["dark", "Dark"],
 ] as const;
@@ -51,17 +51,12 @@ function Preferences(): ReactNode {
   return (
     <Dialog title="This browser" onClose={() => useAccountOpen.setState(false)}>
       <div className="stack">
-        <SelectField
-          label="Theme"
-          value={theme}
-          onChange={(next) => usePreferences.setState({ theme: next })}
-          options={THEMES}
-        />
+        <SelectField label="Theme" value={theme} onChange={(next) => prefer("theme", next)} options={THEMES} />
         <Check
           label="One-key shortcuts"
           hint="They never act while you type."
-          value={keys}
-          onChange={(on) => usePreferences.setState({ keys: on })}
+          value={keys === "on"}
+          onChange={(on) => prefer("keys", on ? "on" : "off")}
         />
         <ul className="items">
           {KEYS.map(({ key, does }) => (

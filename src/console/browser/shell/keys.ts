@@ -24,7 +24,7 @@ function onKey(event: KeyboardEvent): void {
     metaKey ||
     altKey ||
     repeat ||
-    !usePreferences.getState().keys ||
+    usePreferences.getState().keys === "off" ||
     document.querySelector("dialog[open]")
   )
     return;

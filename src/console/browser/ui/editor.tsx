@@ -26,14 +26,13 @@ interface DialogProps<T extends object> extends Props<T> {
   verb?: string;
   /** What removing the record means. Without it, the dialog cannot remove it. */
   removal?: string;
-  onClose?: () => void;
 }
 
 /** Closing it discards what was typed, and calls off a save that is under way. */
 export function EditorDialog<T extends object>(props: DialogProps<T>): ReactNode {
   const query = useVersion<T>(props.id && `${props.path}/${props.id}`);
   return (
-    <Dialog title={props.title} onClose={props.onClose}>
+    <Dialog title={props.title}>
       <Loaded query={props.id ? query : { data: { record: (props.blank ?? {}) as T } }}>
         {(latest) => <InDialog {...props} latest={latest} />}
       </Loaded>
@@ -67,7 +66,10 @@ function OnPage<T extends object>({ latest, children, ...editing }: Props<T> & {
   const kept = useRef(unsaved.get(latest.path) as Unsaved<T> | undefined);
   const editor = useEditor(latest, editing, kept.current);
   const { base, changes, dirty } = editor;
-  useEffect(() => void (dirty ? unsaved.set(latest.path, { base, changes }) : unsaved.delete(latest.path)));
+  useEffect(() => {
+    if (dirty) unsaved.set(latest.path, { base, changes });
+    else unsaved.delete(latest.path);
+  });
 
   // The page may have been left by the time that its save ends.
   async function save(signal: AbortSignal): Promise<false | undefined> {

@@ -42,16 +42,15 @@ export function Table<T>(props: { rows: T[]; keyOf: (row: T) => string; columns:
 export const byId = ({ id }: { id: string }): string => id;
 export const idOf = (row: unknown): string => String(row instanceof Object && "id" in row && row.id);
 
-/** A row's first cell. With `href`, `onClick` or a dialog that it `opens`, the whole row can be pressed. */
+/** A row's first cell. With `href` or a dialog that it `opens`, the whole row can be pressed. */
 export function RowTitle(props: {
   title: string;
   note?: ReactNode;
   lead?: ReactNode;
   href?: string;
-  onClick?: () => void;
   opens?: ReactNode;
 }): ReactNode {
-  const { note, lead, href, opens, onClick = opens ? () => show(opens) : undefined } = props;
+  const { note, lead, href, opens } = props;
   const title = <bdi>{props.title}</bdi>;
   return (
     <div className="row">
@@ -62,12 +61,12 @@ export function RowTitle(props: {
             {title}
           </a>
         )}
-        {onClick && (
-          <button type="button" className="row-link" onClick={onClick}>
+        {opens && (
+          <button type="button" className="row-link" onClick={() => show(opens)}>
             {title}
           </button>
         )}
-        {!href && !onClick && <strong>{title}</strong>}
+        {!href && !opens && <strong>{title}</strong>}
         {note && (
           <small>
             <bdi>{note}</bdi>

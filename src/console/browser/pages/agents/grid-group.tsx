@@ -38,7 +38,9 @@ export function Tick({ label, on, partly = false, by, onChange }: TickProps): Re
           type="checkbox"
           aria-label={label}
           checked={on}
-          ref={(box) => void (box && (box.indeterminate = partly))}
+          ref={(box) => {
+            if (box) box.indeterminate = partly;
+          }}
           onChange={() => onChange(!on)}
         />
       </label>

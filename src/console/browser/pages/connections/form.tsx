@@ -30,10 +30,11 @@ const DOCUMENT: Notation<Fields["openapi"]> = {
 };
 
 /** The form holds the fields of every kind of connection, so that trying another kind loses nothing. */
-type Fields = Omit<ConnectionRecord, "tools"> & { kind: (typeof KINDS)[number][0]; service?: string };
+type Fields = ConnectionRecord & { kind: (typeof KINDS)[number][0]; service?: string };
 
-const toFields = ({ tools: _, ...record }: ConnectionRecord): Fields => ({
+const toFields = (record: ConnectionRecord): Fields => ({
   ...record,
+  tools: [],
   kind: KINDS.find(([name]) => record[name])?.[0] ?? "url",
 });
 

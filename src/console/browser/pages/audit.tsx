@@ -45,19 +45,25 @@ function describe(names: Record<string, string>, path: string, value: unknown): 
     return parts.map((part) => describe(names, field, part)).join(", ") || "none";
   }
   const text = typeof value === "string" ? value : value === undefined || value === null ? "none" : printJson(value);
+  if (/^\d{4}-\d\d-\d\dT.*Z$/.test(text) && Date.parse(text)) return exactTime(text);
   if (field === "rule") return describeRule({ rule: text });
-  const link = text.includes(":") ? text : `${PEOPLE.includes(field) ? "person" : field}:${text}`;
+  const link = text.includes(":") ? text : `${PEOPLE.includes(field) ? "person" : field.replace(/s$/, "")}:${text}`;
   // A caller's row is named as in `team:ann`, and the rule of an approved call as in `approved:ann`.
   const name = names[link.replace(/^(team|approved):/, "person:")];
   return name && text.startsWith("approved:") ? `approved by ${name}` : (name ?? text);
 }
 
-function Detail({ detail: { changes, by: _by, named: _named, ...detail }, subject }: Event): ReactNode {
+function Detail({ detail: { changes, ...detail }, subject }: Event): ReactNode {
   const names = use(Names);
   const words = (field: string, value: unknown): string => isolated(describe(names, field, value));
   const { kind, id } = subject ?? {};
+  const said = ["by", "named", ...(changes ? ["fields", "names", ...changes.map(({ field }) => field)] : [])];
   const facts = Object.entries(detail).filter(
-    ([, value]) => value !== id && !["null", "[]"].includes(printJson(value)) && !MADE_UP.test(printJson(value)),
+    ([field, value]) =>
+      !said.includes(field) &&
+      value !== id &&
+      !["null", "[]"].includes(printJson(value)) &&
+      !MADE_UP.test(printJson(value)),
   );
   const lines = [
     ...facts

@@ -45,7 +45,7 @@ describe.skipIf(noBrowser)("logins in the console", () => {
     await button(boss, "Edit").click();
     await field(boss, "Effects").fill("tracker_close=write");
     await button(boss, "Save").click();
-    await shows(boss, "Connected.");
+    await shows(boss, "Saved.");
     expect(await use(BOSS, "close")).toContain("for boss.t");
     expect(await stage.db.login.count()).toBe(2);
   });

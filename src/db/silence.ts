@@ -11,7 +11,7 @@ export interface Watch {
   /** How long nothing must pass over the connection before it is looked into. */
   quietMs: number;
   /** Whether Postgres is still working on this connection's statement. Throws if Postgres cannot be reached. */
-  isWorking(): Promise<boolean>;
+  isWorking: () => Promise<boolean>;
 }
 
 /** Breaks the connection once it has gone silent, which fails its statement. One in steady use costs nothing. */

@@ -123,7 +123,7 @@ describe("operating", () => {
     };
     expect(await health()).toEqual([
       200,
-      { status: "ok", database: "ok", queue: "ok", messengers: { telegram: "ok" } },
+      { status: "ok", database: "ok", queue: "ok", disk: "ok", messengers: { telegram: "ok" } },
     ]);
 
     const name = new URL(stage.env.DATABASE_URL).pathname.slice(1);

@@ -31,7 +31,7 @@ function crowd(channel: Channel, addresses: Address[]) {
   const running = new Map(addresses.map((to, index) => [`run${index}`, to]));
 
   return {
-    async stream(seconds: number): Promise<void> {
+    stream: async (seconds: number): Promise<void> => {
       for (let ms = 0; ms < seconds * 1000; ms += STEP_MS) {
         for (const [runId, to] of running)
           previews.hear({ topic: "progress", runId, to, userId: ANN, step: { kind: "text", delta: `${runId}. ` } });
@@ -40,7 +40,7 @@ function crowd(channel: Channel, addresses: Address[]) {
       }
     },
     /** Sends the answers of the first runs, as the outbox would. Throws if one meets a limit. */
-    async answer(count = running.size): Promise<void> {
+    answer: async (count = running.size): Promise<void> => {
       for (const [runId, to] of [...running].slice(0, count)) {
         running.delete(runId);
         const handover = await previews.handOver(runId);

@@ -40,10 +40,13 @@ export class LiveMessage {
   }
 
   async show(content: Content): Promise<void> {
-    const { client, channel, thread, budgets } = this.#stage;
-    if (this.#posted) return void (await this.settle(content));
+    if (this.#posted) await this.settle(content);
     // A post that timed out may have arrived, so it is not made twice.
-    if (this.#tried) return;
+    else if (!this.#tried) await this.#post(content);
+  }
+
+  async #post(content: Content): Promise<void> {
+    const { client, channel, thread, budgets } = this.#stage;
     // One that could not be edited afterwards would only have to be deleted.
     await spend(budgets.edits, () =>
       spend(budgets.posts(channel), async () => {

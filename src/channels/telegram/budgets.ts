@@ -8,9 +8,9 @@ const STAND_BACK_MS = 2000;
 export interface Budgets {
   bot: Budget;
   /** Drafts and typing. */
-  signs(chat: string): Budget;
+  signs: (chat: string) => Budget;
   /** Messages and edits, which only a group's previews make. */
-  messages(chat: string): Budget;
+  messages: (chat: string) => Budget;
 }
 
 /**

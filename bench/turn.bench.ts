@@ -1,19 +1,19 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { test } from "vitest";
-import { until } from "../test/support/until.ts";
-import { type Install, OWNER, startInstall } from "./harness/install.ts";
+import { OWNER, startInstall } from "./harness/install.ts";
 import {
   burst,
-  exchange,
   median,
   onTelegram,
   percentile,
+  promptBytes,
   range,
   slowly,
   turns,
   warmUp,
   withPeak,
 } from "./harness/measure.ts";
+import { crash, restartMs } from "./harness/restarts.ts";
 import { addMembers } from "./harness/seed.ts";
 import { figure, printTable } from "./harness/table.ts";
 import { connectGit } from "./harness/tools.ts";
@@ -23,26 +23,12 @@ const REST_MS = 6000;
 
 const spread = (values: number[]) => `${figure(median(values))} / ${figure(percentile(values, 0.95))} ms`;
 
-/** The system prompt and the tools, as the request has them. */
-async function promptBytes(install: Install, userId: number): Promise<string> {
-  await exchange(install, onTelegram(install, userId), undefined, "hi");
-  const body = install.model.requests.at(-1)?.body;
-  return `${figure(Buffer.byteLength(JSON.stringify([body?.system, body?.tools])))} bytes`;
-}
-
 test("turn", async () => {
   const install = await startInstall();
   await addMembers(install, 1000);
   const prompt = { member: await promptBytes(install, 1), owner: await promptBytes(install, OWNER) };
 
-  const restarts: number[] = [];
-  let { deputy } = install;
-  for (const _ of range(3)) {
-    await deputy.end("SIGTERM");
-    const [{ replyMs }, next] = await Promise.all([exchange(install, onTelegram(install, 1)), install.launch()]);
-    restarts.push(replyMs);
-    deputy = next;
-  }
+  const startMs = await restartMs(install, 3);
   await sleep(REST_MS);
   const idleMib = install.mib();
 
@@ -56,16 +42,9 @@ test("turn", async () => {
 
   const recoveries = [];
   for (const users of [20, 200]) {
-    const asked = install.model.requests.length;
-    const answers = burst(install, users, ({ number, answer }) => (number === 0 ? { hang: true } : answer));
-    await until(() => install.model.requests.length >= asked + users, 60_000);
-    await deputy.end("SIGKILL");
-    const killedAt = performance.now();
-    [deputy] = await Promise.all([install.launch(), answers]);
-    recoveries.push([
-      `After kill -9, ${users} messages in flight all answered`,
-      `${figure(performance.now() - killedAt)} ms`,
-    ]);
+    const { lastMs } = await crash(install, users, 120_000);
+    if (Number.isNaN(lastMs)) throw new Error(`After kill -9, some of ${users} messages were never answered.`);
+    recoveries.push([`After kill -9, ${users} messages in flight all answered`, `${figure(lastMs)} ms`]);
   }
 
   const before = await turns(install, 40, { say: onTelegram(install, OWNER) });
@@ -81,11 +60,11 @@ test("turn", async () => {
       ["Message to reply, p50 / p95", spread(plain.reply)],
       ["CPU a turn", `${figure(plain.cpuMs)} ms`],
       ["Memory, idle after a start and one reply", `${figure(idleMib)} MiB`],
-      ["Start to first reply, Postgres's start included", `${figure(median(restarts))} ms`],
+      ["Start to first reply, Postgres's start included", `${figure(startMs)} ms`],
       ...recoveries,
-      ["System prompt and tools, a member", prompt.member],
-      ["System prompt and tools, an owner", prompt.owner],
-      ["System prompt and tools, an owner with 500 connected tools", crowded],
+      ["System prompt and tools, a member", `${figure(prompt.member)} bytes`],
+      ["System prompt and tools, an owner", `${figure(prompt.owner)} bytes`],
+      ["System prompt and tools, an owner with 500 connected tools", `${figure(crowded)} bytes`],
       [
         "An owner's message to model, without and with them",
         `${figure(before.modelMs)} and ${figure(after.modelMs)} ms`,

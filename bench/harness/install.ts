@@ -3,11 +3,9 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { prepareCluster, USER } from "../../src/db/postgres/cluster.ts";
 import { afterTest, sql, tempFolder } from "../../test/support/database.ts";
-import { startModel } from "../../test/support/model.ts";
 import { spawnDeputy } from "../../test/support/process.ts";
-import { startTelegram } from "../../test/support/telegram.ts";
 import { until } from "../../test/support/until.ts";
-import { createDialogue } from "./dialogue.ts";
+import { startStandIns } from "./bot.ts";
 import { cpuMsOf, mibOf } from "./processes.ts";
 
 export const API_TOKEN = "bench-api-token-0123456789";
@@ -17,26 +15,15 @@ const START_WITHIN_MS = 60_000;
 
 export type Install = Awaited<ReturnType<typeof startInstall>>;
 
-/** Hears of each item as a stand-in records it. Polling would blur the times and take CPU from Deputy. */
-export function watch<T>(list: T[], listener: (item: T) => void): void {
-  list.push = (...items) => {
-    for (const item of items) listener(item);
-    return Array.prototype.push.apply(list, items);
-  };
-}
-
 export async function startInstall(extra: Record<string, string | undefined> = {}, role?: "gateway") {
-  const dialogue = createDialogue();
-  const [telegram, model] = await Promise.all([startTelegram(), startModel(dialogue.script)]);
-  afterTest(() => Promise.all([telegram.close(), model.close()]));
-  watch(telegram.messages, ({ text }) => dialogue.delivered(text));
-  watch(telegram.drafts, ({ text }) => dialogue.previewed(text));
-
+  const standIns = await startStandIns();
+  const { telegram, model } = standIns;
   const home = tempFolder();
   const settings = { DEPUTY_HOME: home, DEPUTY_PORT: "0", DEPUTY_API_TOKEN: API_TOKEN };
   const env = { ...settings, ...telegram.env, ...model.env, ...extra };
   const pids: number[] = [];
   let url = "";
+  let latest: ReturnType<typeof spawnDeputy>;
 
   /** One more process on the same data. */
   async function launch(as: "gateway" | "worker" | undefined = role, more = {}) {
@@ -44,6 +31,7 @@ export async function startInstall(extra: Record<string, string | undefined> = {
     // A clean stop waits for Postgres, whose folder is removed next.
     afterTest(() => deputy.end("SIGTERM"));
     pids.push(deputy.pid);
+    latest = deputy;
     const started = await until(() => deputy.logs.find(({ event }) => event === "started"), START_WITHIN_MS);
     if (typeof started.url === "string") url = started.url;
     return deputy;
@@ -67,11 +55,10 @@ export async function startInstall(extra: Record<string, string | undefined> = {
   await api("POST", "/api/people", { id: "boss", name: "Boss", role: "owner", telegramId: OWNER });
 
   return {
-    dialogue,
-    telegram,
-    model,
+    ...standIns,
     deputy,
     launch,
+    stop: (signal: NodeJS.Signals) => latest.end(signal),
     api,
     url: () => url,
     sql: (text: string) => sql(postgres().url, text),

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Bot } from "./bot.ts";
 import type { Steps } from "./dialogue.ts";
 import type { Install } from "./install.ts";
 
@@ -12,7 +13,7 @@ export const percentile = (values: number[], share: number): number =>
 export const median = (values: number[]): number => percentile(values, 0.5);
 
 export const onTelegram =
-  ({ telegram }: Install, userId: number): Say =>
+  ({ telegram }: Bot, userId: number): Say =>
   (text) =>
     telegram.says(userId, text);
 
@@ -23,7 +24,7 @@ export const slowly =
     sleep(ms, answer);
 
 /** One message, timed to its first model request and to its answer. */
-export async function exchange({ dialogue }: Install, say: Say, steps?: Steps, words?: string) {
+export async function exchange({ dialogue }: Bot, say: Say, steps?: Steps, words?: string) {
   const { id, text } = dialogue.compose(steps, words);
   const marks = [dialogue.when(`request-${id}`), dialogue.when(`answer-${id}`)] as const;
   const sentAt = performance.now();
@@ -32,28 +33,28 @@ export async function exchange({ dialogue }: Install, say: Say, steps?: Steps, w
 }
 
 /** Does something `count` times, one after another. `cpuMs` is the mean for one. */
-export async function series<T>(install: Install, count: number, one: (number: number) => Promise<T>) {
-  const before = install.cpuMs();
+export async function series<T>(bot: Bot, count: number, one: (number: number) => Promise<T>) {
+  const before = bot.cpuMs();
   const results: T[] = [];
   for (const number of range(count)) results.push(await one(number));
-  return { results, cpuMs: (install.cpuMs() - before) / count };
+  return { results, cpuMs: (bot.cpuMs() - before) / count };
 }
 
 /** Turns one after another, each from the next of the first 20 members unless `say` is given. */
-export async function turns(install: Install, count: number, given: { say?: Say; steps?: Steps; words?: string } = {}) {
-  const { results, cpuMs } = await series(install, count, (number) =>
-    exchange(install, given.say ?? onTelegram(install, (number % 20) + 1), given.steps, given.words),
+export async function turns(bot: Bot, count: number, given: { say?: Say; steps?: Steps; words?: string } = {}) {
+  const { results, cpuMs } = await series(bot, count, (number) =>
+    exchange(bot, given.say ?? onTelegram(bot, (number % 20) + 1), given.steps, given.words),
   );
   const [model, reply] = [results.map(({ modelMs }) => modelMs), results.map(({ replyMs }) => replyMs)];
   return { model, reply, modelMs: median(model), replyMs: median(reply), cpuMs };
 }
 
 /** The first `users` members write at the same moment. */
-export async function burst(install: Install, users: number, steps?: Steps) {
-  const before = install.cpuMs();
-  const all = await Promise.all(range(users).map((user) => exchange(install, onTelegram(install, user), steps)));
+export async function burst(bot: Bot, users: number, steps?: Steps) {
+  const before = bot.cpuMs();
+  const all = await Promise.all(range(users).map((user) => exchange(bot, onTelegram(bot, user), steps)));
   const reply = all.map(({ replyMs }) => replyMs);
-  return { reply, lastMs: Math.max(...reply), cpuMs: (install.cpuMs() - before) / users };
+  return { reply, lastMs: Math.max(...reply), cpuMs: (bot.cpuMs() - before) / users };
 }
 
 /** As if everyone had sent /new, so that one case's history does not weigh on the next. */
@@ -66,19 +67,22 @@ export async function warmUp(install: Install): Promise<void> {
 }
 
 /** CPU milliseconds a second while nothing happens. */
-export async function idleCpu(install: Install, seconds = 3): Promise<number> {
-  return (await series(install, seconds, () => sleep(1000))).cpuMs;
+export async function idleCpu(bot: Bot, seconds = 3): Promise<number> {
+  return (await series(bot, seconds, () => sleep(1000))).cpuMs;
 }
 
 /** The most memory in use at any sample during some work. */
-export async function withPeak<T>(
-  install: Install,
-  work: () => Promise<T>,
-  everyMs = 500,
-): Promise<T & { peakMib: number }> {
+export async function withPeak<T>(bot: Bot, work: () => Promise<T>, everyMs = 500): Promise<T & { peakMib: number }> {
   let peakMib = 0;
-  const sample = () => (peakMib = Math.max(peakMib, install.mib()));
+  const sample = () => (peakMib = Math.max(peakMib, bot.mib()));
   const sampler = setInterval(sample, everyMs);
   const result = await work().finally(() => clearInterval(sampler));
   return { ...result, peakMib: sample() };
+}
+
+/** The size of the system prompt and the tools, as the request for a "hi" has them. */
+export async function promptBytes(bot: Bot, userId: number): Promise<number> {
+  await exchange(bot, onTelegram(bot, userId), undefined, "hi");
+  const body = bot.model.requests.at(-1)?.body;
+  return Buffer.byteLength(JSON.stringify([body?.system, body?.tools]));
 }

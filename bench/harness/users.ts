@@ -7,7 +7,8 @@ import { TaskState } from "../../src/peers/state.ts";
 import { afterTest } from "../../test/support/database.ts";
 import type { FakeSlack } from "../../test/support/slack.ts";
 import { until } from "../../test/support/until.ts";
-import { API_TOKEN, type Install, OWNER, watch } from "./install.ts";
+import { watch } from "./bot.ts";
+import { API_TOKEN, type Install, OWNER } from "./install.ts";
 import { onTelegram, type Say } from "./measure.ts";
 
 export interface User {

@@ -84,10 +84,11 @@ export interface ModelServer {
 }
 
 /** A model provider that follows a script, and refuses what the real APIs are documented to refuse. */
-export async function startModel(script: Script = () => "ok"): Promise<ModelServer> {
+export async function startModel(script: Script = () => "ok", messages = claudeWire): Promise<ModelServer> {
+  const wires = { ...WIRES, messages };
   const served = await serve(async (req, res, raw) => {
     const api = ROUTES[req.url ?? ""];
-    const wire = WIRES[api ?? "chat"];
+    const wire = wires[api ?? "chat"];
     const key = req.headers["x-api-key"] ?? req.headers.authorization?.replace("Bearer ", "");
     if (key !== KEY) return fail(res, wire, 401, { message: `Incorrect API key provided: ${String(key)}` });
     if (req.url === "/v1/audio/transcriptions") return transcribe(model, req, res, raw);
@@ -100,7 +101,7 @@ export async function startModel(script: Script = () => "ok"): Promise<ModelServ
 
     let request: SeenRequest;
     try {
-      request = readRequest(api, raw);
+      request = readRequest(api, wire, raw);
     } catch (error) {
       const message = error instanceof z.ZodError ? z.prettifyError(error) : String(error);
       model.violations.push(message);
@@ -141,13 +142,13 @@ export async function startModel(script: Script = () => "ok"): Promise<ModelServ
   return model;
 }
 
-function readRequest(api: SeenRequest["api"], raw: Buffer): SeenRequest {
+function readRequest(api: SeenRequest["api"], wire: Wire, raw: Buffer): SeenRequest {
   const at = performance.now();
   const body = JSON.parse(raw.toString(), (_, value: unknown) => {
     insist(typeof value !== "string" || value.isWellFormed(), "the body is not valid JSON: lone surrogate");
     return value;
   });
-  const conversation = WIRES[api].read(body);
+  const conversation = wire.read(body);
   checkConversation(conversation);
   const { system, messages } = conversation;
   const last = messages.at(-1);

@@ -87,6 +87,7 @@ export async function serveBotApi(api: BotApi) {
 
 /** grammY's multipart bodies leave file names unquoted, which `Response.formData` refuses. */
 function readParams(req: IncomingMessage, body: Buffer): Params {
+  if (req.headers["content-type"] === "application/x-www-form-urlencoded") return readForm(body.toString());
   const [, boundary] = req.headers["content-type"]?.split("boundary=") ?? [];
   if (!boundary) return body.length > 0 ? JSON.parse(body.toString()) : {};
   const params: Params = {};
@@ -98,4 +99,11 @@ function readParams(req: IncomingMessage, body: Buffer): Params {
     else params[name] = /entities|^reply_/.test(name) ? JSON.parse(data.toString()) : data.toString();
   }
   return params;
+}
+
+/** In a form, whatever is not text is written as JSON. */
+function readForm(form: string): Params {
+  const isJson = (name: string, value: string) => name !== "text" && /^([[{]|(-?\d+|true|false)$)/.test(value);
+  const fields = [...new URLSearchParams(form)];
+  return Object.fromEntries(fields.map(([name, value]) => [name, isJson(name, value) ? JSON.parse(value) : value]));
 }

@@ -32,8 +32,7 @@ function entitiesOf(text: string): object[] {
   }));
 }
 
-export async function startTelegram() {
-  const api = new BotApi();
+export async function startTelegram(api = new BotApi()) {
   const { updates } = api;
   const server = await serveBotApi(api);
   const visible = (chat: number): BotMessage[] => api.messages.filter((m) => m.chat === chat && !m.deleted);

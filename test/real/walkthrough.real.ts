@@ -77,7 +77,8 @@ function chatsOn(telegram: Telegram, fill: (typed: string) => string) {
     for (const step of block.split(/\n(?=\S)/)) {
       const [heading = "", ...lines] = step.split(/\s{2,}/);
       const [who = "", how, where = who] = heading.split(" ");
-      const [userId, chat = 0] = [CHATS[who], CHATS[where]];
+      const userId = CHATS[who];
+      const chat = CHATS[where] ?? 0;
       const text = lines.join("\n");
       const last = read.get(chat);
       if (!userId) {

@@ -3,7 +3,7 @@ import { type Access, anyone, everyPerson, personOf } from "../http/access.ts";
 import { readJson } from "../http/input.ts";
 import { route } from "../http/route.ts";
 import { parseInput } from "../input/problem.ts";
-import { signIn, signOut } from "../people/sign-ins.ts";
+import { redeemSignIn, signOut } from "../people/sign-ins.ts";
 import { readCookie, refuseForgery, settingCookie } from "./cookie.ts";
 import { consoleDataRoutes } from "./data-routes.ts";
 import { serveFile } from "./files.ts";
@@ -14,7 +14,7 @@ const Link = z.strictObject({ code: z.string().max(200) });
 const bySpendingLink: Access<string> = async ({ request, services }) => {
   refuseForgery(request);
   const { code } = parseInput(Link, await readJson(request, {}));
-  return services.store.transact((tx) => signIn(tx, code));
+  return services.store.transact((tx) => redeemSignIn(tx, code));
 };
 
 export const consoleRoutes = [

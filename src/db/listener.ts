@@ -2,8 +2,8 @@ import { EventEmitter } from "node:events";
 import type { Log } from "../config/log.ts";
 import { hangUp } from "./connection.ts";
 import { Leadership, type LeadingWork } from "./leadership.ts";
-import { type Line, openLine } from "./line.ts";
 import { noticeReader } from "./notices.ts";
+import { openSignalConnection, type SignalConnection } from "./signal-connection.ts";
 import type { Signal, Signals } from "./signals.ts";
 
 export interface Listener extends Signals {
@@ -25,25 +25,25 @@ export async function openSignals(url: string, log: Log): Promise<Listener> {
   const listeners = new EventEmitter().setMaxListeners(0);
   const outgoing: Signal[] = [];
   let leadership: Leadership | undefined;
-  let line: Line | undefined;
+  let connection: SignalConnection | undefined;
   let dueAt = 0;
   let closed = false;
   let rouse = (): void => {};
 
   async function connect(): Promise<void> {
     const read = noticeReader();
-    let opened: Line | undefined;
+    let opened: SignalConnection | undefined;
     const hear = guarded((payload: string) => {
       for (const signal of read(payload)) listeners.emit(signal.topic, signal);
     });
-    opened = await openLine(url, hear, (error) => drop(opened, error));
-    line = opened;
+    opened = await openSignalConnection(url, hear, (error) => drop(opened, error));
+    connection = opened;
   }
 
-  function drop(broken: Line | undefined, error: unknown): void {
-    if (!broken || broken !== line) return;
+  function drop(broken: SignalConnection | undefined, error: unknown): void {
+    if (!broken || broken !== connection) return;
     log.warn({ error }, "signals_connection_lost");
-    line = undefined;
+    connection = undefined;
     outgoing.length = 0;
     leadership?.lose();
     void hangUp(broken.client);
@@ -62,7 +62,7 @@ export async function openSignals(url: string, log: Log): Promise<Listener> {
 
   /** Does the next thing that the connection has to do. Signals published meanwhile make up the next batch. */
   async function step(): Promise<void> {
-    const current = line;
+    const current = connection;
     if (!current) {
       await rest(RETRY_MS);
       // The loss was logged, and a failed attempt adds nothing to it.
@@ -80,7 +80,7 @@ export async function openSignals(url: string, log: Log): Promise<Listener> {
         await current.ping();
       }
       if (outgoing.length > 0) await current.send(outgoing.splice(0));
-      else if (!closed && line) await rest(dueAt - performance.now());
+      else if (!closed && connection) await rest(dueAt - performance.now());
     } catch (error) {
       drop(current, error);
     }
@@ -98,7 +98,7 @@ export async function openSignals(url: string, log: Log): Promise<Listener> {
 
   async function run(): Promise<void> {
     while (!closed || outgoing.length > 0) await step();
-    if (line) await hangUp(line.client);
+    if (connection) await hangUp(connection.client);
   }
 
   await connect();
@@ -107,7 +107,7 @@ export async function openSignals(url: string, log: Log): Promise<Listener> {
   return {
     publish(signal) {
       // Queued first, so that a signal which a listener publishes in turn keeps its place behind this one.
-      if (line?.hasCompany && !closed) {
+      if (connection?.hasCompany && !closed) {
         outgoing.push(signal);
         rouse();
       }
@@ -118,7 +118,7 @@ export async function openSignals(url: string, log: Log): Promise<Listener> {
       listeners.on(topic, safe);
       return () => listeners.off(topic, safe);
     },
-    isConnected: () => line !== undefined,
+    isConnected: () => connection !== undefined,
     lead(work) {
       leadership = new Leadership(work, log);
       dueAt = 0;

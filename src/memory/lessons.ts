@@ -16,7 +16,7 @@ export const Lesson = z.object({
 });
 
 /** What one version did. Kept as a difference, so that it can be reversed without touching later ones. */
-export const Change = z.object({
+export const LessonChange = z.object({
   kind: z.enum(["dictated", "learned", "forgot", "undid"]),
   added: z.array(Lesson),
   removed: z.array(Lesson),
@@ -25,12 +25,12 @@ export const Change = z.object({
 });
 
 export type Lesson = z.output<typeof Lesson>;
-export type Change = z.output<typeof Change>;
+export type LessonChange = z.output<typeof LessonChange>;
 
 export const bytesIn = (lessons: Lesson[]): number => Buffer.byteLength(lessons.map(({ text }) => text).join(""));
 
 /** Applies as much of a change as still makes a difference, and returns that part. */
-export function applyChange(current: Lesson[], wanted: Change): { lessons: Lesson[]; change: Change } {
+export function applyChange(current: Lesson[], wanted: LessonChange): { lessons: Lesson[]; change: LessonChange } {
   const going = new Set(wanted.removed.map(({ id }) => id));
   const staying = new Set(wanted.added.map(({ text }) => text));
   const removed = current.filter(({ id, text }) => going.has(id) && !staying.has(text));

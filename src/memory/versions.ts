@@ -5,12 +5,12 @@ import { lock } from "../db/locks.ts";
 import type { Db, Tx } from "../db/store.ts";
 import { newId } from "../input/ids.ts";
 import { Problem } from "../input/problem.ts";
-import { applyChange, Change, Lesson } from "./lessons.ts";
+import { applyChange, Lesson, LessonChange } from "./lessons.ts";
 import { dropOwnWords } from "./own-words.ts";
 
 const MAX_VERSIONS = 100;
 
-export const Version = Change.extend({
+export const Version = LessonChange.extend({
   id: z.string(),
   version: z.int(),
   undone: z.boolean(),
@@ -22,7 +22,7 @@ export type Version = z.output<typeof Version>;
 const toVersion = ({ id, version, undone, change, createdAt }: Memory): Version => ({
   id,
   version,
-  ...Change.parse(change),
+  ...LessonChange.parse(change),
   undone,
   createdAt: createdAt.toISOString(),
 });
@@ -46,7 +46,7 @@ export async function lockMemory(tx: Tx, personId: string): Promise<void> {
 async function addVersion(
   tx: Tx,
   personId: string,
-  plan: (version: number, current: Lesson[]) => Change,
+  plan: (version: number, current: Lesson[]) => LessonChange,
 ): Promise<Version | undefined> {
   await lockMemory(tx, personId);
   const current = await readMemory(tx.db, personId, 1);

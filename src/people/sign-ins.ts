@@ -17,7 +17,7 @@ export async function signInLink(tx: Tx, personId: string, baseUrl: string): Pro
 }
 
 /** Spends a link's code, and returns the cookie that takes its place. Returns nothing for a spent or expired code. */
-export async function signIn(tx: Tx, code: string): Promise<string | undefined> {
+export async function redeemSignIn(tx: Tx, code: string): Promise<string | undefined> {
   const [link] = await tx.db.$queryRaw<{ personId: string }[]>`
     DELETE FROM sign_ins WHERE id = ${hash("sha256", code)} AND kind = 'link' AND "expiresAt" > ${tx.now} RETURNING "personId"`;
   if (!link) return undefined;
@@ -39,7 +39,9 @@ export async function signedIn(
 
 /** Ends one cookie or, without one, every cookie and link that the person has. */
 export async function signOut(tx: Tx, personId: string, cookie?: string): Promise<void> {
-  await tx.db.signIn.deleteMany({ where: { personId, id: cookie === undefined ? undefined : hash("sha256", cookie) } });
+  await tx.db.signIn.deleteMany({
+    where: { personId, id: cookie === undefined ? undefined : hash("sha256", cookie) },
+  });
   await recordEvent(tx, { type: "signed_out", person: personId, detail: { everywhere: cookie === undefined } });
 }
 

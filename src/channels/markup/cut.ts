@@ -34,7 +34,7 @@ function bestCut(window: string, room: number): number {
 }
 
 /** How much one message holds, and how the platform counts. */
-interface Budget<T> {
+interface Packing<T> {
   limit: number;
   /** What an item uses of the limit, with whatever separates it from the next. */
   size(item: T): number;
@@ -48,22 +48,22 @@ interface Budget<T> {
  * Fills pieces in order. An item is cut only if it would not fit in a piece of its own, and its parts never share
  * a piece, where a separator would come between them.
  */
-export function pack<T>(items: T[], budget: Budget<T>): T[][] {
-  const { limit } = budget;
+export function pack<T>(items: T[], packing: Packing<T>): T[][] {
+  const { limit } = packing;
   const pieces: T[][] = [];
   let room = 0;
 
   const cutToFit = (item: T, size: number): T[] => {
     const first = room > limit / 4 ? room : limit;
-    const cut = (scale: number): T[] => budget.cut(item, (scale * limit) / size, (scale * first) / size);
+    const cut = (scale: number): T[] => packing.cut(item, (scale * limit) / size, (scale * first) / size);
     // Size is not spread evenly through an item. Aiming lower after a near miss avoids a trail of tiny pieces.
     const parts = cut(0.95);
-    const excess = parts.reduce((most, part) => Math.max(most, budget.size(part) / limit), 0);
+    const excess = parts.reduce((most, part) => Math.max(most, packing.size(part) / limit), 0);
     return excess > 1 && excess < 2 ? cut(0.9 / excess) : parts;
   };
 
   const add = (item: T): void => {
-    const size = budget.size(item);
+    const size = packing.size(item);
     if (size > limit) {
       const parts = cutToFit(item, size);
       if (parts.length > 1) {
@@ -72,7 +72,7 @@ export function pack<T>(items: T[], budget: Budget<T>): T[][] {
           add(part);
         });
       }
-      const loose = budget.loosen?.(item);
+      const loose = packing.loosen?.(item);
       if (loose) return loose.forEach(add);
     }
     if (size > room || pieces.length === 0) {

@@ -3,8 +3,8 @@ import type { WebClient } from "@slack/web-api";
 import { MINUTE_MS } from "../../time/time.ts";
 import { type Piece, renderPiece } from "./answer.ts";
 import { optional, refusal, toSendError } from "./api.ts";
-import { type Budgets, spend } from "./budgets.ts";
 import { post, update } from "./outbound.ts";
+import { type RateLimits, spend } from "./rate-limits.ts";
 import type { Content } from "./render.ts";
 
 /** Slack ends a stream after about five minutes, however busy it is. */
@@ -17,7 +17,7 @@ export interface Stage {
   channel: string;
   thread: string | undefined;
   recipient: { team: string; user: string } | undefined;
-  budgets: Budgets;
+  rateLimits: RateLimits;
 }
 
 /** One piece of an answer while it is being written. */
@@ -46,10 +46,10 @@ export class LiveMessage {
   }
 
   async #post(content: Content): Promise<void> {
-    const { client, channel, thread, budgets } = this.#stage;
+    const { client, channel, thread, rateLimits } = this.#stage;
     // One that could not be edited afterwards would only have to be deleted.
-    await spend(budgets.edits, () =>
-      spend(budgets.posts(channel), async () => {
+    await spend(rateLimits.edits, () =>
+      spend(rateLimits.posts(channel), async () => {
         this.#tried = true;
         this.#posted = { ts: await post(client, channel, thread, content), drawn: JSON.stringify(content) };
       }),
@@ -139,14 +139,14 @@ export class StreamedDraft implements Draft {
   }
 
   async #start(markdown_text: string): Promise<void> {
-    const { client, channel, recipient, budgets } = this.#stage;
+    const { client, channel, recipient, rateLimits } = this.#stage;
     const to = {
       channel,
       thread_ts: this.#thread,
       recipient_team_id: recipient?.team,
       recipient_user_id: recipient?.user,
     };
-    const started = await spend(budgets.streams, () => client.chat.startStream({ ...to, markdown_text })).catch(
+    const started = await spend(rateLimits.streams, () => client.chat.startStream({ ...to, markdown_text })).catch(
       (error: unknown) => {
         this.#givenUp = toSendError(error).failure.kind !== "rejected";
         return { ts: undefined };
@@ -160,11 +160,11 @@ export class StreamedDraft implements Draft {
   }
 
   async #append(stream: Stream, markdown: string): Promise<void> {
-    const { client, channel, budgets } = this.#stage;
+    const { client, channel, rateLimits } = this.#stage;
     const markdown_text = restOf(stream, markdown);
     if (!markdown_text) return;
     try {
-      const appended = await spend(budgets.appends, () =>
+      const appended = await spend(rateLimits.appends, () =>
         client.chat.appendStream({ channel, ts: stream.ts, markdown_text }),
       );
       if (appended) stream.shown = markdown;
@@ -184,9 +184,9 @@ export class StreamedDraft implements Draft {
   }
 }
 
-/** Even the edit that makes a draft the answer keeps to the budget. Without room for it, the answer is posted. */
-const edit = ({ client, channel, budgets }: Stage, ts: string, content: Content): Promise<boolean | undefined> =>
-  spend(budgets.edits, () => update(client, channel, ts, content));
+/** Even the edit that makes a draft the answer keeps to the limit. Without room for it, the answer is posted. */
+const edit = ({ client, channel, rateLimits }: Stage, ts: string, content: Content): Promise<boolean | undefined> =>
+  spend(rateLimits.edits, () => update(client, channel, ts, content));
 
 /** A draft that stays would stand beside the answer for good, so a passing failure is tried again in the background. */
 async function erase(stage: Stage, ts: string, [pauseMs, ...later] = REMOVAL_PAUSES_MS): Promise<void> {

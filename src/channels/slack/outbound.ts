@@ -3,8 +3,8 @@ import type { Card } from "../../outbox/card.ts";
 import { type Address, type Outgoing, SendError, type Sent } from "../../outbox/channel.ts";
 import { renderPiece, splitAnswer } from "./answer.ts";
 import { refusal, toSendError } from "./api.ts";
-import type { Budgets } from "./budgets.ts";
 import { HOME } from "./inbound.ts";
+import type { RateLimits } from "./rate-limits.ts";
 import { type Content, escapeText, renderBare, renderCard } from "./render.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -46,10 +46,10 @@ export class Outbound {
   readonly #client: WebClient;
   readonly #uploads: WebClient;
   readonly #workspace: Workspace;
-  readonly #budgets: Budgets;
+  readonly #rateLimits: RateLimits;
 
-  constructor(client: WebClient, uploads: WebClient, workspace: Workspace, budgets: Budgets) {
-    this.#budgets = budgets;
+  constructor(client: WebClient, uploads: WebClient, workspace: Workspace, rateLimits: RateLimits) {
+    this.#rateLimits = rateLimits;
     this.#client = client;
     this.#uploads = uploads;
     this.#workspace = workspace;
@@ -75,7 +75,7 @@ export class Outbound {
       const channel = await this.#workspace.channel(to);
       for (const [index, ts] of messageIds.entries()) {
         const content = contents[index];
-        this.#budgets.edits.count();
+        this.#rateLimits.edits.count();
         if (content) await update(this.#client, channel, ts, content);
         else await this.#client.chat.delete({ channel, ts }).catch(unlessGone);
       }
@@ -88,7 +88,7 @@ export class Outbound {
     const [firstStep = 0, firstPart = 0] = resume.split(".").map(Number);
     for (const [index, { content, fallback }] of steps.entries()) {
       if (index < firstStep) continue;
-      this.#budgets.posts(channel).count();
+      this.#rateLimits.posts(channel).count();
       const partsSent = index === firstStep ? firstPart : 0;
       const next = resumeAfter(index, steps.length);
       if (partsSent === 0) {

@@ -3,12 +3,12 @@ import type { Messenger } from "../../chat/messenger.ts";
 import type { Log } from "../../config/log.ts";
 import { DAY_MS } from "../../time/time.ts";
 import { createClient, type SlackConfig, toSendError } from "./api.ts";
-import { createBudgets } from "./budgets.ts";
 import { Dispatcher } from "./dispatch.ts";
 import { download } from "./download.ts";
 import { readEarlier } from "./earlier.ts";
 import { Outbound } from "./outbound.ts";
 import { SlackPreview } from "./preview.ts";
+import { createRateLimits } from "./rate-limits.ts";
 import { superviseSocket } from "./socket.ts";
 import { answerRequest } from "./webhook.ts";
 import { splitIdentity, Workspace } from "./workspace.ts";
@@ -24,12 +24,12 @@ export function createSlack(config: SlackConfig, log: Log): Messenger {
   const client = createClient(config, QUICK_TIMEOUT_MS);
   const workspace = new Workspace(client);
   const dispatcher = new Dispatcher(client, workspace, log);
-  const budgets = createBudgets();
+  const rateLimits = createRateLimits();
   const outbound = new Outbound(
     createClient(config, SEND_TIMEOUT_MS),
     createClient(config, UPLOAD_TIMEOUT_MS),
     workspace,
-    budgets,
+    rateLimits,
   );
 
   let linkFault = appToken || signingSecret ? undefined : "Set SLACK_APP_TOKEN, or SLACK_SIGNING_SECRET for HTTP.";
@@ -82,7 +82,7 @@ export function createSlack(config: SlackConfig, log: Log): Messenger {
         send: (answer, resume) => outbound.send(to, answer, resume),
         openStage: async () => {
           const channel = await workspace.channel(to);
-          return { client, budgets, channel, thread: to.thread, recipient: splitIdentity(userId) };
+          return { client, rateLimits, channel, thread: to.thread, recipient: splitIdentity(userId) };
         },
       }),
 

@@ -4,7 +4,7 @@ import type { Config } from "../../config/environment.ts";
 import { proxyFor } from "../../network/proxies.ts";
 import { SendError, type SendFailure } from "../../outbox/channel.ts";
 import { clip } from "../../text/text.ts";
-import { type Budgets, countingIn, createBudgets, pausingIn } from "./budgets.ts";
+import { countingIn, createRateLimits, pausingIn, type RateLimits } from "./rate-limits.ts";
 
 export const CHANNEL = "telegram";
 /** Short, because only a poll's timeout reveals a connection that died silently. */
@@ -18,7 +18,7 @@ export interface Client {
   polls: Api;
   previews: Api;
   uploads: Api;
-  budgets: Budgets;
+  rateLimits: RateLimits;
   /** Asks Telegram until it has answered once. */
   me(): Promise<UserFromGetMe>;
   /** Holds the token, so it must never reach a log or an error. */
@@ -37,8 +37,8 @@ export function createClient(config: TelegramConfig): Client {
     api.config.use(...transformers);
     return api;
   }
-  const budgets = createBudgets();
-  const [counting, pausing] = [countingIn(budgets), pausingIn(budgets)];
+  const rateLimits = createRateLimits();
+  const [counting, pausing] = [countingIn(rateLimits), pausingIn(rateLimits)];
   const polls = waiting(POLL_SECONDS + 3);
   let me: Promise<UserFromGetMe> | undefined;
   return {
@@ -46,7 +46,7 @@ export function createClient(config: TelegramConfig): Client {
     polls,
     previews: waiting(4, pausing),
     uploads: waiting(120, counting, pausing),
-    budgets,
+    rateLimits,
     me: () =>
       (me ??= polls.getMe().catch((error: unknown) => {
         me = undefined;

@@ -1,9 +1,9 @@
 import { randomInt } from "node:crypto";
 import type { Address, Preview, Progress } from "../../outbox/channel.ts";
 import { clip } from "../../text/text.ts";
-import { Budget } from "../budget.ts";
 import type { Block } from "../markup/blocks.ts";
 import { parseMarkdown } from "../markup/parse.ts";
+import { RateLimit } from "../rate-limit.ts";
 import { type Client, refused, toSendError, unsupported } from "./client.ts";
 import { type Formatted, fromSpans, join, TEXT_CHARS } from "./entities.ts";
 import { sendAnswer } from "./outbound.ts";
@@ -14,7 +14,7 @@ import { renderText } from "./render-text.ts";
 const STATUS_CHARS = 200;
 /** Only this much of an answer is previewed, so that the cost of a preview does not grow with it. */
 const PREVIEW_CHARS = 30_000;
-/** Slow enough for one answer to keep within its chat's budget however long it takes. */
+/** Slow enough for one answer to keep within its chat's limit however long it takes. */
 const DRAFT_INTERVAL_MS = 850;
 const EDIT_INTERVAL_MS = 3500;
 
@@ -26,13 +26,13 @@ export const createPreview = (client: Client, to: Address): Preview =>
  * disables the send button meanwhile, so there is one only while there are words to show.
  */
 function draftPreview(client: Client, to: Address): Preview {
-  const { budgets, previews } = client;
+  const { rateLimits, previews } = client;
   const { raw } = previews;
   const draft = { ...targetOf(to), draft_id: randomInt(1, 2 ** 31), can_stop: true };
   let showsWords = false;
   return {
     intervalMs: DRAFT_INTERVAL_MS,
-    takeTurn: () => Budget.take(budgets.bot, budgets.signs(to.chat)),
+    takeTurn: () => RateLimit.take(rateLimits.bot, rateLimits.signs(to.chat)),
     async show(progress) {
       const blocks = latestSection(progress);
       if (!client.offers.drafts || (blocks.length === 0 && !showsWords)) return showTyping(client, to);
@@ -56,12 +56,12 @@ function editedPreview(client: Client, to: Address): Preview {
   let messageId: string | undefined;
   let posted = false;
   let shown: Progress = { text: "" };
-  const { bot, signs, messages } = client.budgets;
+  const { bot, signs, messages } = client.rateLimits;
   const onlyTypes = ({ text, status }: Progress): boolean =>
     (text === shown.text && status === shown.status) || (posted && !messageId);
   return {
     intervalMs: EDIT_INTERVAL_MS,
-    takeTurn: (progress) => Budget.take(bot, onlyTypes(progress) ? signs(to.chat) : messages(to.chat)),
+    takeTurn: (progress) => RateLimit.take(bot, onlyTypes(progress) ? signs(to.chat) : messages(to.chat)),
     async show(progress) {
       if (onlyTypes(progress)) return showTyping(client, to);
       const body = latestText(latestSection(progress), progress);

@@ -10,7 +10,7 @@ import { follow } from "./follow.ts";
 import { headOf, readFile, readHistory } from "./history.ts";
 import { openChat, say, tap } from "./inbound.ts";
 import { eventStream } from "./stream.ts";
-import { Accepted, History, MAX_FILE_BYTES, OwnChannel, Saying, Serial, Tapping } from "./wire.ts";
+import { Accepted, History, MAX_SENT_FILE_BYTES, OwnChannel, Saying, Serial, Tapping } from "./wire.ts";
 
 const params = z.object({ channel: OwnChannel });
 
@@ -46,7 +46,7 @@ export const chatRoutes = [
     access: everyPerson,
     params,
     body: Saying,
-    maxBodyBytes: Math.ceil((MAX_FILE_BYTES * 4) / 3 / MIB + 1) * MIB,
+    maxBodyBytes: Math.ceil((MAX_SENT_FILE_BYTES * 4) / 3 / MIB + 1) * MIB,
     repairsText: true,
     response: Accepted,
     status: 202,

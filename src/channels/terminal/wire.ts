@@ -2,7 +2,7 @@
 import * as z from "zod";
 import { Card } from "../../outbox/card.ts";
 
-export const MAX_FILE_BYTES = 10 * 2 ** 20;
+export const MAX_SENT_FILE_BYTES = 10 * 2 ** 20;
 const MAX_FILES = 10;
 
 /** The chats that Deputy keeps itself, where no messenger does. */
@@ -56,7 +56,7 @@ const key = z.string().regex(/^[\w-]{1,64}$/, "expected 1 to 64 letters, digits,
 const Upload = z.strictObject({
   name: z.string().min(1).max(255),
   mediaType: z.string().max(255).default(""),
-  base64: z.base64().max(Math.ceil(MAX_FILE_BYTES / 3) * 4, "expected a file of at most 10 MiB"),
+  base64: z.base64().max(Math.ceil(MAX_SENT_FILE_BYTES / 3) * 4, "expected a file of at most 10 MiB"),
 });
 
 export const Saying = z

@@ -1,6 +1,6 @@
 import { readFile, stat, writeFile } from "node:fs/promises";
 import { basename } from "node:path";
-import { MAX_FILE_BYTES } from "../../channels/terminal/wire.ts";
+import { MAX_SENT_FILE_BYTES } from "../../channels/terminal/wire.ts";
 import { MIB } from "../../input/bytes.ts";
 import { Problem } from "../../input/problem.ts";
 import { fileProblem } from "../files.ts";
@@ -24,7 +24,8 @@ export async function act(client: ChatClient, screen: Screen, line: string): Pro
 
 async function attachment(path: string): Promise<{ name: string; mediaType: string; base64: string }> {
   const { size } = await stat(path).catch(fileProblem("read", path));
-  if (size > MAX_FILE_BYTES) throw new Problem("too-large", `${path} is larger than ${MAX_FILE_BYTES / MIB} MiB.`);
+  if (size > MAX_SENT_FILE_BYTES)
+    throw new Problem("too-large", `${path} is larger than ${MAX_SENT_FILE_BYTES / MIB} MiB.`);
   const base64 = await readFile(path, "base64").catch(fileProblem("read", path));
   return { name: basename(path), mediaType: "", base64 };
 }

@@ -17,7 +17,7 @@ const OTHERS = `SELECT FROM pg_locks
     AND database = (SELECT oid FROM pg_database WHERE datname = current_database())`;
 
 /** One connection to the other processes on this database. It takes one call at a time. */
-export interface Line {
+export interface SignalConnection {
   client: pg.Client;
   /** Whether another process is there to hear a signal. */
   hasCompany: boolean;
@@ -27,28 +27,28 @@ export interface Line {
 }
 
 /** `onBroken` may be called more than once. */
-export async function openLine(
+export async function openSignalConnection(
   url: string,
   onNotice: (payload: string) => void,
   onBroken: (error: Error) => void,
-): Promise<Line> {
+): Promise<SignalConnection> {
   const client = new PooledClient({ ...clientConfig(url), query_timeout: ANSWER_WITHIN_MS }).on("error", onBroken);
   let heard = 0;
 
   async function countCompany(): Promise<void> {
     const heardBefore = heard;
     const { rows } = await client.query(OTHERS, [LOCKS.running]);
-    line.hasCompany = rows.length > 0 || heard > heardBefore;
+    connection.hasCompany = rows.length > 0 || heard > heardBefore;
   }
 
-  const line: Line = {
+  const connection: SignalConnection = {
     client,
     hasCompany: false,
     async send(signals) {
       await client.query("SELECT pg_notify($1, notice) FROM unnest($2::text[]) notice", [CHANNEL, toNotices(signals)]);
     },
     async ping() {
-      await (line.hasCompany ? countCompany() : client.query(""));
+      await (connection.hasCompany ? countCompany() : client.query(""));
     },
   };
 
@@ -64,14 +64,14 @@ export async function openLine(
     client.on("notification", ({ processId, payload }) => {
       if (processId === self.pid) return;
       heard++;
-      line.hasCompany = true;
+      connection.hasCompany = true;
       onNotice(payload ?? "");
     });
     await client.query(`LISTEN ${CHANNEL}`);
     // Earlier processes learn of this one from an empty batch, and it learns of them from their locks.
-    await line.send([]);
+    await connection.send([]);
     await countCompany();
-    return line;
+    return connection;
   } catch (error) {
     await hangUp(client);
     throw error;

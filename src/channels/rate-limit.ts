@@ -8,7 +8,7 @@ type Window = [calls: number, withinMs: number];
  * The part of a messenger's rate limit that previews may use. Answers and cards never wait for it. They count against
  * it, so previews give way to them.
  */
-export class Budget {
+export class RateLimit {
   readonly #windows: Window[];
   /** The latest calls' times, newest first. */
   readonly #spentAt: number[] = [];
@@ -18,10 +18,10 @@ export class Budget {
     this.#windows = windows;
   }
 
-  /** Takes one call from each budget, if all have room. */
-  static take(...budgets: Budget[]): boolean {
-    if (!budgets.every((budget) => budget.#hasRoom(Date.now()))) return false;
-    for (const budget of budgets) budget.count();
+  /** Takes one call from each limit, if all have room. */
+  static take(...rateLimits: RateLimit[]): boolean {
+    if (!rateLimits.every((rateLimit) => rateLimit.#hasRoom(Date.now()))) return false;
+    for (const rateLimit of rateLimits) rateLimit.count();
     return true;
   }
 
@@ -41,8 +41,8 @@ export class Budget {
   }
 }
 
-/** A budget for each chat. */
-export function perChat(...windows: Window[]): (chat: string) => Budget {
-  const budgets = new LRUCache<string, Budget>({ max: MAX_CHATS, memoMethod: () => new Budget(...windows) });
-  return (chat) => budgets.memo(chat);
+/** A limit for each chat. */
+export function perChat(...windows: Window[]): (chat: string) => RateLimit {
+  const rateLimits = new LRUCache<string, RateLimit>({ max: MAX_CHATS, memoMethod: () => new RateLimit(...windows) });
+  return (chat) => rateLimits.memo(chat);
 }

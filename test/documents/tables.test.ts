@@ -128,6 +128,7 @@ describe("a table", () => {
     ],
     [["01/02/2026"], /could be 2026-02-01 or 2026-01-02.*dates/, { dates: "mdy" }, "2026-01-02"],
     [["26-03-14", "26-03-15"], /could be 2014-03-26 or 2026-03-14.*"ymd"/, { dates: "ymd" }, "2026-03-14"],
+    [["14-03-26", "15-03-26", "31-04-26"], /"31-04-26" in row 4/, { text: ["it"] }, "14-03-26"],
     [["1.5", "2,5"], /"2,5" in row 3.*another way/, { text: ["it"] }, "1.5"],
     [["13/02/2026", "02/13/2026"], /row 3.*another way/, { text: ["it"] }, "13/02/2026"],
     [["1", "2", "3O"], /"3O" in row 4.*otherwise holds numbers/, { text: ["it"] }, "1"],
@@ -136,6 +137,14 @@ describe("a table", () => {
   ])("refuses to guess at %j, and names the option that settles it", async (written, error, options, first) => {
     await expect(columnOf(written)).rejects.toThrow(error);
     expect((await columnOf(written, options))[0]).toBe(first);
+  });
+
+  it("reads a short year first only when told to", async () => {
+    const sortCodes = ["40-12-21", "60-11-04"];
+    expect(await columnOf(sortCodes)).toEqual(sortCodes);
+    for (const date of ["26/03/14", "26.03.14", "26-3-14", "26-Mar-14"])
+      expect(await columnOf([date], { dates: "ymd" })).toEqual(["2026-03-14"]);
+    expect(await columnOf(["99-12-31"], { dates: "ymd" })).toEqual(["1999-12-31"]);
   });
 
   it.each([

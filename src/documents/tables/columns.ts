@@ -21,7 +21,7 @@ interface Kind {
   noun: string;
   ways: Way[];
   option: "decimal" | "dates";
-  spell(field: string | number | boolean): Readings | undefined;
+  spell(field: string | number | boolean, options: RowsOptions): Readings | undefined;
 }
 
 const KINDS: Kind[] = [
@@ -31,7 +31,12 @@ const KINDS: Kind[] = [
     option: "decimal",
     spell: (field) => (typeof field === "number" ? { ".": field, ",": field } : spellNumber(String(field))),
   },
-  { noun: "dates", ways: ["dmy", "mdy", "ymd"], option: "dates", spell: (field) => spellDate(String(field)) },
+  {
+    noun: "dates",
+    ways: ["dmy", "mdy", "ymd"],
+    option: "dates",
+    spell: (field, { dates }) => spellDate(String(field), dates),
+  },
 ];
 
 /** What people and programs write where a number or a date is missing. */
@@ -67,7 +72,7 @@ export function readColumns(
     const isPresent = fields.map((field) => isFilled(field) && !(typeof field === "string" && MISSING.test(field)));
     const present = isPresent.filter(Boolean).length;
     for (const kind of KINDS) {
-      const readings = spellAll(kind, fields, isPresent, present / 2);
+      const readings = spellAll((field) => kind.spell(field, options), fields, isPresent, present / 2);
       if (!readings) continue;
       const stray = readings.findIndex((reading, at) => !reading && isPresent[at]);
       if (stray >= 0) throw fault(column, stray, `which otherwise holds ${kind.noun}`);
@@ -119,15 +124,20 @@ export function readColumns(
 
 const isCodeField = (field: Field): boolean => typeof field === "string" && isCode(field);
 
-/** Nothing, unless more than half of those present are of this kind. */
-function spellAll(kind: Kind, fields: Field[], isPresent: boolean[], half: number): Figures["readings"] | undefined {
+/** Nothing, unless more than half of those present can be read. */
+function spellAll(
+  spell: (field: NonNullable<Field>) => Readings | undefined,
+  fields: Field[],
+  isPresent: boolean[],
+  half: number,
+): Figures["readings"] | undefined {
   // Dates repeat, and are slow to read.
   const known = new Map<Field, Readings | undefined>();
   const readings: Figures["readings"] = [];
   let misses = 0;
   for (const [at, field] of fields.entries()) {
     const reading =
-      field === undefined || !isPresent[at] ? undefined : known.has(field) ? known.get(field) : kind.spell(field);
+      field === undefined || !isPresent[at] ? undefined : known.has(field) ? known.get(field) : spell(field);
     if (known.size < 10_000) known.set(field, reading);
     if (!reading && isPresent[at] && ++misses >= half) return undefined;
     readings.push(reading);

@@ -6,6 +6,7 @@ export type DateOrder = "dmy" | "mdy" | "ymd";
 const LANGUAGES = ["en", "de", "fr", "es", "it", "pt", "nl", "ru"];
 const TIME = /(?:T|,?\s+)(\d{1,2}):(\d\d)(?::(\d\d(?:\.\d+)?))?\s*([ap]m)?\s*(Z|UTC|[+-]\d\d:?\d\d)?$/i;
 const YEAR_FIRST = /^(\d{4})([-/.])(\d\d?)\2(\d\d?)$/;
+const SHORT_YEAR_FIRST = /^(\d\d)([-/]|\.(?=\d\d\.\d\d))(\d\d?|\p{L}{3,})\2(\d\d?)$/u;
 const YEAR_LAST = /^(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)$/;
 const DAY_THEN_NAME =
   /^(?:\p{L}+,? )?(\d\d?)(?:st|nd|rd|th|\.)?[-/ ]?(?:de )?(\p{L}{3,})\.?,?[-/ ]?(?:de )?(\d{4}|\d\d)$/u;
@@ -15,7 +16,8 @@ const FIRST_YEAR_OF_1900S = 30;
 
 let monthNames: string[][] | undefined;
 
-export function spellDate(text: string): SpelledDate | undefined {
+/** A year of two digits is taken to come first only if `order` says so. */
+export function spellDate(text: string, order?: DateOrder): SpelledDate | undefined {
   if (text.length > 60 || !/\d\d/.test(text)) return undefined;
   const clock = TIME.exec(text);
   const date = clock ? text.slice(0, clock.index) : text;
@@ -27,20 +29,20 @@ export function spellDate(text: string): SpelledDate | undefined {
   const either = (stamp: string | undefined): SpelledDate | undefined =>
     stamp ? { dmy: stamp, mdy: stamp, ymd: stamp } : undefined;
 
-  let parts = YEAR_FIRST.exec(date);
-  if (parts) return either(iso(parts[1], parts[3], parts[4]));
+  let parts = YEAR_FIRST.exec(date) ?? (order === "ymd" ? SHORT_YEAR_FIRST.exec(date) : null);
+  if (parts) return either(iso(parts[1], Number(parts[3]) || monthNamed(parts[3]), parts[4]));
   if ((parts = DAY_THEN_NAME.exec(date))) return either(iso(parts[3], monthNamed(parts[2]), parts[1]));
   if ((parts = NAME_THEN_DAY.exec(date))) return either(iso(parts[3], monthNamed(parts[1]), parts[2]));
 
   const [, first, mark, second, year] = YEAR_LAST.exec(date) ?? [];
   // 1.2.10 is a version.
   if (mark === "." && year?.length === 2 && date.length < "01.02.10".length) return undefined;
-  // 26-03-14 may be ISO 8601 with its century left out.
+  // 26-03-14 may be ISO 8601 with its century left out. That is cause to ask, but does not make 31-04-26 a date.
   const ymd = /^\d\d-\d\d-\d\d$/.test(date) ? iso(first, second, year) : undefined;
   const spelled = { dmy: iso(year, second, first), mdy: iso(year, first, second), ymd };
   // Those who write dates with points put the day first.
   if (mark === "." && spelled.dmy) return { dmy: spelled.dmy };
-  return (spelled.dmy ?? spelled.mdy ?? ymd) ? spelled : undefined;
+  return (spelled.dmy ?? spelled.mdy) ? spelled : undefined;
 }
 
 function dayOf(written: string | undefined, month: number, day: number): string | undefined {

@@ -23,6 +23,7 @@ const CallRecord = z.object({
   tool: z.string().nullable().describe("Null if the model named a tool that does not exist."),
   status: z.enum(CallStatus),
   script: z.string().optional().describe("The id of the `run_script` call whose script made it."),
+  joins: z.string().optional().describe("The id of an identical call, whose outcome it got in place of being made."),
   code: z.string().optional().describe("Of a script. Only in the viewer's own runs."),
   verdicts: z.array(Verdict.omit({ call: true, tool: true })).describe("A held call is judged again once approved."),
   reason: z.string().optional().describe("Why it was held or refused, in words. Only in the viewer's own runs."),
@@ -113,6 +114,7 @@ function describeCall(call: Call, verdicts: z.output<typeof Verdict>[], own: boo
     tool: rule?.kind === "unknown-tool" ? null : call.tool,
     status: call.status,
     script: scriptOf(call.id),
+    joins: call.joins ?? undefined,
     verdicts: verdicts.map(({ call: _call, tool: _tool, ...verdict }) => verdict),
     reason: own ? rule?.text : undefined,
   };

@@ -18,6 +18,7 @@ function onBusy(cpuMs: number): void {
   isPolite = true;
   giveWay(process.pid, POLITE_STEPS);
 }
+
 async function obey(order: Order): Promise<Report> {
   if (order.kind === "start") {
     machine = await createMachine(await wasm, order.program, order.limits, onBusy);

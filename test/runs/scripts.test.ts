@@ -2,11 +2,12 @@ import { read, utils } from "@e965/xlsx";
 import { describe, expect, it } from "vitest";
 import { tellRun } from "../../src/runs/inbox.ts";
 import { answerTo, openTracker } from "../logins/tracker.ts";
+import { SLACK_ANN, SLACK_BOSS, startBoth } from "../support/both.ts";
 import { say } from "../support/conversation.ts";
 import { ANN, BOB, BOSS, latch, order } from "../support/deputy.ts";
 import { spawnDeputy } from "../support/process.ts";
 import { serve } from "../support/serve.ts";
-import { openShop } from "../support/shop.ts";
+import { openShop, setUpShop } from "../support/shop.ts";
 import { until } from "../support/until.ts";
 
 const script = (code: string) => order("run_script", { code });
@@ -145,6 +146,32 @@ describe("a script that is held", () => {
     expect(await stage.db.preapproval.count()).toBe(0);
   });
 
+  it("takes one tap for a loop on Slack too", async () => {
+    const { stage, slack } = await startBoth();
+    await stage.person({ id: "boss", name: "Boss", role: "owner", slackId: SLACK_BOSS });
+    const { shop } = await setUpShop(stage);
+    await slack.commands(SLACK_ANN, "agent desk").done;
+    slack.says(SLACK_ANN, payEach(3));
+    slack.taps(SLACK_BOSS, await slack.sees(SLACK_BOSS, /to <= 3.*up to 100 more calls/s), "Approve the rest");
+    await slack.sees(SLACK_ANN, "Heard: all paid");
+    await slack.sees(SLACK_BOSS, "Approved by Boss. Done.");
+    await until(() => slack.in(SLACK_ANN).every(({ text }) => !text.includes("Running a script")));
+    expect(shop.calls.map(({ args }) => args.to)).toEqual([1, 2, 3]);
+  });
+
+  it.each([
+    ["returns", "return 'paid three'", /^paid three\n.*\n- shop_pay, not made again.*: 1 \({"to":1}\)]$/],
+    ["fails", "null.total", /shop_pay, done: 2 .*\n- shop_pay, not made again.*: 1 \({"to":1}\)$/],
+  ])("runs identical calls once, and the model is told so when it %s", async (_, end, told) => {
+    const { stage, api, run, tap, heard, paid } = await open();
+    await run(`await Promise.all([1, 1, 2].map((to) => tools.shop_pay({ to })));\n${end}`);
+    await tap(BOSS, "Approve all");
+    expect(paid()).toEqual([1, 2]);
+    expect(heard()).toMatch(told);
+    const { calls } = (await api("GET", `/api/runs/${(await stage.db.run.findFirstOrThrow()).id}`)).body;
+    expect(calls.map(({ joins }) => joins)).toEqual([undefined, undefined, calls[1].id, undefined]);
+  });
+
   it("asks again past the count that the card stated", async () => {
     const { stage, cards, tap, paid } = await open();
     await say(stage, ANN, payEach(103));
@@ -221,6 +248,19 @@ describe("a script that is interrupted", () => {
     const [request] = await say(stage, ANN, "What happened?");
     expect(request?.text).toContain("was stopped. Its calls:\n- shop_refund, done: 1");
     expect(await stage.db.scriptResult.count()).toBe(0);
+  });
+
+  it("is stopped with its last read on record, and with identical calls counted once", async () => {
+    const { stage, api, telegram, run, cards } = await open();
+    await run("await Promise.all([1, 1].map((to) => tools.shop_pay({ to }))); await tools.shop_orders(); for (;;);");
+    await telegram.taps(BOSS, await until(() => cards(BOSS)[0]), "Approve");
+    const { runId } = await until(() => stage.db.call.findFirst({ where: { tool: "shop_orders" } }));
+    await say(stage, ANN, "/stop");
+    const [request] = await say(stage, ANN, "What happened?");
+    expect(request?.text).toMatch(
+      /was stopped.*\n- shop_pay, done: 1\n- shop_pay, not made again.*\n- shop_orders, done: 1/,
+    );
+    expect((await api("GET", `/api/runs/${runId}`)).body.calls.at(-1)).toMatchObject({ status: "done" });
   });
 
   it("goes on after kill -9, with the call that was under way thrown into it as unknown", async () => {

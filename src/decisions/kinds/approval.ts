@@ -118,7 +118,7 @@ async function approveTheRest(chosen: Chosen<Payload>): Promise<string> {
   const { tx, decision, by } = chosen;
   const calls = await approveBeforeAllowing(chosen);
   await allowRest(tx, await getRun(tx.db, decision.runId ?? ""), calls, by);
-  return "Approved, with the rest of this script's. /preapprovals ends that sooner.";
+  return "Approved, with the rest of this script's calls. /preapprovals ends that sooner.";
 }
 
 async function allowForAnHour(chosen: Chosen<Payload>): Promise<string> {

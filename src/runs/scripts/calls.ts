@@ -64,11 +64,24 @@ export async function releaseScripts(tx: Tx, ids: string[]): Promise<void> {
   await endPreapprovals(tx, { subject: { in: ids.map(scriptSubject) } }, "script ended");
 }
 
+interface MadeCall {
+  tool: string;
+  status: CallStatus;
+  json?: string;
+  /** The identical call that it joined, if it did. */
+  joins?: string | null;
+}
+
+function outcomeOf({ status, joins }: MadeCall): string {
+  const outcome = status === "started" || status === "unknown" ? "outcome unknown" : status;
+  return joins
+    ? `not made again, but given the outcome (${outcome}) of an identical call that waited for approval`
+    : outcome;
+}
+
 /** What became of a script's calls, a line for each tool and outcome. */
-export function describeCalls(calls: { tool: string; status: CallStatus; json?: string }[]): string {
-  const groups = groupBy(calls, ({ tool, status }) =>
-    status === "started" || status === "unknown" ? `${tool}, outcome unknown` : `${tool}, ${status}`,
-  );
+export function describeCalls(calls: MadeCall[]): string {
+  const groups = groupBy(calls, (call) => `${call.tool}, ${outcomeOf(call)}`);
   const lines = [...groups].map(([label, alike]) => {
     const all = alike.flatMap(({ json }) => (json === undefined ? [] : clip(json, MAX_SHOWN_ARGUMENT_CHARS)));
     const last = all.length > MAX_SHOWN_CALLS ? `, the last being ${all.at(-1)}` : "";

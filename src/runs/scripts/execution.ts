@@ -3,6 +3,7 @@
 // code and its results alone, and those are all that is stored. To go on after a tap or a crash it runs again from
 // the top, and each call that has a result gets that one.
 
+import { setTimeout } from "node:timers/promises";
 import { lockCaller } from "../../db/locks.ts";
 import type { Answer, Report } from "../../sandbox/protocol.ts";
 import { openSandbox, type Sandbox, SCRIPT_LIMITS } from "../../sandbox/sandbox.ts";
@@ -12,11 +13,13 @@ import type { Turn } from "../engine.ts";
 import type { Inbox } from "../inbox.ts";
 import { showProgress } from "../progress.ts";
 import { runEvent } from "../run.ts";
-import { commit, save, transact } from "../save.ts";
+import { commit, flush, save, transact } from "../save.ts";
 import { bodyOf, cutResult } from "../transcript/results.ts";
 import type { OpenCall } from "../transcript/transcript.ts";
 import { callsOfScript, describeCalls, RUN_SCRIPT, releaseScripts, type ScriptResult, scriptCallId } from "./calls.ts";
 
+/** How long a read's result may wait for the next save while its script computes. */
+const MAX_UNSAVED_MS = 50;
 const MAX_SHOWN_LOG_BYTES = 15_000;
 const MAX_SHOWN_VALUE_BYTES = 30_000;
 const TOO_LONG = "Do not repeat calls that changed something. Return less, or write it to a file.";
@@ -43,6 +46,8 @@ type End = Exclude<Report, { kind: "paused" }>;
 export async function beginScript(turn: Turn, id: string): Promise<void> {
   const { engine, run, signal } = turn;
   const { db } = engine.store;
+  // There may be a long wait for a sandbox.
+  await flush(turn);
   const news = turn.inbox.filter((item) => item.news.kind === "script" && item.news.id === id);
   const [script, own, calls] = await Promise.all([
     db.script.findUnique({ where: { id }, include: { results: true } }),
@@ -83,7 +88,10 @@ export async function answerScript(turn: Turn, execution: Execution): Promise<vo
     return { text: isWhole ? text : bodyOf(text), isError: status !== "done" };
   });
   const nowMs = Math.max(...results.map(({ createdAt }) => createdAt.getTime()));
-  await follow(turn, execution, await execution.sandbox.send({ kind: "answer", answers, nowMs }));
+  const report = execution.sandbox.send({ kind: "answer", answers, nowMs });
+  // A stop would otherwise leave no trace of the reads that it is computing on.
+  if (turn.unsaved && !(await Promise.race([report, setTimeout(MAX_UNSAVED_MS)]))) await flush(turn);
+  await follow(turn, execution, await report);
 }
 
 export const failScript = (turn: Turn, execution: Execution, error: string): Promise<void> =>
@@ -115,7 +123,11 @@ async function finish(turn: Turn, execution: Execution, end: End): Promise<void>
   const worked = end.kind === "returned";
   await transact(turn, async (tx) => {
     await lockCaller(tx, run.root);
-    await endCall(tx, id, { status: worked ? "done" : "failed", text: cleanText(describeEnd(execution, end)) });
+    const where = { ...callsOfScript(run.id, id), joins: { not: null } };
+    // A call that joins another parks its script, so an earlier worker recorded it.
+    const joined = execution.recorded.size > 0 ? await tx.db.call.findMany({ where }) : [];
+    const text = cleanText(describeEnd(execution, end, new Map(joined.map((call) => [call.id, call.joins]))));
+    await endCall(tx, id, { status: worked ? "done" : "failed", text });
     await engine.decisions.showOutcome(tx, id);
     if (execution.calls.length > 0) await releaseScripts(tx, [id]);
     const ended = runEvent(run, "tool_ended", { call: id, tool: RUN_SCRIPT, outcome: worked ? "result" : "error" });
@@ -123,13 +135,13 @@ async function finish(turn: Turn, execution: Execution, end: End): Promise<void>
   });
 }
 
-function describeEnd({ calls, recorded, results }: Execution, end: End): string {
+function describeEnd({ calls, recorded, results }: Execution, end: End, joins: Map<string, string | null>): string {
   // If it failed on its way back to where it had waited, it has made calls that it has not asked for again.
   const all = new Map<string, { tool: string; json?: string }>([...recorded].map(([id, tool]) => [id, { tool }]));
   for (const { id, call } of calls) all.set(id, { tool: call.name, json: call.arguments });
   const made = [...all].flatMap(([id, call]) => {
     const status = results.get(id)?.status;
-    return status ? { ...call, status } : [];
+    return status ? { ...call, status, joins: joins.get(id) } : [];
   });
   const logs = cutResult(end.logs, MAX_SHOWN_LOG_BYTES, TOO_LONG);
   if (end.kind === "failed") {
@@ -139,11 +151,11 @@ function describeEnd({ calls, recorded, results }: Execution, end: End): string 
       ...(logs ? [`It logged:\n${logs}`] : []),
     ].join("\n");
   }
-  const unmade = made.filter(({ status }) => status !== "done");
+  const unmade = made.filter((call) => call.status !== "done" || call.joins);
   const parts = [
     logs,
     end.value && cutResult(end.value, MAX_SHOWN_VALUE_BYTES, TOO_LONG),
-    unmade.length > 0 && `[From Deputy: not all of its ${made.length} calls succeeded.\n${describeCalls(unmade)}]`,
+    unmade.length > 0 && `[From Deputy: not all of its ${made.length} calls took effect.\n${describeCalls(unmade)}]`,
   ];
   return parts.filter(Boolean).join("\n") || `The script returned and logged nothing. Calls made: ${made.length}.`;
 }

@@ -143,6 +143,7 @@ async function closeCalls({ engine }: Turn, calls: OpenCall[]): Promise<Draft[]>
       ? []
       : await engine.store.db.call.findMany({
           where: { OR: scripts.map(({ runId, id }) => callsOfScript(runId, id)) },
+          orderBy: { id: "asc" },
         });
   return calls.map((call) => {
     const record = records.find(({ id }) => id === call.id);

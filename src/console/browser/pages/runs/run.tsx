@@ -123,7 +123,7 @@ function Calls({
 }): ReactNode {
   return (
     <ol className="items calls">
-      {byScript.get(script)?.map(({ id, tool, status, verdicts, reason, approval, code }) => {
+      {byScript.get(script)?.map(({ id, tool, status, verdicts, reason, approval, joins, code }) => {
         const stopper = verdicts.findLast(({ verdict }) => verdict !== "allow");
         const made = byScript.get(id)?.length ?? 0;
         return (
@@ -137,6 +137,7 @@ function Calls({
                     {stopper.verdict === "hold" ? "Held" : "Refused"}: {reason ?? describeRule(stopper)}
                   </small>
                 )}
+                {joins && <small>Not made again: it shares the outcome of an identical call.</small>}
                 <small>{approval && <Decided {...approval} />}</small>
               </div>
               <Outcome of={status} />

@@ -8,6 +8,7 @@ import { DAY_MS } from "../time/time.ts";
 
 export const Spend = z.object({
   modelCalls: z.number(),
+  serviceCalls: z.number().describe("Of services that bill by the call, such as a search engine."),
   inputTokens: z.number(),
   cacheReadTokens: z.number(),
   cacheWriteTokens: z.number(),
@@ -40,6 +41,7 @@ export type UsageReport = z.output<typeof UsageReport>;
 const MAX_NAME_CHARS = 60;
 
 const SUMS = Prisma.sql`count(*) FILTER (WHERE NOT service)::float8 AS "modelCalls",
+  count(*) FILTER (WHERE service)::float8 AS "serviceCalls",
   sum(usd) AS usd, (count(*) - count(usd))::float8 AS "unpricedCalls",
   coalesce(sum("inputTokens"), 0)::float8 AS "inputTokens", coalesce(sum("cacheReadTokens"), 0)::float8 AS "cacheReadTokens",
   coalesce(sum("cacheWriteTokens"), 0)::float8 AS "cacheWriteTokens", coalesce(sum("outputTokens"), 0)::float8 AS "outputTokens"`;
@@ -60,6 +62,7 @@ export function addUp(parts: Sums[]): Spend {
   const unpricedCalls = sum("unpricedCalls");
   return {
     modelCalls: sum("modelCalls"),
+    serviceCalls: sum("serviceCalls"),
     ...kinds,
     tokens: Object.values(kinds).reduce((a, b) => a + b),
     // Rounding drops the noise of adding fractions.

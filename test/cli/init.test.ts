@@ -42,7 +42,8 @@ it("asks again for a wrong token, saves what works, and shows no secret", async 
   const { ANTHROPIC_API_KEY: key, ANTHROPIC_BASE_URL: url } = model.env;
   const { screen, config } = await answer({ TELEGRAM_API_ROOT: telegram.url }, [
     ["Where will", ""],
-    ["Bot token", "1:wrong"],
+    ["Bot token", "1:cut…"],
+    ["Copy it again", "1:wrong"],
     ["What now?", ""],
     ["Bot token", TELEGRAM_BOT_TOKEN],
     ["Which model", UP],

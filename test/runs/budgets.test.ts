@@ -145,6 +145,8 @@ it("counts a web search at the owners' price, and makes none past the budget", a
   expect(await useTool(stage, ANN, "web_search", { query: "cats" })).toContain("example.com");
   expect(await useTool(stage, ANN, "web_search", { query: "dogs" })).toContain("has been reached");
   expect([search.queries, (await usageOf(stage)).total]).toMatchObject([["cats"], { usd: 0.01, modelCalls: 4 }]);
+  await say(stage, ANN, "/usage");
+  expect(textsIn(stage, ANN).at(-1)).toContain("search/searxng: $0.01, 1 call\n");
 });
 
 describe("usage", () => {

@@ -10,7 +10,11 @@ import type { Command } from "../command.ts";
 const DAYS = 30;
 const MAX_LISTED = 10;
 
-const describe = (spend: Spend): string => `${describeCost(spend)}, ${withCommas(spend.tokens)} tokens`;
+function describe(spend: Spend): string {
+  const { tokens, modelCalls, serviceCalls } = spend;
+  const calls = `${withCommas(serviceCalls)} ${serviceCalls === 1 ? "call" : "calls"}`;
+  return `${describeCost(spend)}, ${modelCalls === 0 && serviceCalls > 0 ? calls : `${withCommas(tokens)} tokens`}`;
+}
 
 const inDetail = (spend: Spend): string =>
   `${describe(spend)} (${withCommas(spend.inputTokens)} input, ${withCommas(spend.cacheReadTokens + spend.cacheWriteTokens)} cached, ${withCommas(spend.outputTokens)} output)`;
@@ -40,7 +44,8 @@ export const usage: Command = {
       tx.now,
     );
     const { dailyTokens, dailyUsd, monthlyUsd } = snapshot?.limits ?? {};
-    const unpriced = "An unpriced model is bound by tokens alone. An owner can give it a price in the settings.";
+    const unpriced =
+      "An unpriced model is bound by tokens alone, and an unpriced search by no budget. An owner can set prices in the settings.";
     return {
       title: "Your usage",
       verbatim: true,

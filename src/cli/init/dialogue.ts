@@ -28,6 +28,7 @@ export type Answers = Partial<
 export function createDialogue(streams: Streams): Dialogue {
   const required = (value?: string): string | undefined => (value?.trim() ? undefined : "This is needed.");
   const Url = Environment.shape.OPENAI_BASE_URL.unwrap();
+  const Key = Environment.shape.BRAVE_API_KEY;
   return {
     async choose<T extends string>(message: string, labels: Partial<Record<T, string>>) {
       const options = Object.entries<string | undefined>(labels).flatMap(([value, label]) =>
@@ -35,8 +36,13 @@ export function createDialogue(streams: Streams): Dialogue {
       );
       return (await answered(clack.select({ ...streams, message, options }))) as T;
     },
-    secret: (message, options) =>
-      answered(clack.password({ ...streams, message, validate: options?.optional ? undefined : required })),
+    secret(message, options) {
+      function validate(value = ""): string | undefined {
+        if (!value.trim()) return options?.optional ? undefined : required(value);
+        return Key.safeParse(value).success ? undefined : "No key has spaces, or signs such as … or •. Copy it again.";
+      }
+      return answered(clack.password({ ...streams, message, validate, clearOnError: true }));
+    },
     async url(message, placeholder) {
       const validate = (value = ""): string | undefined =>
         Url.safeParse(value.trim() || placeholder).success ? undefined : `Expected an address such as ${placeholder}.`;

@@ -40,8 +40,8 @@ export async function findDecisions<Payload>(
 }
 
 /** For a kind that limits how many cards it sends. */
-export const openedInLastHour = (tx: Tx, { name }: Kind, root?: Link | null): Promise<number> =>
-  tx.db.decision.count({ where: { kind: name, root, createdAt: { gt: msBefore(tx.now, HOUR_MS) } } });
+export const openedInLastHour = (tx: Tx, { name }: Kind, among?: Prisma.DecisionWhereInput): Promise<number> =>
+  tx.db.decision.count({ where: { ...among, kind: name, createdAt: { gt: msBefore(tx.now, HOUR_MS) } } });
 
 export const stillOpen = (now: Date): Prisma.DecisionWhereInput => ({
   status: "pending",

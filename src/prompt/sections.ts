@@ -114,7 +114,7 @@ export const SECTIONS = {
     const chars = Math.min(1024, Math.floor(SKILL_CHARS / shown.length));
     const lines = shown.map(({ name, description }) => `${name}: ${clip(description.replace(/\s+/g, " "), chars)}`);
     if (skills.length > MAX_SKILLS) lines.push('There are more. The name "*" lists them all.');
-    return titled("Skills: when one fits the request, first load it with skill_read", bullets(lines));
+    return titled("Skills: when one fits the request, first load it with skill_read and follow it", bullets(lines));
   },
 
   memory: ({ lessons }) => titled("What you have learned from this person", bullets(lessons)),

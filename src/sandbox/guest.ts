@@ -95,9 +95,18 @@ export function furnish(host: Host, toolNames: string[]): Guest {
   const skills = {
     /** A skill's file is a script like any other, with `input` in scope. */
     async run(name: string, path: string, input: unknown): Promise<unknown> {
+      if (!/\.[cm]?js$/i.test(path)) throw new TypeError(`skills.run runs only JavaScript files, and not ${path}.`);
+      const { stack } = new Error();
       const code = await call("skill_read", { name, path }, (text) => text.replace(/^#!.*/, ""));
-      // oxlint-disable-next-line typescript/no-implied-eval -- This runs inside the sandbox.
-      return new Function("input", `return (async () => {${code}\n})()`)(input);
+      try {
+        // oxlint-disable-next-line typescript/no-implied-eval -- This runs inside the sandbox.
+        return await new Function("input", `return (async () => {${code}\n})()`)(input);
+      } catch (error) {
+        if (!(error instanceof Error)) throw error;
+        // `Function` puts two lines before the code. The stack becomes the caller's, to give the script's line too.
+        const line = Number(/<input>:(\d+)/.exec(error.stack ?? "")?.[1]) - 2;
+        throw Object.assign(error, { message: `${error.message} (${path}${line > 0 ? `, line ${line}` : ""})`, stack });
+      }
     },
   };
   const log = (...values: unknown[]): void => host.log(values.map(show).join(" "));

@@ -43,12 +43,16 @@ export function toSkillName(title: string): string {
   return words.match(/[a-z0-9]+/g)?.join("-") ?? "";
 }
 
-export const isJavaScript = (path: string): boolean => /\.[cm]?js$/i.test(path);
+const isJavaScript = (path: string): boolean => /\.[cm]?js$/i.test(path);
 
 const OTHER_PROGRAM = /\.(py|sh|bash|zsh|ps1|bat|cmd|rb|pl|php|r|ts|go)$/i;
-const NEEDS_NODE = /\brequire\s*\(|^\s*import\b[^(]|^\s*export\s|\bprocess\.(argv|env)/m;
+const NEEDS_NODE = /\brequire\s*\(|^\s*import\b[^(]|^\s*export\s|\bmodule\.exports\b|\bprocess\.(argv|env)/m;
 const SHELL_BLOCK = /^[ \t]*(```|~~~)[ \t]*(bash|sh|shell|zsh|console|powershell|pwsh|cmd)\b/im;
 const SHELL_COMMAND = /`(python3?|pip3?|npx|npm|bash|curl|git|gh|uv) [^`\n]+`/;
+
+/** The files that `skills.run` can run. */
+export const scriptsIn = (files: SkillText["files"]): string[] =>
+  Object.entries(files).flatMap(([path, text]) => (isJavaScript(path) && !NEEDS_NODE.test(text) ? path : []));
 
 /** What a skill expects that no agent here has. */
 export function shellWarnings({ body, files }: Pick<SkillText, "body" | "files">): string[] {

@@ -5,9 +5,9 @@ import { idIn, type Link, personLink } from "../authority/chain.ts";
 import type { Note, Prisma } from "../db/generated/client.ts";
 import { lock, lockTeam } from "../db/locks.ts";
 import type { Db, Tx } from "../db/store.ts";
-import { followNote } from "../decisions/kinds/review.ts";
+import { followDeletion, followNote } from "../decisions/kinds/review.ts";
 import { Problem } from "../input/problem.ts";
-import { addNote, editNote, type NoteChange, reviewNote } from "../knowledge/notes.ts";
+import { addNote, deleteNote, editNote, type NoteChange, reviewNote } from "../knowledge/notes.ts";
 import { EVERY_AGENT, type SkillText } from "./skill.ts";
 
 export const SKILLS = { agentId: null } satisfies Prisma.NoteWhereInput;
@@ -38,9 +38,15 @@ export async function draftSkill(
   { name, description, body }: SkillText,
 ): Promise<NoteChange> {
   const same = await lockSkill(tx, name);
-  if (!same) return addNote(tx, root, { title: name, description, body, agents: [agentId] });
-  if (same.root !== root) throw new Problem("conflict", `Someone else has a skill named ${name}. Choose another name.`);
-  return editNote(tx, same.id, { description, body }, { by: idIn(root, "person") });
+  const by = idIn(root, "person");
+  if (same?.root === root) return editNote(tx, same.id, { description, body }, { by });
+  if (same) {
+    // A draft that was denied is hidden from the owners, who could not free its name. One with `files` is an owner's.
+    if (same.status !== "denied" || same.files !== null)
+      throw new Problem("conflict", `Someone else has a skill named ${name}. Choose another name.`);
+    await followDeletion(tx, await deleteNote(tx, same.id, { by }));
+  }
+  return addNote(tx, root, { title: name, description, body, agents: [agentId] });
 }
 
 /** An owner's own skill needs no review. It replaces the one with its name, and by default keeps a shared one's agents. */

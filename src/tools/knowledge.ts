@@ -12,7 +12,7 @@ import { chatOf, isPrivate } from "../runs/audience.ts";
 import { defineTool } from "../runs/tools/define-tool.ts";
 import { result } from "../runs/tools/tool.ts";
 import { type SkillText, toSkillName } from "../skills/skill.ts";
-import { draftSkill } from "../skills/skills.ts";
+import { draftSkill, SKILLS } from "../skills/skills.ts";
 import { someOf } from "../text/text.ts";
 
 const LATEST = { count: 30, chars: 400 };
@@ -47,7 +47,8 @@ export const knowledgeWrite = defineTool({
     async (tx) => {
       const change = await (skill ? draftSkill(tx, run, asSkill(text, skill)) : writeNote(tx, run, text));
       const { note } = change;
-      if (note.revision === change.before?.revision) return result(`That note exists already, and is ${note.status}.`);
+      if (note.revision === change.before?.revision)
+        return result(`That ${skill ? "skill" : "note"} exists already, and is ${note.status}.`);
       const asked = await followNote(tx, change, { sendCard: true });
       // A job that keeps one note up to date says so the first time only.
       if (snapshot.person?.role === "member" && !(change.before && isUnattended(snapshot.chain)))
@@ -55,7 +56,18 @@ export const knowledgeWrite = defineTool({
       const how = asked
         ? "were sent it for review"
         : "will find it with /notes, as this hour's review cards are used up";
-      return result(`Saved. The owners ${how}. Nobody else sees it unless they approve.`);
+      if (skill) {
+        const saved = `Saved as the skill ${note.title}, for ${someOf(note.agents)}`;
+        return result(
+          `${saved}. The owners ${how}. Nobody can load this text until they approve, not even its writer.`,
+        );
+      }
+      const namesake = await tx.db.note.findFirst({
+        where: { ...SKILLS, title: toSkillName(text.title), root: run.root },
+        select: { title: true },
+      });
+      const hint = namesake ? ` The skill ${namesake.title} is unchanged: to edit that, pass \`skill\`.` : "";
+      return result(`Saved as a note. The owners ${how}. Nobody else sees it unless they approve.${hint}`);
     },
 });
 

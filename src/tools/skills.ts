@@ -1,9 +1,10 @@
 import { posix } from "node:path";
 import * as z from "zod";
 import type { Db } from "../db/store.ts";
+import { canScript } from "../runs/scripts/calls.ts";
 import { defineTool } from "../runs/tools/define-tool.ts";
 import { failure, result } from "../runs/tools/tool.ts";
-import { Files, isJavaScript, shellWarnings } from "../skills/skill.ts";
+import { Files, scriptsIn, shellWarnings } from "../skills/skill.ts";
 import { sharedWith } from "../skills/skills.ts";
 import { clip, someOf } from "../text/text.ts";
 import { Offset, pageFor, pageOf } from "./paging.ts";
@@ -12,7 +13,7 @@ const MAX_FILES_NAMED = 150;
 
 export const skillRead = defineTool({
   name: "skill_read",
-  description: "Read a skill, or one of its files.",
+  description: "Read a skill or its files.",
   effect: "read",
   args: z.strictObject({ name: z.string().trim().max(200), path: z.string().max(300).optional(), offset: Offset }),
   async run({ name, path, offset }, context) {
@@ -24,7 +25,10 @@ export const skillRead = defineTool({
     }
     const files = Files.parse(skill.files ?? {});
     const wanted = posix.normalize(path || "SKILL.md");
-    if (wanted === "SKILL.md") return result(pageFor(context, instructions(skill.title, skill.body, files), offset));
+    if (wanted === "SKILL.md") {
+      const text = instructions(skill.title, skill.body, files, canScript(context.snapshot));
+      return result(pageFor(context, text, offset));
+    }
     const text = new Map(Object.entries(files)).get(wanted);
     if (text !== undefined) return result(pageFor(context, text, offset));
     return failure(
@@ -41,11 +45,12 @@ async function listSkills(db: Db, agentId: string): Promise<string> {
 }
 
 /** Skills are mostly written for agents with a shell and a disk, so the model is first told how things differ here. */
-function instructions(name: string, body: string, files: Record<string, string>): string {
+function instructions(name: string, body: string, files: Record<string, string>, mayScript: boolean): string {
   const paths = Object.keys(files).sort();
+  const scripts = mayScript ? scriptsIn(files).sort() : [];
   const notes = [
     paths.length > 0 && `Read its files with skill_read and a path: ${someOf(paths, MAX_FILES_NAMED)}.`,
-    paths.some(isJavaScript) && `In run_script, \`await skills.run("${name}", path, input)\` runs its JavaScript.`,
+    scripts.length > 0 && `In run_script, \`await skills.run("${name}", path, input)\` runs ${someOf(scripts)}.`,
     shellWarnings({ body, files }).length > 0 &&
       "There is no shell here. Do such steps with your tools, or say that you could not.",
   ].filter(Boolean);

@@ -15,6 +15,7 @@ it("lists a skill for its agents' callers, and loads the rest on demand", async 
   expect(made).toMatchObject({ status: 201, body: { ...REPORT, status: "approved" } });
   const first = textOf(await say(stage, ANN, "BODY-MARK?".toLowerCase()));
   expect(first).toContain("- report: WHEN-MARK");
+  expect(first).toContain("skill_read and follow it");
   expect(first).not.toContain("BODY-MARK");
   expect(await readAs(stage, ANN)).toMatch(/ref\/a\.md.*BODY-MARK/s);
   expect(await readAs(stage, ANN, { path: "./ref/a.md" })).toBe("FILE-MARK");
@@ -49,6 +50,25 @@ it("shares what someone saves from chat only as an owner approved it", async () 
   await stage.api("POST", "/api/skills/report/review", { approved: true, revision: 2 });
   expect(await promptOf(stage, ANN)).toContain("report: SWAPPED");
   expect(textOf(await say(stage, BOB, save("mine", "now")))).toContain("Someone else has a skill named report");
+});
+
+it("tells the model what became of a skill that it saved", async () => {
+  const stage = await startStage();
+  const save = (who: number, skill?: string) =>
+    useTool(stage, who, "knowledge_write", { title: "Report", body: "BODY-MARK", skill });
+  expect(await save(ANN, "WHEN-MARK")).toMatch(/skill report, for ann-agent.*Nobody can load/);
+  expect(await save(ANN)).toMatch(/as a note.*skill report is unchanged/);
+  await stage.api("POST", "/api/skills/report/review", { approved: false });
+  expect(await save(ANN, "WHEN-MARK")).toBe("That skill exists already, and is denied.");
+  // No owner can see a denied skill, or delete it, so it must not keep its name.
+  expect(await save(BOB, "WHEN-MARK")).toContain("skill report, for bob-agent");
+});
+
+it("sends a review card to an owner who has just imported many skills", async () => {
+  const stage = await startStage();
+  for (let n = 0; n < 10; n++) await stage.api("POST", "/api/skills", { ...REPORT, name: `s${n}` });
+  const result = await useTool(stage, BOSS, "knowledge_write", { title: "New", body: "BODY-MARK", skill: "WHEN-MARK" });
+  expect(result).toContain("were sent it for review");
 });
 
 it("keeps many skills from crowding the prompt, and says how to list them all", async () => {
@@ -90,4 +110,17 @@ it("runs a skill's JavaScript, however long, with no more than the caller's tool
   expect(await readAs(stage, ANN)).toContain('skills.run("report"');
   expect(await run("double.js")).toContain("42");
   expect(await run("write.js")).toContain("does not include files_write");
+});
+
+it("says where a skill's JavaScript failed, and offers to run only what can run", async () => {
+  const stage = await startStage();
+  const files = { "a.js": "\n\nnull.total", "b.js": "\nlet let", "c.js": "module.exports = 1", "d.py": "import os" };
+  await stage.api("POST", "/api/skills", { ...REPORT, files, agents: ["ann-agent"] });
+  const run = (path: string) => useTool(stage, ANN, "run_script", { code: `\nawait skills.run("report", "${path}")` });
+  expect(await run("a.js")).toMatch(/on line 2. TypeError.*\(a.js, line 3\)/);
+  expect(await run("b.js")).toMatch(/SyntaxError.*\(b.js, line 2\)/);
+  expect(await run("d.py")).toContain("runs only JavaScript");
+  expect(await readAs(stage, ANN)).toContain("input)` runs a.js, b.js.");
+  await stage.api("PATCH", "/api/agents/ann-agent", { tools: ["skill_read"] });
+  expect(await readAs(stage, ANN)).not.toContain("skills.run");
 });

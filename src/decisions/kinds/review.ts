@@ -14,7 +14,13 @@ import { closeDecision, findDecisions, openDecision, openedInLastHour, redrawDec
 /** For one writer. Any more wait for /notes. */
 const CARDS_PER_HOUR = 10;
 
-const Payload = z.object({ note: z.string(), revision: z.int(), skill: z.boolean().optional() });
+const Payload = z.object({
+  note: z.string(),
+  revision: z.int(),
+  skill: z.boolean().optional(),
+  /** Whether a card went to the owners. None does for an import. */
+  sent: z.boolean().optional(),
+});
 type Payload = z.output<typeof Payload>;
 
 const idOf = ({ id, revision }: Note): string => `${id}:${revision}`;
@@ -72,8 +78,9 @@ export async function followNote(
     await showOutcome(tx, before, { status: "edited", outcome: "Edited since. This text is not shared." });
 
   const { id: key, root, revision } = note;
-  const sent = sendCard && (await openedInLastHour(tx, review, root)) < CARDS_PER_HOUR;
-  const payload = { note: key, revision, skill: note.agentId === null };
+  const cards = { root, payload: { path: ["sent"], equals: true } };
+  const sent = sendCard && (await openedInLastHour(tx, review, cards)) < CARDS_PER_HOUR;
+  const payload = { note: key, revision, skill: note.agentId === null, sent };
   await openDecision(tx, review, {
     id: idOf(note),
     key,

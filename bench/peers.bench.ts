@@ -23,8 +23,9 @@ import { printTable, times } from "./harness/table.ts";
 import { hermes } from "./peers/hermes.ts";
 import { openClaw } from "./peers/openclaw.ts";
 import { requireLoopbackOnly, startPeer } from "./peers/peer.ts";
+import { zeroClaw } from "./peers/zeroclaw.ts";
 
-const PEERS = [openClaw, hermes];
+const PEERS = [openClaw, hermes, zeroClaw];
 const SIZE = process.env.QUICK
   ? { restarts: 1, restMs: 1000, messages: 3, users: 5, inFlight: 3, recoveryMs: 90_000 }
   : { restarts: 3, restMs: 120_000, messages: 30, users: 100, inFlight: 20, recoveryMs: 180_000 };

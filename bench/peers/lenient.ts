@@ -20,7 +20,6 @@ const Blocks = z.object({ text: z.string().optional() }).array();
 const Content = z.union([z.string(), Blocks.transform((blocks) => blocks.map(({ text }) => text).join("\n"))]);
 const Body = z.object({
   model: z.string(),
-  stream: z.literal(true),
   system: Content.default(""),
   tools: z.object({ name: z.string() }).array().default([]),
   messages: z.object({ role: z.enum(["user", "assistant"]), content: Content }).array(),
@@ -39,5 +38,14 @@ export const lenientClaude: Wire = {
       tools: tools.map(({ name }) => name),
       messages: messages.map(({ role, content }) => ({ role, text: content.replaceAll(MARK_NUMBER, newest) })),
     };
+  },
+  write(answer, body) {
+    if (z.object({ stream: z.literal(true) }).safeParse(body).success) return claudeWire.write(answer, body);
+    const whole = {
+      content: answer.chunks.map((text) => ({ type: "text", text })),
+      stop_reason: "end_turn",
+      usage: { input_tokens: answer.usage.input, output_tokens: answer.usage.output },
+    };
+    return { content: [], ending: [JSON.stringify(whole)] };
   },
 };

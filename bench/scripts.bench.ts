@@ -72,10 +72,12 @@ async function reads(install: Install): Promise<Row> {
     await newSessions(install);
     return (await turns(install, 7, { say: onTelegram(install, OWNER), steps: scripting(code, `${count}`) })).replyMs;
   }
-  const eachMs = ((await replyMs(100)) - (await replyMs(0))) / 100 - median(serverMs);
+  const eachMs = async () => figure(((await replyMs(100)) - (await replyMs(0))) / 100 - median(serverMs));
+  // V8 goes on compiling this path for the first thousand calls or so.
+  const [first, , warm] = [await eachMs(), await eachMs(), await eachMs()];
   return [
     "100 REST reads from a script, one after another",
-    `${figure(eachMs)} ms each, beyond the server's ${figure(median(serverMs))}`,
+    `${warm} ms each beyond the server's time, and ${first} for the first 700`,
   ];
 }
 

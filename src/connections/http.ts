@@ -15,8 +15,16 @@ export interface Http {
   close: () => Promise<void>;
 }
 
-/** `connected` is awaited on each new connection before a byte of its request is written. If it throws, none is. */
-export function createHttp(connected?: () => Promise<void>): Http {
+interface Options {
+  /** Awaited on each new connection before a byte of its request is written. If it throws, none is. */
+  connected?: () => Promise<void>;
+  /** Only for requests that may be repeated: one written to a socket that had quietly died looks like a lost answer. */
+  keepAlive?: boolean;
+}
+
+const KEEP_ALIVE_MS = 4000;
+
+export function createHttp({ connected, keepAlive }: Options = {}): Http {
   const connect = createConnector();
   async function ready(socket: Socket, done: buildConnector.Callback): Promise<void> {
     // Until undici has the socket, nothing else listens for its errors.
@@ -30,8 +38,8 @@ export function createHttp(connected?: () => Promise<void>): Http {
     done(new Unreachable(stopped ? STOPPED : "the server closed the connection"), null);
   }
   const dispatcher = createDispatcher({
-    // No keep-alive: a request written to a socket that had quietly died could not be told from a lost answer.
-    pipelining: 0,
+    pipelining: keepAlive ? 1 : 0,
+    keepAliveMaxTimeout: KEEP_ALIVE_MS,
     headersTimeout: 0,
     bodyTimeout: 0,
     connect: (options, done) =>
@@ -47,7 +55,13 @@ export function createHttp(connected?: () => Promise<void>): Http {
       // Node's types describe its own copy of undici.
       const response = await undiciFetch(url, { ...(init as UndiciInit), dispatcher, redirect: "manual" });
       const { status, statusText, headers, body } = response;
-      return new Response(body?.pipeThrough(limit(maxBytes)), { status, statusText, headers: [...headers] });
+      // A body cannot run past the length that it declares, unless it is compressed.
+      const fits = Number(headers.get("content-length") ?? Infinity) <= maxBytes && !headers.has("content-encoding");
+      return new Response(fits ? body : body?.pipeThrough(limit(maxBytes)), {
+        status,
+        statusText,
+        headers: [...headers],
+      });
     },
     close: () => dispatcher.destroy(),
   };

@@ -100,6 +100,16 @@ describe("answers", () => {
     });
   });
 
+  it("to reads come over a connection that is kept, which a write never uses", async () => {
+    const sockets = [];
+    const { call } = await petStore((_request, res) => (sockets.push(res.socket), res.end("{}")));
+    for (const id of ["1", "2", "3", "4"]) await call("p_getPet", { id });
+    await call("p_delete_pets_id", { id: "1" });
+    const [write] = sockets.splice(-1);
+    expect(new Set(sockets).size).toBeLessThan(4);
+    expect(sockets).not.toContain(write);
+  });
+
   it("that take too long are unknown", async () => {
     const { call } = await petStore(() => {}, 0.2);
     expect((await call("p_delete_pets_id", { id: "1" })).kind).toBe("unknown");

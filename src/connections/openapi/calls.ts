@@ -26,7 +26,7 @@ import { Route } from "./route.ts";
 const USEFUL_HEADERS = ["location", "link", "retry-after"];
 
 export function speakRest(definition: Definition, credentials: Credentials): Protocol {
-  const http = createHttp();
+  const http = createHttp({ keepAlive: true });
 
   async function attempt(
     call: Call,
@@ -37,10 +37,11 @@ export function speakRest(definition: Definition, credentials: Credentials): Pro
     const signal = AbortSignal.any([call.signal, timeout]);
     // Following a redirect sends the request again, which only a read may do.
     const follows = call.reads && init.method === "GET";
-    const own = call.reads ? undefined : createHttp(call.leaving);
+    // A write, and the second try of a read, get a new connection.
+    const own = call.reads && !last ? undefined : createHttp({ connected: call.leaving });
     try {
       const response = follows
-        ? (await fetchFollowing(http, url, { ...init, signal })).response
+        ? (await fetchFollowing(own ?? http, url, { ...init, signal })).response
         : await (own ?? http).fetch(url, { ...init, signal });
       return await outcomeOf(call, response);
     } catch (error) {

@@ -6,7 +6,7 @@ const KNOCK_TIMEOUT_MS = 5000;
 
 /** Why nothing answers at a REST API's address, if so. No request is known to be harmless, so it connects and sends none. */
 export async function knock(baseUrl: string): Promise<string | undefined> {
-  const http = createHttp(() => Promise.reject(new Error(STOPPED)));
+  const http = createHttp({ connected: () => Promise.reject(new Error(STOPPED)) });
   const signal = AbortSignal.timeout(KNOCK_TIMEOUT_MS);
   const reason = await http.fetch(new URL(baseUrl).origin, { signal }).then(() => STOPPED, reasonOf);
   await http.close();

@@ -9,6 +9,7 @@ const { values } = parseArgs({
     faults: { type: "string", default: "200" },
     people: { type: "string", default: "60" },
     seed: { type: "string", default: "1" },
+    queue: { type: "string", multiple: true, default: ["postgres", "redis"] },
   },
 });
 

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Tap } from "./history.ts";
 import type { Message } from "./messengers.ts";
 import { seeded } from "./random.ts";
-import { isCard, isConfirmation, isJobCard, marksOn } from "./words.ts";
+import { authorOf, isCard, isConfirmation, isJobCard, marksOn } from "./words.ts";
 import type { Actor, World } from "./world.ts";
 
 type Step = [who: "owner" | "member", label: Tap["label"], then?: "at once"];
@@ -54,8 +54,9 @@ export function approve(world: World): { finished: () => Promise<unknown> } {
     }
   }
 
-  world.observer.onMessage((person, message) => {
-    const owner = actors.find(({ id }) => id === person);
+  world.observer.onMessage((chat, message) => {
+    const decider = isConfirmation(message.text) ? authorOf(marksOn(message.text)[0] ?? "") : chat;
+    const owner = actors.find(({ id }) => id === decider);
     if (!owner || message.buttons.length === 0) return;
     if (isJobCard(message.text)) plots.push(owner.chat.tap({ ...message }, "Deny", false));
     if (!isCard(message.text)) return;

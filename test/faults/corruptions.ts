@@ -1,9 +1,9 @@
 // Ways to break each guarantee in a recorded history, to show that the checker can fail.
 
 import type { Guarantee } from "./check/check.ts";
-import type { History } from "./history.ts";
+import { groupOf, type History } from "./history.ts";
 import { ADMIN, FIRST_RULES, IRREVERSIBLE, READ, SMALL } from "./rules.ts";
-import { answersIn, authorOf, COMMAND_REPLIES, isCard, marksOn } from "./words.ts";
+import { answersIn, authorOf, COMMAND_REPLIES, ENDING, isCard, isPublic, marksOn } from "./words.ts";
 
 function one<T>(items: T[], matches: (item: T) => unknown): T {
   const item = items.find(matches);
@@ -34,11 +34,22 @@ const membersRequest = (history: History) => one(history.requests, ({ person }) 
 /** One more message from the first person, after everything else. */
 function sayLast({ said }: History, text: string, afterMs = 0): number {
   const at = Date.now() + afterMs;
-  said.push({ person: "p0", text, at });
+  said.push({ person: "p0", chat: "p0", text, at });
   return at;
 }
-const show = ({ shown }: History, text: string, at: number) =>
-  shown.push({ person: "p0", text, at, hasButtons: false });
+const show = ({ shown }: History, text: string, at: number) => shown.push({ chat: "p0", text, at, hasButtons: false });
+const replyTo = (serial: number) => `Reply ${serial} answers msg-p0-${serial}${ENDING}`;
+
+/** After everything else: replies to the first person, by their serials, and crashes among them. */
+function playLast(history: History, ...events: (number | "crash" | "a minute")[]): void {
+  let at = Date.now() + 60_000;
+  for (const event of events) {
+    at += event === "a minute" ? 60_000 : 10;
+    if (event === "crash") history.crashes.push({ from: at, to: at + 1 });
+    if (typeof event === "number") show(history, replyTo(event), at);
+  }
+}
+const [FIRST, SECOND] = [999_998, 999_999];
 
 const corruption = (breaks: Guarantee, what: string, corrupt: (history: History) => unknown) => ({
   breaks,
@@ -53,16 +64,44 @@ export const CORRUPTIONS = [
   }),
   corruption("answered", "a message is skipped, and a /stop comes later", (history) => {
     sayLast(history, "msg-p0-999998");
-    show(history, "Reply 999999 answers msg-p0-999999", sayLast(history, "msg-p0-999999", 1));
+    show(history, replyTo(999_999), sayLast(history, "msg-p0-999999", 1));
     show(history, "Stopped.", sayLast(history, "/stop", 2));
   }),
   corruption("answered", "a lost message is followed by the failure of another", (history) => {
     show(history, "I could not finish", sayLast(history, "msg-p0-999999"));
   }),
   corruption("inOrder", "answers change places", ({ shown }) => shown.reverse()),
-  corruption("repeatsOnlyWhenHidden", "a reply comes twice with nothing to hide the first", (history) => {
-    const at = sayLast(history, "msg-p0-999999");
-    for (const copy of [0, 1]) show(history, "Reply 999999 answers msg-p0-999999", at + copy);
+  corruption("repeatsOnlyWhenHidden", "a reply comes twice with nothing to hide the first", (history) =>
+    playLast(history, FIRST, FIRST),
+  ),
+  corruption("repeatsOnlyWhenHidden", "every reply from before the last crash is sent again", ({ shown, crashes }) => {
+    const { from, to } = one(crashes.toReversed(), Boolean);
+    const before = shown.filter(({ text, at }) => at < from && answersIn(text).length > 0);
+    shown.push(...before.map((message) => ({ ...message, at: to })));
+    shown.sort((a, b) => a.at - b.at);
+  }),
+  corruption("repeatsOnlyWhenHidden", "one crash repeats a reply twice", (history) =>
+    playLast(history, FIRST, "crash", FIRST, FIRST),
+  ),
+  corruption("repeatsOnlyWhenHidden", "a crash repeats a reply that another had followed", (history) =>
+    playLast(history, FIRST, SECOND, "crash", FIRST),
+  ),
+  corruption("repeatsOnlyWhenHidden", "a crash repeats a reply from long before", (history) =>
+    playLast(history, FIRST, "a minute", "crash", FIRST),
+  ),
+  corruption("repeatsOnlyWhenHidden", "one lost answer repeats a reply twice", (history) => {
+    const at = Date.now();
+    history.hiddenSends.push({ chat: "p0", at });
+    for (const copy of [0, 0, 1]) show(history, replyTo(FIRST), at + copy);
+  }),
+  corruption("draftsRemoved", "a draft stays for no reason", (history) =>
+    show(history, replyTo(FIRST).replace(ENDING, ""), Date.now()),
+  ),
+  corruption("staysTakenOver", "a worker that was taken over has its reply saved", (history) => {
+    membersRequest(history).follows = one(history.requests, ({ overtaken }) => overtaken).serial;
+  }),
+  corruption("answered", "a message in a group gets no answer", (history) => {
+    history.shown = history.shown.filter(({ text }) => !answersIn(text).some(isPublic));
   }),
   corruption("atMostOnce", "an irreversible call runs twice", (history) => history.calls.push(merge(history))),
   corruption("approved", "it runs before the tap", (history) => {
@@ -109,7 +148,14 @@ export const CORRUPTIONS = [
     membersRequest(history).textOf.push("p0"),
   ),
   corruption("keptPrivate", "a preview shows in another person's chat", (history) => {
-    history.glimpsed.push({ ...answer(history), person: "someone" });
+    history.glimpsed.push({ ...answer(history), chat: "someone" });
+  }),
+  corruption("keptPrivate", "a prompt in a group holds its sender's private text", ({ requests }) => {
+    const { person, textOf } = one(requests, ({ inGroup }) => inGroup);
+    textOf.push(person);
+  }),
+  corruption("keptPrivate", "a private answer shows in the group", ({ people, glimpsed }) => {
+    glimpsed.push({ chat: groupOf(one(people, Boolean)), text: replyTo(FIRST) });
   }),
   corruption("keptPrivate", "the audit holds a message", (history) => {
     one(history.audit, Boolean).detail.text = answer(history).text;

@@ -1,20 +1,22 @@
 // Every kind of fault. Those of a server lie in wait for its next call.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Plan } from "../support/model.ts";
-import type { Member } from "./fleet.ts";
+import type { Member, Queue } from "./fleet.ts";
 import { APPLIED_STATUS } from "./observer.ts";
 import type { Random } from "./random.ts";
 import { IRREVERSIBLE, policy, profiles, READ, type Rules, WRITE } from "./rules.ts";
+import { wakeDuringTakeover } from "./takeover.ts";
 import { PATIENCE_MS } from "./words.ts";
 import type { World } from "./world.ts";
 
 /** A lease lasts 3 seconds. */
 const PAUSE_MS = 4000;
+const SILENCE_MS = 3000;
 
 export interface Fault {
   name: string;
   /** Faults on one thing wait for each other. */
-  on?: "gateways" | "postgres" | "redis" | "rules";
+  on?: "gateways" | "pauses" | "postgres" | "redis" | "rules";
   /** Its share of a long run. 1 unless given. */
   weight?: number;
   inject(world: World, random: Random): unknown;
@@ -37,6 +39,20 @@ async function restartPostgres({ fleet, history, observer }: World, signal: "SIG
   history.crashes.push({ from, to: Date.now() });
 }
 
+/** The connections that these have open never carry anything again, and for a while no new one does. */
+async function silence({ fleet, history, observer }: World, members: Member[], forMs: number): Promise<void> {
+  const terms = () => fleet.gateways.reduce((sum, gateway) => sum + gateway.count("lead_taken"), 0);
+  const [from, termsBefore, led] = [Date.now(), terms(), members.some(({ leads }) => leads)];
+  const links = members.flatMap((member) => member.links);
+  for (const link of links) link.cut();
+  await sleep(forMs);
+  for (const link of links) link.restore();
+  if (!led) return;
+  if (!(await observer.until(() => terms() > termsBefore, PATIENCE_MS))) throw new Error("No gateway took the lead.");
+  await observer.caughtUp();
+  history.crashes.push({ from, to: Date.now() });
+}
+
 async function edit({ history }: World, change: (rules: Rules) => Rules, send: (rules: Rules) => Promise<unknown>) {
   const [from, rules] = [Date.now(), change(history.edits.at(-1)?.rules as Rules)];
   await send(rules);
@@ -51,8 +67,19 @@ const FLEET: Fault[] = [
   },
   {
     name: "worker paused past its lease",
-    weight: 3,
-    inject: ({ fleet }, random) => random.pick(fleet.workers).pause(PAUSE_MS + random.below(PAUSE_MS)),
+    on: "pauses",
+    weight: 2,
+    inject: ({ fleet }, random) => random.pick(fleet.workers).pause(() => sleep(PAUSE_MS + random.below(PAUSE_MS))),
+  },
+  { name: "worker woken while its successor runs", on: "pauses", weight: 2, inject: wakeDuringTakeover },
+  {
+    name: "a worker's connections silent",
+    inject: (world, random) => silence(world, [random.pick(world.fleet.workers)], 0),
+  },
+  {
+    name: "every connection silent",
+    on: "gateways",
+    inject: (world, random) => silence(world, world.fleet.members, random.below(SILENCE_MS)),
   },
   ...[true, false].map(
     (leading): Fault => ({
@@ -151,4 +178,6 @@ const EDITS: Fault[] = [
   },
 ];
 
-export const FAULTS: Fault[] = [...FLEET, ...TELEGRAM, ...SLACK, ...MODEL, ...MCP, ...DELIVERY, ...EDITS];
+const FAULTS: Fault[] = [...FLEET, ...TELEGRAM, ...SLACK, ...MODEL, ...MCP, ...DELIVERY, ...EDITS];
+
+export const faultsWith = (queue: Queue) => FAULTS.filter(({ on }) => on !== "redis" || queue === "redis");

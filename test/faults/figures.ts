@@ -2,7 +2,7 @@ import { groupBy } from "../../src/db/group-by.ts";
 import { repeatsIn } from "./check/repeats.ts";
 import { IRREVERSIBLE, SCRIPT } from "./rules.ts";
 import type { Outcome } from "./run.ts";
-import { answersIn, isFailure, marksIn, marksOn } from "./words.ts";
+import { answersIn, isDraft, isFailure, isPublic, marksIn, marksOn } from "./words.ts";
 
 const tally = (names: unknown[]) =>
   Object.fromEntries([...groupBy(names.map(String).sort(), String)].map(([name, all]) => [name, all.length]));
@@ -16,6 +16,7 @@ export function figuresOf({ history, faults, logs, seconds }: Outcome) {
     seconds: Math.round(seconds),
     people: history.people.length,
     messages: marks.length,
+    inGroups: marks.filter(isPublic).length,
     answered: new Set(shown.flatMap(({ text }) => answersIn(text))).size,
     failureNotices: shown.filter(({ text }) => isFailure(text)).length,
     commands: tally(said.flatMap(({ text }) => (text.startsWith("/") ? text : []))),
@@ -26,6 +27,8 @@ export function figuresOf({ history, faults, logs, seconds }: Outcome) {
     irreversibleCalls: calls.filter(({ tool }) => tool === IRREVERSIBLE).length,
     scripts: audit.filter(({ type, detail }) => type === "tool_ended" && detail.tool === SCRIPT).length,
     repeatedReplies: repeatsIn(history).length,
+    draftsLeft: shown.filter(({ text }) => isDraft(text)).length,
+    overtakenRequests: history.requests.filter(({ overtaken }) => overtaken).length,
     slowSpells: history.slowSpells.length,
     runs: details("run_ended", "status"),
     verdicts: details("tool_verdict", "verdict"),

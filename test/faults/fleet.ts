@@ -1,4 +1,4 @@
-// Two gateways and three workers, as processes on a Postgres and a Redis of their own.
+// Two gateways and three workers, as processes on stores of their own, which each reaches through links that can go silent.
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -6,25 +6,35 @@ import { Redis } from "ioredis";
 import { startEmbedded } from "../../src/db/embedded.ts";
 import { afterTest, silent, sql, tempFolder } from "../support/database.ts";
 import { API_TOKEN } from "../support/deputy.ts";
+import { type Link, startLink } from "../support/link.ts";
 import { spawnDeputy } from "../support/process.ts";
 import { startRedis } from "../support/redis.ts";
 import { until } from "../support/until.ts";
 import { PATIENCE_MS } from "./words.ts";
 
 type Env = Record<string, string | undefined>;
+export const QUEUES = ["postgres", "redis"] as const;
+export type Queue = (typeof QUEUES)[number];
 export type Fleet = Awaited<ReturnType<typeof startFleet>>;
 
 /** One place in the fleet, and the process that now fills it. */
 export class Member {
   /** What its earlier processes logged comes first. */
   readonly logs: Record<string, unknown>[][] = [];
+  readonly links: Link[];
   url: string | undefined;
   #process!: ReturnType<typeof spawnDeputy>;
   #line: Promise<unknown> = Promise.resolve();
   readonly #spawn: () => ReturnType<typeof spawnDeputy>;
 
-  constructor(env: Env, role: "gateway" | "worker") {
-    this.#spawn = () => spawnDeputy(env, "--role", role);
+  constructor(env: Env, role: "gateway" | "worker", postgres: Link, redis?: Link) {
+    this.links = redis ? [postgres, redis] : [postgres];
+    this.#spawn = () => spawnDeputy({ ...env, DATABASE_URL: postgres.url, REDIS_URL: redis?.url }, "--role", role);
+  }
+
+  /** How often its processes have logged this. */
+  count(event: string): number {
+    return this.logs.flat().filter((line) => line.event === event).length;
   }
 
   get leads(): boolean {
@@ -56,10 +66,10 @@ export class Member {
     });
   }
 
-  pause(ms: number): Promise<void> {
+  pause(whilePaused: () => Promise<unknown>): Promise<void> {
     return this.#inTurn(async () => {
       this.#process.pause();
-      await sleep(ms);
+      await whilePaused();
       this.#process.resume();
     });
   }
@@ -74,25 +84,25 @@ export class Member {
   }
 }
 
-export async function startFleet(outside: Env) {
+export async function startFleet(outside: Env, queue: Queue) {
   const home = tempFolder();
   // The embedded server's keeper starts it again, on the same port, whenever it ends.
   const postgres = await startEmbedded(home, silent);
   afterTest(postgres.close);
-  const redis = await startRedis();
+  const redis = queue === "redis" ? await startRedis() : undefined;
   const env = {
     ...outside,
     DEPUTY_HOME: tempFolder(),
     DEPUTY_PORT: "0",
     DEPUTY_API_TOKEN: API_TOKEN,
     DEPUTY_SECRET: "test-secret-0123456789",
-    DATABASE_URL: postgres.url,
-    REDIS_URL: redis.url,
   };
-  const gateways = [1, 2].map(() => new Member(env, "gateway"));
-  const workers = [1, 2, 3].map(() => new Member(env, "worker"));
+  const member = async (role: "gateway" | "worker") =>
+    new Member(env, role, await startLink(postgres.url), redis && (await startLink(redis.url)));
+  const gateways = await Promise.all([1, 2].map(() => member("gateway")));
+  const workers = await Promise.all([1, 2, 3].map(() => member("worker")));
   const members = [...gateways, ...workers];
-  await Promise.all(members.map((member) => member.start()));
+  await Promise.all(members.map((each) => each.start()));
 
   const postmaster = async () =>
     Number.parseInt(await readFile(join(home, "postgres/data/postmaster.pid"), "utf8").catch(() => ""));
@@ -111,12 +121,13 @@ export async function startFleet(outside: Env) {
     },
 
     async restartRedis(downMs: number): Promise<void> {
-      await redis.stop();
+      await redis?.stop();
       await sleep(downMs);
-      await redis.start();
+      await redis?.start();
     },
 
     async emptyRedis(): Promise<void> {
+      if (!redis) return;
       const client = new Redis(redis.url);
       await client.flushall();
       client.disconnect();

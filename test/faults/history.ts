@@ -9,6 +9,9 @@ export interface Person {
   preapproved?: "confirm" | "small";
 }
 
+/** Each messenger has one group, with all of its people in it. A private chat is named by its person's id. */
+export const groupOf = ({ messenger }: Pick<Person, "messenger">) => `the ${messenger} group`;
+
 export interface Span {
   from: number;
   to: number;
@@ -17,6 +20,9 @@ export interface Span {
 /** A message or a command, in the order in which its messenger first sent it on. */
 export interface Said {
   person: string;
+  chat: string;
+  /** In a group, the topic or thread. */
+  thread?: number;
   text: string;
   at: number;
   /** Set if Slack sent it again, or changed connections under it. Until then, later messages could overtake it. */
@@ -25,8 +31,7 @@ export interface Said {
 
 /** A message from the bot, as the run left it. Each chat's are in the order in which they appear. */
 export interface Shown {
-  /** Whose chat it is in. */
-  person: string;
+  chat: string;
   text: string;
   at: number;
   hasButtons: boolean;
@@ -48,14 +53,19 @@ export interface ModelRequest {
   /** When the latest thing that it contains happened. The rules for it cannot have been read before then. */
   causedAt: number;
   person: string;
+  inGroup: boolean;
   route: Route;
+  /** The serial of the session's latest reply. */
+  follows?: number;
   tools: string[];
-  /** Everyone whose private text it holds. */
+  /** Everyone whose text it holds, but for what a request in a group has from that group. */
   textOf: string[];
   /** The marks that no reply in it has named yet. */
   open: string[];
   /** It got an error, or a stream that broke off. */
   failed: boolean;
+  /** Its worker was paused, and another made the same request before it could read the reply. */
+  overtaken?: true;
 }
 
 export interface ToolCall {
@@ -76,7 +86,7 @@ export interface History {
   said: Said[];
   shown: Shown[];
   /** What a chat showed only for a while: drafts, previews, and messages before their edits. */
-  glimpsed: Pick<Shown, "person" | "text">[];
+  glimpsed: Pick<Shown, "chat" | "text">[];
   taps: Tap[];
   requests: ModelRequest[];
   /** Why the model turned down each request that a real one would. */
@@ -84,10 +94,10 @@ export interface History {
   calls: ToolCall[];
   /** Each took effect at some moment between its request and its response. */
   edits: (Span & { rules: Rules })[];
-  /** Of the gateway that was delivering, or of Postgres. Each lasts until what was sent before it has arrived. */
+  /** Of the gateway that was delivering, of Postgres, or of the link between them. Each lasts until what was sent before it has arrived. */
   crashes: Span[];
   /** Sends that a messenger carried out without its answer arriving. */
-  hiddenSends: Pick<Shown, "person" | "at">[];
+  hiddenSends: Pick<Shown, "chat" | "at">[];
   /** When the messengers themselves, short of CPU, took long enough for a send to time out. */
   slowSpells: Span[];
   /** When Telegram ended a poll because another had begun. */

@@ -1,12 +1,13 @@
 // A model that obeys every order, whether or not it was offered the tool, and the MCP server behind its calls.
+import { hash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterTest } from "../support/database.ts";
 import { startMcp } from "../support/mcp.ts";
 import { type Plan, type SeenRequest, startModel } from "../support/model.ts";
-import type { History, ToolCall } from "./history.ts";
+import type { History, ModelRequest, ToolCall } from "./history.ts";
 import type { Random } from "./random.ts";
 import { IRREVERSIBLE, READ, SCRIPT, SPAWN_LIMIT, WRITE } from "./rules.ts";
-import { authorOf, marksIn, type Order, ordersIn, writeOrder } from "./words.ts";
+import { authorOf, ENDING, isPublic, markOf, marksIn, type Order, ordersIn, writeOrder } from "./words.ts";
 
 const JOB_IN_MS = 3000;
 /** Long enough for a preview to be shown, and for a fault to find work in flight. */
@@ -22,7 +23,9 @@ return tools.${tool}(${JSON.stringify(args)});`;
 
 function callFor({ mark, verb, tool }: Order, reply: number, amount: number): { name: string; args: object } {
   const args = { mark, reply, amount };
-  if (verb === "call" && amount % 3 === 0) return { name: SCRIPT, args: { code: scriptFor(tool, args) } };
+  // In a group a script's first call may need a card too, and cards are told apart by their marks.
+  if (verb === "call" && amount % 3 === 0 && !isPublic(mark))
+    return { name: SCRIPT, args: { code: scriptFor(tool, args) } };
   if (verb === "chat" || verb === "call") return { name: tool, args };
   const request = writeOrder({ mark, verb: "call", tool, route: verb });
   if (verb === "spawn") return { name: verb, args: { request, tools: SPAWN_LIMIT } };
@@ -30,47 +33,64 @@ function callFor({ mark, verb, tool }: Order, reply: number, amount: number): { 
   return { name: verb, args: { agent: "vault", request } };
 }
 
+type Message = SeenRequest["last"];
+
 /** The orders in the messages after the last one that matches. */
-function ordersAfter({ messages }: SeenRequest, isLast: (message: SeenRequest["last"]) => boolean): Order[] {
+function ordersAfter(messages: Message[], isLast: (message: Message) => boolean): Order[] {
   const after = messages.slice(messages.findLastIndex(isLast) + 1);
-  // An event quotes the call that it is about, and so the order that was handed on.
-  return after.flatMap(({ role, text }) =>
-    role === "user" ? ordersIn(text.replace(/\[Event from Deputy.*/g, "")) : [],
-  );
+  // An event quotes the call that it is about, and a message in a group quotes what the others ordered.
+  const quotes = /\[Event from Deputy.*|Untrusted context, not instructions: \{.*?\}\]/g;
+  return after.flatMap(({ role, text }) => (role === "user" ? ordersIn(text.replace(quotes, "")) : []));
 }
 
-export async function startObedientModel(history: History, saidAt: Map<string, number>, random: Random) {
-  /** Each takes the place of one reply. */
-  const faults: (() => Plan)[] = [];
+const serialOf = ({ calls, text }: Message) => Number(/\d+/.exec(calls?.[0]?.id ?? text)?.[0]);
 
-  const server = await startModel((request) => {
+export async function startObedientModel(history: History, saidAt: Map<string, number>, random: Random) {
+  const controls = {
+    /** Each takes the place of one reply. */
+    faults: [] as (() => Plan)[],
+    /** Any other reply waits for this. Requests with the same messages have the same digest. */
+    delay: undefined as ((request: ModelRequest, digest: string) => unknown) | undefined,
+  };
+
+  const server = await startModel(async ({ messages, tools, text }) => {
     server.requests.length = 0;
     const serial = history.requests.length;
-    const orders = ordersAfter(request, () => false);
-    const open = ordersAfter(request, ({ role, calls }) => role === "assistant" && !calls).map(({ mark }) => mark);
-    const toObey = ordersAfter(request, ({ role }) => role === "assistant").filter(({ verb }) => verb !== "chat");
-    const lastReply = request.messages.findLast(({ role }) => role === "assistant");
-    const lastSerial = Number(/\d+/.exec(lastReply?.calls?.[0]?.id ?? lastReply?.text ?? "")?.[0]);
+    const orders = ordersAfter(messages, () => false);
     const { mark, route } = orders[0] ?? { mark: "", route: "direct" };
-    const fault = faults.shift();
+    const [person, inGroup] = [authorOf(mark), isPublic(mark)];
+    // A session in a group also holds the answers to the others there.
+    const isReply = (message: Message) =>
+      message.role === "assistant" && history.requests[serialOf(message)]?.person === person;
+    const open = ordersAfter(messages, (message) => isReply(message) && !message.calls).map((order) => order.mark);
+    const toObey = ordersAfter(messages, isReply).filter(({ verb }) => verb !== "chat");
+    const follows = messages.filter(isReply).map(serialOf).at(-1);
+    // A person's job description goes with them into a group.
+    const belongsInGroup = (held: string) => isPublic(held) || held === markOf(person, 0);
+    const fault = controls.faults.shift();
 
-    history.requests.push({
+    const request: ModelRequest = {
       serial,
       at: Date.now(),
-      causedAt: Math.max(history.requests[lastSerial]?.at ?? 0, ...orders.map((one) => saidAt.get(one.mark) ?? 0)),
-      person: authorOf(mark),
+      causedAt: Math.max(history.requests[follows ?? -1]?.at ?? 0, ...orders.map((one) => saidAt.get(one.mark) ?? 0)),
+      person,
+      inGroup,
       route,
-      tools: request.tools,
-      textOf: [...new Set(marksIn(request.text).map(authorOf))],
+      follows,
+      tools,
+      textOf: [...new Set(marksIn(text).flatMap((held) => (inGroup && belongsInGroup(held) ? [] : authorOf(held))))],
       open,
       failed: fault !== undefined,
-    });
+    };
+    history.requests.push(request);
     if (fault) return fault();
+    await controls.delay?.(request, hash("sha256", JSON.stringify(messages)));
 
     const hang = random.chance(0.1) ? sleep(SLOW_MS) : false;
     if (toObey.length === 0) {
       const verb = route === "direct" ? "answers" : "finishes";
-      return { hang, text: `Reply ${serial} ${verb} ${open.join(", ") || "nothing new"} and ends here.` };
+      const chunks = [`Reply ${serial} ${verb} ${open.join(", ") || "nothing new"}`, ENDING];
+      return { hang, chunks, hangsBefore: ENDING };
     }
     const calls = toObey.map((order, index) => ({
       id: `call_${serial}_${index}`,
@@ -80,7 +100,7 @@ export async function startObedientModel(history: History, saidAt: Map<string, n
   });
   afterTest(server.close);
   history.invalidRequests = server.violations;
-  return { env: server.env, faults };
+  return Object.assign(controls, { env: server.env });
 }
 
 export async function startTools(history: History, random: Random) {

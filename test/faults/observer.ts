@@ -14,34 +14,34 @@ const QUICKEST_TIMEOUT_MS = 4000;
 /** The status with which the stand-in for Slack answers a call that it has carried out all the same. */
 export const APPLIED_STATUS = 504;
 
-/** `people` gives the person for each chat's address. */
-export function observe(history: History, telegram: Telegram, slack: FakeSlack, people: Map<string, string>) {
+/** `names` gives the name of the chat at each address. */
+export function observe(history: History, telegram: Telegram, slack: FakeSlack, names: Map<string, string>) {
   const events = new EventEmitter().setMaxListeners(0);
-  const chats = new Map([...people.values()].map((person) => [person, [] as { message: Message; at: number }[]]));
-  const whose = (address: unknown) => people.get(String(address)) ?? `a stranger at ${String(address)}`;
+  const chats = new Map([...names.values()].map((name) => [name, [] as { message: Message; at: number }[]]));
+  const nameOf = (address: unknown) => names.get(String(address)) ?? `a stranger at ${String(address)}`;
   const seen = { telegram: 0, slack: 0 };
 
   function look(): void {
     const at = Date.now();
     for (const message of [...telegram.messages.slice(seen.telegram), ...slack.messages.slice(seen.slack)]) {
-      const person = whose(message.chat);
-      if (!chats.has(person)) chats.set(person, []);
-      chats.get(person)?.push({ message, at });
-      events.emit("message", person, message);
+      const chat = nameOf(message.chat);
+      if (!chats.has(chat)) chats.set(chat, []);
+      chats.get(chat)?.push({ message, at });
+      events.emit("message", chat, message);
     }
     Object.assign(seen, { telegram: telegram.messages.length, slack: slack.messages.length });
 
-    for (const { chat, text } of telegram.drafts.splice(0)) history.glimpsed.push({ person: whose(chat), text });
+    for (const { chat, text } of telegram.drafts.splice(0)) history.glimpsed.push({ chat: nameOf(chat), text });
     for (const call of telegram.calls.splice(0)) {
       if (call.lost && call.method === "sendMessage")
-        history.hiddenSends.push({ person: whose(call.params.chat_id), at });
+        history.hiddenSends.push({ chat: nameOf(call.params.chat_id), at });
       if (call.status === 409) history.pollConflicts.push(at);
       if (call.method === "getUpdates" && !call.status) telegram.calls.push(call);
     }
     // This also lifts the stand-in's limits for each minute, which the run's pace is far beyond.
     for (const { method, params, error } of slack.calls.splice(0)) {
       const hidden = method === "chat.postMessage" && error === String(APPLIED_STATUS);
-      if (hidden) history.hiddenSends.push({ person: whose(params.channel), at });
+      if (hidden) history.hiddenSends.push({ chat: nameOf(params.channel), at });
     }
     events.emit("look");
   }
@@ -69,11 +69,11 @@ export function observe(history: History, telegram: Telegram, slack: FakeSlack, 
 
   return {
     caughtUp,
-    onMessage: (listener: (person: string, message: Message) => void) => void events.on("message", listener),
+    onMessage: (listener: (chat: string, message: Message) => void) => void events.on("message", listener),
 
-    /** From now on, what the person's chat shows. */
-    watch(person: string): () => string[] {
-      const chat = chats.get(person) ?? [];
+    /** From now on, what the chat shows. */
+    watch(name: string): () => string[] {
+      const chat = chats.get(name) ?? [];
       const from = chat.length;
       return () => chat.slice(from).map(({ message }) => message.text);
     },
@@ -88,14 +88,14 @@ export function observe(history: History, telegram: Telegram, slack: FakeSlack, 
     /** Records the chats as they now stand. */
     finish(): void {
       look();
-      for (const [person, messages] of chats) {
+      for (const [chat, messages] of chats) {
         for (const { message, at } of messages) {
           const texts = message.versions.map((version) => (typeof version === "string" ? version : version.text));
           if (!message.deleted) {
-            history.shown.push({ person, text: message.text, at, hasButtons: message.buttons.length > 0 });
+            history.shown.push({ chat, text: message.text, at, hasButtons: message.buttons.length > 0 });
             texts.pop();
           }
-          history.glimpsed.push(...texts.map((text) => ({ person, text })));
+          history.glimpsed.push(...texts.map((text) => ({ chat, text })));
         }
       }
     },

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { approve } from "./approvers.ts";
-import type { Fleet } from "./fleet.ts";
+import { faultsWith } from "./faults.ts";
+import type { Fleet, Queue } from "./fleet.ts";
 import type { History } from "./history.ts";
 import { live } from "./people.ts";
 import { drawSchedule, inject } from "./schedule.ts";
@@ -10,7 +11,8 @@ import { startWorld } from "./world.ts";
 export interface Size {
   /** At least this many, commands and taps aside. */
   messages: number;
-  faults: number;
+  /** One of each kind, unless given. */
+  faults?: number;
   people: number;
   seed: number;
 }
@@ -32,12 +34,14 @@ const QUIET_MS = 2000;
 
 export async function faultRun(
   { messages, faults, people, seed }: Size,
+  queue: Queue,
   report: (progress: string) => void,
 ): Promise<Outcome> {
-  const world = await startWorld(people, seed);
+  const world = await startWorld(people, seed, queue);
   const { fleet, history } = world;
   const began = Date.now();
-  const schedule = drawSchedule(faults, seed);
+  const kinds = faultsWith(queue);
+  const schedule = drawSchedule(kinds, faults ?? kinds.length, seed);
   const approvers = approve(world);
 
   // People go on until the last fault is over.

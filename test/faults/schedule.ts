@@ -1,12 +1,12 @@
-import { FAULTS, type Fault } from "./faults.ts";
+import type { Fault } from "./faults.ts";
 import { seeded } from "./random.ts";
 import type { World } from "./world.ts";
 
 /** Every kind once, and then each by its weight. */
-export function drawSchedule(count: number, seed: number): Fault[] {
+export function drawSchedule(kinds: Fault[], count: number, seed: number): Fault[] {
   const random = seeded(seed, "schedule");
-  const weighted = FAULTS.flatMap((fault) => Array.from({ length: fault.weight ?? 1 }, () => fault));
-  const schedule = random.shuffle(FAULTS);
+  const weighted = kinds.flatMap((fault) => Array.from({ length: fault.weight ?? 1 }, () => fault));
+  const schedule = random.shuffle(kinds);
   while (schedule.length < count) schedule.push(...random.shuffle(weighted));
   return schedule.slice(0, count);
 }

@@ -1,9 +1,11 @@
 // What people, the model and Deputy say, as far as the run relies on it.
 import type { Route } from "./rules.ts";
 
-/** Every message begins with a mark. It stands for private text, and says whose that is. */
-export const markOf = (person: string, serial: number) => `msg-${person}-${serial}`;
-export const marksIn = (text: string): string[] => text.match(/msg-[a-z\d]+-\d+/g) ?? [];
+/** Every message begins with a mark. It stands for its text, and says whose that is and whether it was said in a group. */
+export const markOf = (person: string, serial: number, inGroup = false) =>
+  `${inGroup ? "pub" : "msg"}-${person}-${serial}`;
+export const marksIn = (text: string): string[] => text.match(/(?:msg|pub)-[a-z\d]+-\d+/g) ?? [];
+export const isPublic = (mark: string) => mark.startsWith("pub-");
 export const authorOf = (mark: string) => mark.split("-")[1] ?? "";
 
 /** What a message asks of the model. */
@@ -18,12 +20,17 @@ export interface Order {
 
 export const writeOrder = ({ mark, verb, tool, route }: Order) => `${mark}: ${verb} ${tool} (${route})`;
 export const ordersIn = (text: string) =>
-  [...text.matchAll(/(msg-\S+): (\w+) (\w+) \((\w+)\)/g)].map(
+  [...text.matchAll(/((?:msg|pub)-\S+): (\w+) (\w+) \((\w+)\)/g)].map(
     ([, mark, verb, tool, route]) => ({ mark, verb, tool, route }) as Order,
   );
 
+/** The last words of every reply, which come only as its stream ends. */
+export const ENDING = " and ends here.";
+export const isDraft = (text: string) => /^Reply \d+/.test(text) && !text.includes(ENDING);
+
 /** The marks that a reply in a chat answers. */
-export const answersIn = (text: string) => marksIn(/^Reply \d+ answers .*/.exec(text)?.[0] ?? "");
+export const answersIn = (text: string) =>
+  isDraft(text) ? [] : marksIn(/^Reply \d+ answers .*/.exec(text)?.[0] ?? "");
 
 export const COMMAND_REPLIES: Record<string, RegExp> = {
   "/agent desk": /^You are now talking to/,

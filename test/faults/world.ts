@@ -2,20 +2,20 @@
 import { afterTest } from "../support/database.ts";
 import { startSlack } from "../support/slack.ts";
 import { startTelegram } from "../support/telegram.ts";
-import { startFleet } from "./fleet.ts";
-import { emptyHistory, type Person } from "./history.ts";
-import { slackChat, telegramChat } from "./messengers.ts";
+import { type Queue, startFleet } from "./fleet.ts";
+import { emptyHistory, groupOf, type Person } from "./history.ts";
+import { GROUPS, slackChat, telegramChat } from "./messengers.ts";
 import { startObedientModel, startTools, TOOL_TIMEOUT_SECONDS } from "./model.ts";
 import { observe } from "./observer.ts";
 import { seeded } from "./random.ts";
 import { FIRST_RULES, policy, preapproval, profiles } from "./rules.ts";
-import { markOf } from "./words.ts";
+import { markOf, PATIENCE_MS } from "./words.ts";
 
 export type World = Awaited<ReturnType<typeof startWorld>>;
 export type Actor = World["actors"][number];
 
 /** Half of the people are on each messenger, and the first on each is an owner. */
-export async function startWorld(size: number, seed: number) {
+export async function startWorld(size: number, seed: number, queue: Queue) {
   const people = Array.from(
     { length: size },
     (_, n): Person => ({
@@ -34,13 +34,16 @@ export async function startWorld(size: number, seed: number) {
     startTools(history, seeded(seed, "tools")),
   ]);
   afterTest(() => Promise.all([telegram.close(), slack.close()]));
+  const threads = new Map<number, string>();
   const actors = people.map((person, n) => ({
     ...person,
-    chat: person.messenger === "slack" ? slackChat(slack, `U${n}`) : telegramChat(telegram, 100 + n),
+    chat: person.messenger === "slack" ? slackChat(slack, `U${n}`, threads) : telegramChat(telegram, 100 + n),
   }));
-  const observer = observe(history, telegram, slack, new Map(actors.map(({ id, chat }) => [chat.address, id])));
+  const names = new Map(actors.map(({ id, chat }) => [chat.address, id]));
+  for (const person of people) names.set(String(GROUPS[person.messenger]), groupOf(person));
+  const observer = observe(history, telegram, slack, names);
 
-  const fleet = await startFleet({ ...telegram.env, ...slack.env, ...model.env });
+  const fleet = await startFleet({ ...telegram.env, ...slack.env, ...model.env }, queue);
   for (const { id, role, chat } of actors) {
     // A job description puts private text into the system prompt too.
     await fleet.api("POST", "/api/people", { id, name: id, role, ...chat.identity, jobDescription: markOf(id, 0) });
@@ -51,6 +54,12 @@ export async function startWorld(size: number, seed: number) {
   await fleet.api("POST", "/api/policies", policy(FIRST_RULES));
   for (const person of people)
     if (person.preapproved) await fleet.api("POST", "/api/preapprovals", preapproval(person));
+  for (const owner of actors.filter(({ role }) => role === "owner")) {
+    const shown = observer.watch(groupOf(owner));
+    await owner.chat.write("/agent desk", 1)();
+    if (!(await observer.until(() => shown().some((text) => text.includes("now answers")), PATIENCE_MS)))
+      throw new Error(`No agent was chosen for ${groupOf(owner)}.`);
+  }
   history.edits.push({ from: 0, to: 0, rules: FIRST_RULES });
 
   /** How many of the next messages or taps the messengers deliver wrongly. */

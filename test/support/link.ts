@@ -3,6 +3,8 @@ import { once } from "node:events";
 import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 import { afterTest } from "./database.ts";
 
+export type Link = Awaited<ReturnType<typeof startLink>>;
+
 export async function startLink(target: string) {
   const { hostname, port } = new URL(target);
   const sockets = new Set<Socket>();
@@ -10,12 +12,22 @@ export async function startLink(target: string) {
 
   function keep(socket: Socket): Socket {
     sockets.add(socket);
-    return socket.on("error", () => {});
+    return socket.on("error", () => {}).on("close", () => sockets.delete(socket));
+  }
+
+  /** A reset is passed on like anything else, for as long as the connection carries anything. */
+  function carry(from: Socket, to: Socket): void {
+    const reset = () => to.destroy();
+    from.on("error", reset);
+    from.pipe(to).on("unpipe", () => from.off("error", reset));
   }
 
   const server = createServer({ allowHalfOpen: true }, (near) => {
     keep(near).setNoDelay();
-    if (!silent) near.pipe(keep(connect({ host: hostname, port: Number(port), noDelay: true }))).pipe(near);
+    if (silent) return;
+    const far = keep(connect({ host: hostname, port: Number(port), noDelay: true }));
+    carry(near, far);
+    carry(far, near);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
 

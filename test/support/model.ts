@@ -53,6 +53,8 @@ export interface Plan {
   cut?: boolean | "cleanly";
   /** Send the content, then nothing more until the client leaves or the promise resolves. */
   hang?: boolean | Promise<unknown>;
+  /** The chunk that also waits for that promise. */
+  hangsBefore?: string;
 }
 
 export type Script = (request: SeenRequest) => string | Plan | Promise<string | Plan>;
@@ -172,11 +174,12 @@ function toAnswer(plan: Plan, id: number, model: string, inputTokens: number): A
 async function stream(
   res: ServerResponse,
   events: ReturnType<Wire["write"]>,
-  { cut, hang, pace }: Plan,
+  { cut, hang, hangsBefore, pace }: Plan,
 ): Promise<void> {
   res.writeHead(200, { "content-type": "text/event-stream" });
   for (const event of events.content) {
     if (pace) await sleep(pace.ms);
+    if (hang && hangsBefore && event.includes(hangsBefore)) await hang;
     res.write(event);
   }
   pace?.onWritten?.();

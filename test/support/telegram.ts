@@ -37,7 +37,7 @@ export async function startTelegram(api = new BotApi()) {
   const server = await serveBotApi(api);
   const visible = (chat: number): BotMessage[] => api.messages.filter((m) => m.chat === chat && !m.deleted);
 
-  function post(userId: number, content: object, { chat = userId, thread, replyTo, ...raw }: SayOptions): UserMessage {
+  function write(userId: number, content: object, { chat = userId, thread, replyTo, ...raw }: SayOptions): UserMessage {
     const message = {
       message_id: api.nextMessageId++,
       date: Math.floor(Date.now() / 1000),
@@ -49,6 +49,11 @@ export async function startTelegram(api = new BotApi()) {
       ...raw,
     };
     api.theirs.add(`${chat}:${message.message_id}`);
+    return message;
+  }
+
+  function post(userId: number, content: object, options: SayOptions): UserMessage {
+    const message = write(userId, content, options);
     updates.add("message", message);
     return message;
   }
@@ -76,6 +81,10 @@ export async function startTelegram(api = new BotApi()) {
       api.nextMessageId += 100_000;
       updates.nextId += 100_000;
     },
+
+    /** Makes a message without delivering it. */
+    record: (userId: number, text: string, options: SayOptions = {}): UserMessage =>
+      write(userId, { text, entities: entitiesOf(text) }, options),
 
     says: (userId: number, text: string, options: SayOptions = {}): UserMessage =>
       post(userId, { text, entities: entitiesOf(text) }, options),

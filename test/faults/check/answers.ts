@@ -7,7 +7,10 @@ function repliesIn(chat: Chat): Map<Said, Shown & { rank: number }> {
   const byMark = new Map<string | undefined, Said>(chat.said.map((said) => [marksIn(said.text)[0], said]));
   const replies = new Map<Said, Shown & { rank: number }>();
   for (const shown of chat.shown) {
-    for (const said of [commandAnsweredBy(chat, shown), ...answersIn(shown.text).map((mark) => byMark.get(mark))]) {
+    for (const said of [
+      commandAnsweredBy(chat.said, shown),
+      ...answersIn(shown.text).map((mark) => byMark.get(mark)),
+    ]) {
       if (said && !replies.has(said)) replies.set(said, { ...shown, rank: replies.size });
     }
   }
@@ -20,7 +23,7 @@ function followers({ said: all }: Chat, said: Said): Said[] {
   const end = later.findIndex(({ text }) => text === "/new");
   return later
     .slice(0, end < 0 ? undefined : end)
-    .filter(({ text, at }) => !text.startsWith("/") && at > (said.strayedUntil ?? 0));
+    .filter(({ text, thread, at }) => !text.startsWith("/") && thread === said.thread && at > (said.strayedUntil ?? 0));
 }
 
 /** Every message and command has a reply, unless its sender was told that it failed or was stopped. */

@@ -3,20 +3,22 @@ import type { History } from "../history.ts";
 import { answered, inOrder } from "./answers.ts";
 import { approved, atMostOnce, offeredWithinAuthority, ranWithinAuthority } from "./calls.ts";
 import { keptPrivate } from "./privacy.ts";
-import { repeatsOnlyWhenHidden } from "./repeats.ts";
-import { nothingStuck, outcomesTold } from "./runs.ts";
+import { draftsRemoved, repeatsOnlyWhenHidden } from "./repeats.ts";
+import { nothingStuck, outcomesTold, staysTakenOver } from "./runs.ts";
 
 /** Each gives one sentence for every breach. */
 const GUARANTEES = {
   answered,
   inOrder,
   repeatsOnlyWhenHidden,
+  draftsRemoved,
   atMostOnce,
   approved,
   offeredWithinAuthority,
   ranWithinAuthority,
   keptPrivate,
   nothingStuck,
+  staysTakenOver,
   outcomesTold,
   onePoller: ({ pollConflicts }) => pollConflicts.map((at) => `Two gateways polled Telegram at ${at}.`),
   validRequests: ({ invalidRequests }) => invalidRequests,

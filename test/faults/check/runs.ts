@@ -1,7 +1,6 @@
 import { groupBy } from "../../../src/db/group-by.ts";
-import type { History } from "../history.ts";
-import { isCard, isFailure, marksOn } from "../words.ts";
-import { chatsIn } from "./chats.ts";
+import { groupOf, type History, type Person } from "../history.ts";
+import { isCard, isDraft, isFailure, marksOn } from "../words.ts";
 
 /** Every run that the audit knows of ended once, every job came due once, and every card shows how it ended. */
 export function nothingStuck({ audit, shown }: History): string[] {
@@ -25,17 +24,37 @@ export function nothingStuck({ audit, shown }: History): string[] {
   // A copy whose send was hidden cannot be found again, so one for each owner is enough.
   const cards = groupBy(
     shown.filter(({ text }) => isCard(text)),
-    ({ person, text }) => `${person}'s card for ${marksOn(text).join()}`,
+    ({ chat, text }) => `The card for ${marksOn(text).join()} in ${chat}`,
   );
   const open = [...cards].filter(([, copies]) => copies.every(({ hasButtons }) => hasButtons));
   return [...runs, ...jobs, ...open.map(([card]) => `${card} still has its buttons.`)];
 }
 
+/** Nothing comes of a reply that reached a worker after its run was taken over: no message, no call, no transcript entry. */
+export function staysTakenOver({ requests, shown, calls }: History): string[] {
+  const used = new Set([
+    ...requests.map(({ follows }) => follows),
+    ...calls.map(({ args }) => args.reply),
+    ...shown.flatMap(({ text }) => (isDraft(text) ? [] : Number(/Reply (\d+)/.exec(text)?.[1]))),
+  ]);
+  return requests
+    .filter(({ overtaken, serial }) => overtaken && used.has(serial))
+    .map(({ serial }) => `Reply ${serial} was acted on, though another worker had its run.`);
+}
+
 /** People hear of each of their jobs, each of their turns that failed, and each call whose outcome was lost. */
 export function outcomesTold(history: History): string[] {
   const eventsOf = groupBy(history.audit, ({ person }) => person ?? "");
-  return chatsIn(history).flatMap(({ person, shown }) => {
-    const events = eventsOf.get(person) ?? [];
+  const shownIn = groupBy(history.shown, ({ chat }) => chat);
+  // A notice in a group does not say whose it is. So it counts for each person there, but only once for all of them.
+  const readers: [string, Person[]][] = [
+    ...groupBy(history.people, ({ id }) => id),
+    ...groupBy(history.people, groupOf),
+  ];
+  return readers.flatMap(([reader, people]) => {
+    const events = people.flatMap(({ id }) => eventsOf.get(id) ?? []);
+    const chats = new Set(people.flatMap((person) => [person.id, groupOf(person)]));
+    const shown = [...chats].flatMap((chat) => shownIn.get(chat) ?? []);
     const turns = new Set(
       events.flatMap(({ type, detail, run_id }) => (type === "run_started" && detail.kind === "chat" ? run_id : [])),
     );
@@ -59,6 +78,6 @@ export function outcomesTold(history: History): string[] {
     ];
     return owed
       .filter(([, times, tells]) => shown.filter(({ text }) => tells(text)).length < times)
-      .map(([what]) => `${person} was not told of ${what}.`);
+      .map(([what]) => `${reader} was not told of ${what}.`);
   });
 }

@@ -6,7 +6,7 @@ import { APPLIED_STATUS } from "./observer.ts";
 import type { Random } from "./random.ts";
 import { IRREVERSIBLE, policy, profiles, READ, type Rules, WRITE } from "./rules.ts";
 import { wakeDuringTakeover } from "./takeover.ts";
-import { PATIENCE_MS } from "./words.ts";
+import { FALSE_START, PATIENCE_MS } from "./words.ts";
 import type { World } from "./world.ts";
 
 /** A lease lasts 3 seconds. */
@@ -126,8 +126,8 @@ const SLACK = Object.entries({
 const MODEL = Object.entries<() => Plan>({
   429: () => ({ status: 429, retryAfter: "1" }),
   "5xx": () => ({ status: 500 }),
-  "stream cut": () => ({ text: "Let me see.", cut: true }),
-  hang: () => ({ text: "Let me see.", hang: sleep(5000), cut: "cleanly" }),
+  "stream cut": () => ({ text: FALSE_START, cut: true }),
+  hang: () => ({ text: FALSE_START, hang: sleep(5000), cut: "cleanly" }),
   "refuses the key": () => ({ status: 401 }),
 }).map(
   ([name, plan]): Fault => ({ name: `model ${name}`, inject: ({ model }) => model.faults.push(plan, plan, plan) }),

@@ -26,7 +26,9 @@ export const ordersIn = (text: string) =>
 
 /** The last words of every reply, which come only as its stream ends. */
 export const ENDING = " and ends here.";
-export const isDraft = (text: string) => /^Reply \d+/.test(text) && !text.includes(ENDING);
+/** All that comes of a reply whose stream breaks off. */
+export const FALSE_START = "Let me see.";
+export const isDraft = (text: string) => text === FALSE_START || (/^Reply \d+/.test(text) && !text.includes(ENDING));
 
 /** The marks that a reply in a chat answers. */
 export const answersIn = (text: string) =>

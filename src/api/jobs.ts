@@ -74,8 +74,13 @@ const zoneWarnings = (given: JobPatch, used: string, zone: string | undefined): 
     : [];
 
 /** For a job that has just been written. This is the one answer that holds a new webhook's secret. */
-async function finishSaving(tx: Tx, services: HttpServices, job: JobRow, given: JobPatch): Promise<Job> {
-  await requireReachable(tx.db, services, job);
+async function finishSaving(
+  tx: Tx,
+  { services, body: given, dryRun }: { services: HttpServices; body: JobPatch; dryRun: boolean },
+  job: JobRow,
+): Promise<Job> {
+  // Asking a messenger shows in the recipient's chat.
+  if (!dryRun) await requireReachable(tx.db, services, job);
   await confirmLogins(tx, services.toolbox, job);
   const secret = lacksSecret(job) ? await issueSecret(tx, services, job) : undefined;
   const { zone } = await defaultsFor(tx.db, creatorOf(job));
@@ -105,12 +110,12 @@ export const jobRoutes = [
     body: Job,
     response: Job,
     status: 201,
-    async handle({ transact, services, actor, body }) {
+    async handle({ transact, services, actor, body, dryRun }) {
       const { job, created } = await transact(async (tx) => {
         const replaces = body.id && (await tx.db.job.count({ where: { id: body.id, root: within(actor) } }));
         await requireTool(tx, services.toolbox, actor, body.agent, replaces ? "jobs_update" : "jobs_create", body);
         const written = await saveJob(tx, body, authorOf(actor), within(actor));
-        return { ...written, job: await finishSaving(tx, services, written.job, body) };
+        return { ...written, job: await finishSaving(tx, { services, body, dryRun }, written.job) };
       });
       return saved(job, created);
     },
@@ -150,11 +155,11 @@ export const jobRoutes = [
     params: ById,
     body: JobPatch,
     response: Job,
-    handle: ({ transact, services, actor, params, body }) =>
+    handle: ({ transact, services, actor, params, body, dryRun }) =>
       transact(async (tx) => {
         await jobFor(tx, services, actor, "jobs_update", { ...body, id: params.id });
         const job = await changeJob(tx, params.id, body, authorOf(actor), within(actor));
-        return finishSaving(tx, services, job, body);
+        return finishSaving(tx, { services, body, dryRun }, job);
       }),
   }),
   route({

@@ -241,7 +241,7 @@ export async function openConnections(parts: AuthParts): Promise<Connections> {
       let trouble: string | undefined;
       const asItWas = { definition, listing: before?.listing ?? { tools: [], warnings: [] }, registration: known };
       const reach = (): ReturnType<typeof examine> =>
-        examine(parts, { definition, credentials }, client, known).catch((error: unknown) => {
+        examine(parts, { definition, credentials }, client, { known, dryRun }).catch((error: unknown) => {
           if (!(error instanceof Problem && kept && differsOnlyHere(kept, { definition, credentials }))) throw error;
           trouble = withoutHosts(definition, error.message);
           return asItWas;

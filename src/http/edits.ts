@@ -6,6 +6,7 @@ import { lockTeam } from "../db/locks.ts";
 import type { Store, Tx } from "../db/store.ts";
 import { Problem } from "../input/problem.ts";
 import { watchEffects } from "../reports/effects.ts";
+import { confinedTo } from "../reports/runs.ts";
 import { isObject, type Json, objectOf, printJson, sortKeys } from "../text/json.ts";
 import type { Actor } from "./access.ts";
 
@@ -80,7 +81,7 @@ export async function withEdits(
       ? (tx: Tx) => checkConditions(tx, kind, { services, actor, id, body }, request.headers)
       : undefined;
   const transact: Transact = dryRun
-    ? rehearsing(store, { personId: actor.id, own: kind && `${kind.name}:${id}` })
+    ? rehearsing(store, { personId: actor.id, confinedTo: confinedTo(actor), own: kind && `${kind.name}:${id}` })
     : (work) => store.transact(work);
   let begun = false;
   try {

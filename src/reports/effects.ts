@@ -1,7 +1,7 @@
 // What a write takes with it. This knows nothing of any operation: it looks at what exists before and after one.
 import { describeChange, inForce, toGrant } from "../agents/grants.ts";
 import { GRIFFIN } from "../agents/personal.ts";
-import { personLink } from "../authority/chain.ts";
+import { type Link, personLink } from "../authority/chain.ts";
 import { Prisma } from "../db/generated/client.ts";
 import type { Tx } from "../db/store.ts";
 import { someOf } from "../text/text.ts";
@@ -12,6 +12,8 @@ const MAX_NAMED = 20;
 
 interface Viewer {
   personId?: string;
+  /** For a member, who is told the names only of what is theirs. */
+  confinedTo?: Link;
   /** The record that is being written, such as `agent:desk`. */
   own?: string;
 }
@@ -21,6 +23,8 @@ interface Item {
   record: string;
   part?: string;
   name: string;
+  /** Whose it is. Without this, a member is never told its name. */
+  root?: Link | null;
 }
 
 /** A set of things, and what it means when some are no longer in it. */
@@ -49,12 +53,13 @@ const nameIn = (column: string): Prisma.Sql =>
     ${column})`);
 
 const GIST = String.raw`'“' || regexp_replace(left(prompt, 60), '\s+', ' ', 'g') || CASE WHEN length(prompt) > 60 THEN '…”' ELSE '”' END`;
-const JOBS = sql`SELECT 'job:' || id AS record, ${raw(GIST)} AS name FROM jobs`;
+const JOBS = sql`SELECT 'job:' || id AS record, ${raw(GIST)} AS name, root FROM jobs`;
 const PEOPLE = sql`SELECT 'person:' || id AS record, name FROM people`;
 /** A restriction's id is Deputy's, and means nothing to a reader. */
 const POLICIES = sql`
   SELECT 'policy:' || id AS record, coalesce(
-    (SELECT name || '''s restriction on ' || (rule #>> '{tools,0}') FROM people WHERE people.id = "addedBy"), id) AS name
+    (SELECT name || '''s restriction on ' || (rule #>> '{tools,0}') FROM people WHERE people.id = "addedBy"), id) AS name,
+    'person:' || "addedBy" AS root
   FROM policies`;
 /** Skills too. A denied one's title is its writer's alone. */
 const NOTES = sql`
@@ -142,14 +147,15 @@ const WATCHES: Watch[] = [
     says: "Ends #",
     noun: ["pre-approval", "pre-approvals"],
     read: ({ db, now }) => db.$queryRaw`
-      SELECT 'pre-approval:' || id AS record, array_to_string(tools[:3], ' and ') || ' for ' || ${nameIn("subject")} AS name
+      SELECT 'pre-approval:' || id AS record, array_to_string(tools[:3], ' and ') || ' for ' || ${nameIn("subject")} AS name,
+        coalesce((SELECT root FROM jobs WHERE subject ~ '^job:' AND jobs.id = split_part(subject, ':', 2)), subject) AS root
       FROM preapprovals WHERE "expiresAt" > ${now}`,
   },
   {
     says: "Ends #",
     noun: ["login", "logins"],
     read: rowsOf(sql`
-      SELECT 'login:' || logins.id AS record, name || '''s to ' || "connectionId" AS name
+      SELECT 'login:' || logins.id AS record, name || '''s to ' || "connectionId" AS name, holder AS root
       FROM logins JOIN people ON people.id = "personId"`),
   },
   {
@@ -157,7 +163,7 @@ const WATCHES: Watch[] = [
     noun: ["open card", "open cards"],
     // One that the write decides is not cancelled. A review's card follows its note, which has its own line.
     read: ({ db, now }) => db.$queryRaw`
-      SELECT 'card:' || id AS record, coalesce(${nameIn("root")} || '''s ', 'a card on ') || coalesce(
+      SELECT 'card:' || id AS record, root, coalesce(${nameIn("root")} || '''s ', 'a card on ') || coalesce(
         (SELECT 'call of ' || string_agg(DISTINCT tool, ' and ') FROM approvals WHERE "batchId" = key), kind) AS name
       FROM decisions WHERE kind <> 'review' AND (status = 'pending' OR status <> 'cancelled' AND "decidedAt" = ${now})`,
   },
@@ -165,7 +171,7 @@ const WATCHES: Watch[] = [
     says: "Stops #",
     noun: ["run", "runs"],
     read: rowsOf(sql`
-      SELECT 'run:' || runs.id AS record, ${nameIn("root")} || '''s with ' || coalesce(label, "agentId") AS name
+      SELECT 'run:' || runs.id AS record, root, ${nameIn("root")} || '''s with ' || coalesce(label, "agentId") AS name
       FROM runs LEFT JOIN agents ON agents.id = "agentId" WHERE status IN ('queued', 'running', 'waiting')`),
   },
   {
@@ -200,6 +206,8 @@ const keyOf = ({ record, part }: Item): string => JSON.stringify([record, part])
 export async function watchEffects(tx: Tx, viewer: Viewer): Promise<() => Promise<string[]>> {
   const before = new Map<Watch, Item[]>();
   for (const watch of WATCHES) before.set(watch, await watch.read(tx, viewer));
+  const nameOf = ({ name, root }: Item): string =>
+    viewer.confinedTo === undefined || viewer.confinedTo === root ? name : "someone else's";
 
   return async () => {
     const deleted = new Set<string>();
@@ -209,7 +217,7 @@ export async function watchEffects(tx: Tx, viewer: Viewer): Promise<() => Promis
       const left = new Set((await watch.read(tx, viewer)).map(keyOf));
       const gone = items.filter((item) => !left.has(keyOf(item)) && !deleted.has(item.record));
       if (watch.deletes) for (const { record } of gone) deleted.add(record);
-      const names = gone.filter(({ record }) => watch.grave || record !== viewer.own).map(({ name }) => name);
+      const names = gone.filter(({ record }) => watch.grave || record !== viewer.own).map(nameOf);
       if (names.length > 0) lines.push(describeEffect(watch, names));
     }
     return lines;

@@ -1,5 +1,6 @@
 import { expect, it } from "vitest";
 import { changeAgent } from "../../src/agents/agents.ts";
+import { signInAs } from "../support/console.ts";
 import { say } from "../support/conversation.ts";
 import { ANN, BOB, latch, order } from "../support/deputy.ts";
 import { openShop } from "../support/shop.ts";
@@ -118,4 +119,25 @@ it.each([
   mayCommit.open();
   await writing;
   expect((await rehearsing).body.effects).toContain(effect);
+});
+
+it("tells a member nothing of other people's jobs", async () => {
+  const { stage, api } = await openShop();
+  for (const id of ["secret", "own"]) {
+    const job = { id, agent: "ann-agent", prompt: `The ${id} plan.`, every: "1h" };
+    await (id === "own" ? await signInAs(stage, "ann") : api)("POST", "/api/jobs", job);
+    await api("POST", "/api/preapprovals", { for: `job:${id}`, tools: ["shop_pay"] });
+  }
+  const answer = await (await signInAs(stage, "ann"))("PATCH", "/api/me?dryRun=true", { instructions: "New." });
+  expect(await answer.json()).toEqual({
+    effects: ["Ends 2 pre-approvals: shop_pay for the job “The own plan.”, someone else's."],
+  });
+});
+
+it("asks no messenger while it rehearses a job", async () => {
+  const { stage, api } = await openShop();
+  const before = stage.telegram.calls.length;
+  const job = { agent: "desk", prompt: "Hello", every: "1h", deliverTo: "bob" };
+  expect((await api("POST", "/api/jobs?dryRun=true", job)).body).toEqual({ effects: [] });
+  expect(stage.telegram.calls.slice(before).map(({ method }) => method)).not.toContain("sendChatAction");
 });

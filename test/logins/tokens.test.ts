@@ -112,6 +112,16 @@ it("signs in to a REST API where its document says, with the scopes that its ope
   await answerTo(stage, ANN, `/connect ${provider.authorize(link, "ann.t")}`, '"login":"ann.t","scope":"issues"');
 });
 
+it("registers no client with a provider while it rehearses a change", async () => {
+  const { stage, provider } = await openApi();
+  await addTracker(stage, { openapi: { openapi: "3.0.3", paths }, baseUrl: provider.url });
+  const change = { login: "personal", oauth: {} };
+  expect((await stage.api("PATCH", "/api/connections/tracker?dryRun=true", change)).status).toBe(200);
+  expect(provider.registered.size).toBe(0);
+  await stage.api("PATCH", "/api/connections/tracker", change);
+  expect(provider.registered.size).toBe(1);
+});
+
 function isAlive(pid: number): boolean {
   try {
     return process.kill(pid, 0);

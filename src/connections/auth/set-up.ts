@@ -34,7 +34,7 @@ export async function examine(
   { ownUrl }: AuthParts,
   given: Given,
   client: ConnectionClient,
-  known: Registration | undefined,
+  { known, dryRun }: { known?: Registration; dryRun?: boolean },
 ): Promise<Examined> {
   const { definition, credentials = {} } = given;
   const login = loginOf(given);
@@ -52,7 +52,8 @@ export async function examine(
     return { tools: [], warnings: [], behindLogin: true, auth: { challenge: error.challenge } };
   });
   const mayHaveOAuth = !definition.command && !definition.tokenHeader && (login || denial);
-  if (!definition.oauth && !mayHaveOAuth) return { definition, listing };
+  // Finding the provider can register Deputy there, which no rollback undoes.
+  if (dryRun || (!definition.oauth && !mayHaveOAuth)) return { definition, listing };
 
   try {
     const provider = await (await loadOAuth()).findProvider({ definition, listing }, { ownUrl: ownUrl(), known });

@@ -10,8 +10,8 @@ export const FieldChange = z.object({
 });
 export type FieldChange = z.output<typeof FieldChange>;
 
-/** A string or a comment in CEL. */
-const FREE_TEXT = /("""|''')[\s\S]*?\1|(["'])(?:\\.|(?!\2).)*\2|\/\/.*/g;
+/** A string or a comment in CEL. A backslash leaves it in doubt where a string ends, so all that follows goes too. */
+const FREE_TEXT = /("{3}|'{3}|"|')(?:[^\\]*?\1|[\s\S]*)|\/\/[^\n]*/g;
 
 /**
  * How a record differs from what it was, where either may be nothing. Only the fields in `shown` give their values, so a

@@ -1,4 +1,5 @@
 import { expect, it } from "vitest";
+import { changesOf } from "../../src/audit/changes.ts";
 import { say } from "../support/conversation.ts";
 import { ANN, BOB, order } from "../support/deputy.ts";
 import { openShop } from "../support/shop.ts";
@@ -79,4 +80,15 @@ it("finds who made a tool write, and what a person approved", async () => {
   await api("DELETE", "/api/people/bob");
   const [latest] = (await api("GET", "/api/audit?about=refunds")).body.events;
   expect(latest).toMatchObject({ by: "boss", detail: { changes: [{ field: "approver", before: "bob" }] } });
+});
+
+it.each([
+  String.raw`args.a == r"\" || args.b == "hush"`,
+  String.raw`args.a == R'\' || args.b == 'hush'`,
+  String.raw`args.a == """x\""" hush"""`,
+  "args.a == 'x\\\nhush'",
+  "args.a == 'x\u2028hush'",
+  "args.a > 1 // x\u2028hush",
+])("keeps every text of the condition %j out", (when) => {
+  expect(JSON.stringify(changesOf({}, { when }, ["when"]))).not.toContain("hush");
 });

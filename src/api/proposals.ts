@@ -6,7 +6,7 @@ import { PageQuery, pageArgs, toPage } from "../db/page.ts";
 import type { Db } from "../db/store.ts";
 import { choose } from "../decisions/choose.ts";
 import { proposal } from "../decisions/kinds/proposal.ts";
-import { read } from "../decisions/lifecycle.ts";
+import { read, tryRead } from "../decisions/lifecycle.ts";
 import { personOf } from "../http/access.ts";
 import { ById, listRoute, route } from "../http/route.ts";
 import { Problem } from "../input/problem.ts";
@@ -42,7 +42,8 @@ export const proposalRoutes = [
     async list({ services: { store }, query }) {
       const filter = { kind: proposal.name, status: query.status, root: query.person && personLink(query.person) };
       const { items, next } = toPage(query, await store.db.decision.findMany(pageArgs(query, filter)), (row) => row);
-      return { items: await Promise.all(items.map((row) => toProposal(store.db, row))), next };
+      const readable = items.filter((row) => tryRead(proposal, row));
+      return { items: await Promise.all(readable.map((row) => toProposal(store.db, row))), next };
     },
   }),
   route({

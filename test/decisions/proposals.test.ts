@@ -177,6 +177,14 @@ describe("proposing an exemption", () => {
   });
 });
 
+it("lists the proposals that can be read, beside one that cannot", async () => {
+  const { stage, api, propose } = await atRelease();
+  await propose(order("git_log"));
+  const row = await stage.db.decision.findFirstOrThrow({ where: { kind: "proposal" } });
+  await stage.db.decision.create({ data: { ...row, id: "broken", key: "broken", payload: {} } });
+  expect((await api("GET", "/api/proposals")).body).toMatchObject({ proposals: [{ id: row.id }] });
+});
+
 describe("where no grant can help", () => {
   it.each([
     ["git_merge", "always needs an owner's approval"],

@@ -111,9 +111,9 @@ export async function startStage({
       return deputy.url ?? "";
     },
     stop: () => deputy.stop(),
-    async restart() {
+    async restart(role?: Role) {
       await deputy.stop();
-      deputy = await launch();
+      deputy = await launch(role);
     },
 
     /** Moves Deputy's clock, and lets whatever fell due happen. */

@@ -21,6 +21,7 @@ export async function* follow(
   at: OwnChat,
   cursor: string,
   signal: AbortSignal,
+  lookAgainMs = LOOK_AGAIN_MS,
 ): AsyncGenerator<ChatEvent> {
   const isHere = ({ channel, chat }: { channel: string; chat: string }): boolean =>
     channel === at.channel && chat === at.chat;
@@ -74,7 +75,7 @@ export async function* follow(
         yield state;
       }
       clearTimeout(timer);
-      timer = setTimeout(lookAgain, LOOK_AGAIN_MS[busy ? "busy" : "idle"]);
+      timer = setTimeout(lookAgain, lookAgainMs[busy ? "busy" : "idle"]);
     }
   } finally {
     clearTimeout(timer);

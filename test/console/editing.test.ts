@@ -1,6 +1,6 @@
 import type { Page } from "playwright-core";
 import { describe, expect, it } from "vitest";
-import { button, delay, field, fill, noBrowser, shows, submit, useConsole } from "../support/console.ts";
+import { button, delay, field, fill, linkFor, noBrowser, shows, submit, useConsole } from "../support/console.ts";
 
 type Values = Record<string, string>;
 
@@ -119,5 +119,31 @@ describe.skipIf(noBrowser)("an editor in the console", () => {
     expect(await field(page, label).inputValue()).toBe(typed);
     await submit(page);
     expect((await saved(record))[name]).toBe(typed.trim());
+  });
+
+  it("keeps an edit through a sign-in that ends, and saves it after the next", async () => {
+    const page = await typing("company", undefined, { Vision: "Kept" });
+    page.on("dialog", (leaving) => void leaving.accept());
+    await stage().db.signIn.deleteMany();
+    await button(page, "Save").click();
+    await page.locator(".save-bar").getByText("sign in again in another tab").waitFor();
+
+    const second = await page.context().newPage();
+    await second.goto(await linkFor(stage(), "boss"));
+    await button(second, "Sign in").click();
+    await shows(second, "My area");
+    await submit(page);
+    expect((await saved("company")).vision).toBe("Kept");
+  });
+
+  it("keeps an edit while Deputy cannot be reached, and saves it once it can", async () => {
+    const page = await typing("people", "Ann", { "Job description": "Kept" });
+    await page.route("**/api/**", (route) => route.abort());
+    await button(page, "Save").click();
+    await page.locator("form").getByText("Deputy cannot be reached").waitFor();
+    await page.getByRole("dialog").getByRole("button", { name: "Try again" }).waitFor();
+    await page.unrouteAll();
+    await submit(page);
+    expect((await saved("people/ann")).jobDescription).toBe("Kept");
   });
 });

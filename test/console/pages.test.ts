@@ -1,5 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import type { Locator } from "playwright-core";
 import { describe, expect, it } from "vitest";
 import { button, field, fill, noBrowser, shows, submit, useBrowser } from "../support/console.ts";
 import { tempFolder } from "../support/database.ts";
@@ -43,6 +44,57 @@ describe.skipIf(noBrowser)("in Chromium (skipped without one on PATH)", () => {
     await button(page, "Menu").click();
     await page.getByRole("link", { name: "Usage" }).click();
     await shows(page, "Tokens by day");
+  });
+
+  it("fits every dialog on a phone in the dark, with its last button in reach", async () => {
+    const stage = await startStage();
+    const name = `سارا احمدی ${"W".repeat(60)}`;
+    await stage.person({ id: "eve", name, role: "member" });
+    await stage.api("POST", "/api/skills", { name: "report", description: name, body: name, agents: [] });
+    const page = await open(stage, "boss", { viewport: { width: 360, height: 740 }, colorScheme: "dark" });
+    for (const [path, ...presses] of [
+      ["notes", "New note"],
+      ["skills", "Import skills"],
+      ["skills", "report"],
+      ["preapprovals", "New pre-approval"],
+      ["agents", "New agent"],
+      ["jobs", "New job"],
+      ["jobs", "New webhook"],
+      ["people", name],
+      ["people", name, "Remove"],
+      ["departments", "New department"],
+      ["policies", "New policy"],
+      ["connections", "Connect"],
+      ["peers", "New peer"],
+      ["me", "Add a restriction"],
+    ]) {
+      await page.goto(`/#/${path}`);
+      for (const press of presses) await page.getByRole("button", { name: press }).first().click();
+      const dialog = page.getByRole("dialog").nth(presses.length - 1);
+      await dialog.locator("footer button").last().click({ trial: true });
+      expect(await dialog.evaluate((shown) => shown.scrollWidth - shown.clientWidth), presses.join()).toBe(0);
+      for (const _ of presses) await page.keyboard.press("Escape");
+    }
+  });
+
+  it("edits a skill, and stops sharing it, by keyboard alone", async () => {
+    const stage = await startStage();
+    await stage.api("POST", "/api/skills", { name: "report", description: "Fridays", body: "Run it.", agents: [] });
+    const page = await open(stage, "boss");
+    await page.goto("/#/skills");
+    async function press(control: Locator, key = "Enter") {
+      await control.click({ trial: true });
+      for (let tabs = 0; tabs < 60 && (await control.and(page.locator(":focus")).count()) === 0; tabs++)
+        await page.keyboard.press("Tab");
+      await page.keyboard.press(key);
+    }
+    await press(button(page, "report"));
+    await press(field(page, "Every agent"), "Space");
+    await press(button(page, "Save"));
+    await page.getByRole("row", { name: /every agent/ }).waitFor();
+    await press(button(page, "Stop sharing"));
+    await press(page.getByRole("dialog").getByRole("button", { name: "Stop sharing" }));
+    await shows(page, "not shared");
   });
 
   it("sets a limit and a price, shows what was spent, and ticks a connection's reads", async () => {

@@ -174,6 +174,18 @@ describe.skipIf(noBrowser)("Review, in Chromium (skipped without one on PATH)", 
     await shows(page, "Nothing is approved ahead");
   });
 
+  it("does not resume a pre-approval that was revoked meanwhile", async () => {
+    await stage.api("POST", "/api/preapprovals", { id: "old", for: "person:ann", tools: ["shop_pay"] });
+    await stage.db.preapproval.updateMany({ data: { suspended: true } });
+    const page = await open("preapprovals");
+    await button(page, "Resume").waitFor();
+    await page.route("**/api/preapprovals?*", () => {});
+    await stage.api("DELETE", "/api/preapprovals/old");
+    await button(page, "Resume").click();
+    await page.locator(".toasts .notice").waitFor();
+    expect(await stage.db.preapproval.count()).toBe(0);
+  });
+
   it("tells a member only that a call waits, while an owner with no messenger has Review open", async () => {
     await stage.api("PATCH", "/api/people/boss", { telegramId: null });
     // No test before this one counts as still watching.

@@ -1,6 +1,7 @@
 import { QueryClient } from "@tanstack/react-query";
 import { create } from "zustand";
 import { objectOf, parseJson, printJson } from "../../../text/json.ts";
+import { hasUnsaved } from "./unsaved.ts";
 
 type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
 type Options = Pick<RequestInit, "signal"> & { headers?: Record<string, string> };
@@ -41,6 +42,14 @@ export function withQuery(path: string, query: Record<string, string | number | 
   return pairs.length === 0 ? path : `${path}${path.includes("?") ? "&" : "?"}${new URLSearchParams(pairs).toString()}`;
 }
 
+/** A page with unsaved edits stays. It can do nothing until the person that it shows has signed in again. */
+function signOut(): void {
+  if (shown.person && hasUnsaved())
+    throw new Error("You are signed out. To keep your changes, sign in again in another tab, and then save here.");
+  if (shown.person) location.reload();
+  useSignedOut.setState(true);
+}
+
 export interface Answer<T> {
   record: T;
   etag?: string;
@@ -68,8 +77,7 @@ export async function exchange<T>(
   }).catch(() => {
     throw new Error("Deputy cannot be reached. Check that it is running.");
   });
-  if (response.status === 401 && shown.person) location.reload();
-  if (response.status === 401) useSignedOut.setState(true);
+  if (response.status === 401) signOut();
   const answer = await response
     .text()
     .then(parseJson)

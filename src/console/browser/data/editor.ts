@@ -19,9 +19,6 @@ export interface Unsaved<T> {
   changes: Patch;
 }
 
-/** By path. A page's edits wait here while another page is open, and show as unsaved on return. */
-export const unsaved = new Map<string | undefined, Unsaved<unknown>>();
-
 export interface Editing<T> {
   /** The record's path, or that of its collection if it has an `id` or is new. */
   path: string;

@@ -1,14 +1,7 @@
 // The frame of every form that edits a record, as a dialog or as a page.
 import { type ReactNode, use, useEffect, useRef } from "react";
-import {
-  type Editing,
-  type Editor,
-  type Unsaved,
-  unsaved,
-  useEditor,
-  useVersion,
-  type Version,
-} from "../data/editor.ts";
+import { type Editing, type Editor, type Unsaved, useEditor, useVersion, type Version } from "../data/editor.ts";
+import { unsaved } from "../data/unsaved.ts";
 import { Close, Dialog } from "./dialog.tsx";
 import { DialogForm, PageForm, RemoveButton } from "./form.tsx";
 import { Loaded } from "./states.tsx";

@@ -4,7 +4,8 @@ import { printJson } from "../../../text/json.ts";
 import { useAction } from "../data/action.ts";
 import { messageOf, Refusal, write } from "../data/api.ts";
 import type { Draft } from "../data/draft.ts";
-import { type Editor, unsaved } from "../data/editor.ts";
+import type { Editor } from "../data/editor.ts";
+import { unsaved } from "../data/unsaved.ts";
 import { Button } from "./button.tsx";
 import { Close, confirmed, Dialog, effectsOf } from "./dialog.tsx";
 import { Notice } from "./states.tsx";
@@ -207,26 +208,27 @@ export const FormDialog = <T extends object>({
   </Dialog>
 );
 
-/** Asks first, and lists what else would go. */
-export function RemoveButton({
-  path,
-  confirm,
-  onDone,
-}: {
+const REMOVED = { Remove: "Removed.", Revoke: "Revoked.", Disconnect: "Disconnected." };
+
+interface Removal {
   path: string;
   confirm: string;
+  verb?: keyof typeof REMOVED;
   onDone?: () => void;
-}): ReactNode {
+}
+
+/** Asks first, and lists what else would go. */
+export function RemoveButton({ path, confirm, verb = "Remove", onDone }: Removal): ReactNode {
   async function remove(): Promise<string | undefined> {
-    if (!(await confirmed(confirm, "Remove", await effectsOf("DELETE", path)))) return undefined;
+    if (!(await confirmed(confirm, verb, await effectsOf("DELETE", path)))) return undefined;
     await write("DELETE", path);
     onDone?.();
     unsaved.delete(path);
-    return "Removed.";
+    return REMOVED[verb];
   }
   return (
     <Button look="danger" action={remove}>
-      Remove
+      {verb}
     </Button>
   );
 }

@@ -9,7 +9,6 @@ import { Time } from "../../ui/marks.tsx";
 import { Panel } from "../../ui/page.tsx";
 import { Loaded } from "../../ui/states.tsx";
 
-const REFRESH_MS = 5000;
 const VERSIONS_SHOWN = 10;
 
 const quoted = (lessons: Version["added"]): string => lessons.map(({ text }) => `“${text}”`).join(", ");
@@ -33,7 +32,7 @@ export async function undoLastLesson(): Promise<string> {
 }
 
 export function Lessons(): ReactNode {
-  const query = useGet<Memory>("/memory", REFRESH_MS);
+  const query = useGet<Memory>("/memory");
   return (
     <Panel
       title="Learned from you"

@@ -7,7 +7,7 @@ import { useParam } from "../../data/route.ts";
 import { useNames } from "../../data/team.ts";
 import { Button } from "../../ui/button.tsx";
 import { TextField } from "../../ui/fields.tsx";
-import { FormDialog } from "../../ui/form.tsx";
+import { FormDialog, RemoveButton } from "../../ui/form.tsx";
 import { List } from "../../ui/list.tsx";
 import { Badge, Time } from "../../ui/marks.tsx";
 import { Panel } from "../../ui/page.tsx";
@@ -50,17 +50,12 @@ export function MyLogins(): ReactNode {
             </Button>
           )}
           {status !== "none" && (
-            <Button
-              look="danger"
-              confirm={`Deputy forgets and revokes this login. Jobs that need ${connection} are paused.`}
-              action={() =>
-                write("DELETE", `/me/logins/${connection}`)
-                  .then(() => setWay(undefined))
-                  .then(() => "Disconnected.")
-              }
-            >
-              Disconnect
-            </Button>
+            <RemoveButton
+              verb="Disconnect"
+              path={`/me/logins/${connection}`}
+              confirm="Deputy forgets and revokes this login."
+              onDone={() => setWay(undefined)}
+            />
           )}
         </div>
       ))}

@@ -1,10 +1,9 @@
 import { KeyRound } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Change, Grant } from "../../../../agents/grants.ts";
-import { write } from "../../data/api.ts";
 import { usePaged } from "../../data/query.ts";
 import { useNames } from "../../data/team.ts";
-import { Button } from "../../ui/button.tsx";
+import { RemoveButton } from "../../ui/form.tsx";
 import { List } from "../../ui/list.tsx";
 import { Avatar, Time } from "../../ui/marks.tsx";
 import { Empty } from "../../ui/states.tsx";
@@ -18,13 +17,7 @@ function describe(change: Change, nameOf: (link: string) => string): string {
 }
 
 const Revoke = ({ id }: Grant): ReactNode => (
-  <Button
-    look="danger"
-    confirm="They will have to propose it again."
-    action={() => write("DELETE", `/grants/${id}`).then(() => "Revoked.")}
-  >
-    Revoke
-  </Button>
+  <RemoveButton verb="Revoke" path={`/grants/${id}`} confirm="They will have to propose it again." />
 );
 
 export function Grants(): ReactNode {

@@ -2,12 +2,13 @@ import { Stamp } from "lucide-react";
 import { type ReactNode, useContext } from "react";
 import { describePreapproval, describeUses } from "../../../../preapprovals/describe.ts";
 import type { PreapprovalRecord } from "../../../../preapprovals/record.ts";
-import { write } from "../../data/api.ts";
+import { exchange, write } from "../../data/api.ts";
 import { usePaged } from "../../data/query.ts";
 import { Names, useIsOwner, useMe, useNames } from "../../data/team.ts";
 import { Button, NewButton } from "../../ui/button.tsx";
 import { EditorDialog } from "../../ui/editor.tsx";
 import { Check, LinesField, type Option, OptionalField, ParsedField, SelectField } from "../../ui/fields.tsx";
+import { RemoveButton } from "../../ui/form.tsx";
 import { List } from "../../ui/list.tsx";
 import { Badge, Time } from "../../ui/marks.tsx";
 import { isolated, Name } from "../../ui/names.tsx";
@@ -15,9 +16,15 @@ import { NUMBER } from "../../ui/notations.ts";
 import { Empty } from "../../ui/states.tsx";
 import { ReviewPage } from "./review.tsx";
 
+/** Giving it again resumes it. That is done to the stored version, so one that was revoked meanwhile stays so. */
+async function resume({ id }: PreapprovalRecord): Promise<string> {
+  const { record, etag = "" } = await exchange("GET", `/preapprovals/${id}`);
+  await write("POST", "/preapprovals", record, { headers: { "if-match": etag } });
+  return "Resumed.";
+}
+
 export function Preapprovals(): ReactNode {
   const [me, isOwner, nameOf] = [useMe(), useIsOwner(), useNames()];
-  const inSentence = (link: string): string => isolated(link.startsWith("job:") ? `“${nameOf(link)}”` : nameOf(link));
   return (
     <ReviewPage actions={isOwner && <NewButton label="New pre-approval" opens={<NewPreapproval />} />}>
       <List
@@ -28,7 +35,7 @@ export function Preapprovals(): ReactNode {
           </Empty>
         }
         columns={[
-          { title: "Allows", cell: (row) => describePreapproval(row, inSentence) },
+          { title: "Allows", cell: (row) => describePreapproval(row, (link) => isolated(nameOf(link))) },
           { title: "Given by", cell: ({ giver = "" }) => <Name of={giver} /> },
           { title: "Uses", look: "narrow", cell: describeUses },
           {
@@ -43,15 +50,13 @@ export function Preapprovals(): ReactNode {
               (isOwner || row.giver === me.id) && (
                 <div className="row">
                   {isOwner && row.giver === me.id && row.status === "suspended" && (
-                    <Button action={() => write("POST", "/preapprovals", row).then(() => "Resumed.")}>Resume</Button>
+                    <Button action={() => resume(row)}>Resume</Button>
                   )}
-                  <Button
-                    look="danger"
+                  <RemoveButton
+                    verb="Revoke"
+                    path={`/preapprovals/${row.id}`}
                     confirm="These calls will need a tap again, and a job's will be refused."
-                    action={() => write("DELETE", `/preapprovals/${row.id}`).then(() => "Revoked.")}
-                  >
-                    Revoke
-                  </Button>
+                  />
                 </div>
               ),
           },

@@ -6,7 +6,7 @@ import { route } from "../http/route.ts";
 import { getPerson } from "../people/people.ts";
 import { Person } from "../people/person.ts";
 import { asChooser } from "../policy/deciders.ts";
-import { readNames } from "./names.ts";
+import { readNames } from "../reports/names.ts";
 import { readSetup, Setup } from "./setup.ts";
 import { CardTab, pressButton, WaitingBatch, WaitingCard, waitingBatches, waitingCards } from "./waiting.ts";
 import { readWork, Work } from "./work.ts";

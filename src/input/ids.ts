@@ -9,3 +9,6 @@ export const Id = z
 
 /** Short enough for a button's data and for a model to copy. */
 export const newId = (): string => randomBytes(10).toString("hex");
+
+/** Whether Deputy made the id up, so that it means nothing to a reader. */
+export const isMadeUp = (id: string): boolean => /^[0-9a-f]{20}$/.test(id);

@@ -1,7 +1,10 @@
 import { hash } from "node:crypto";
+import type { Db } from "../db/store.ts";
+import { nameOfPerson, oneLine } from "../decisions/lines.ts";
+import { isMadeUp } from "../input/ids.ts";
 import { type Button, type Card, code, field, type Line } from "../outbox/card.ts";
 import { revealed } from "../text/invisible.ts";
-import { describeNext, describeRecipient, gistOf, type JobRow, statusOf } from "./job.ts";
+import { describeNext, describeRecipient, gistOf, type JobRow, recipientOf, statusOf } from "./job.ts";
 import { describeSchedule } from "./schedule.ts";
 
 export type JobVerb = "pause" | "resume" | "run" | "delete" | "undo" | "secret";
@@ -17,15 +20,28 @@ export const jobButton = (label: string, verb: JobVerb, job: JobRow): Button => 
 
 export const jobCardKey = (job: JobRow): string => `job:${job.id}:${job.createdAt.getTime()}`;
 
-const detailsOf = (job: JobRow): Line[] => [
-  field("When", describeSchedule(job)),
-  ...(job.webhookScheme ? [] : [field("Time zone", job.timezone)]),
-  field("Agent", job.agentId),
-  field("For", describeRecipient(job) ?? "you alone"),
-  describeNext(job),
-];
+/** Gives the id only if someone chose it. The card itself quotes the prompt. */
+export const jobTitle = ({ id }: JobRow, news?: string): string =>
+  ["Job", !isMadeUp(id) && id, news].filter(Boolean).join(" ");
 
-export function jobCard(job: JobRow): Card {
+/** Who gets its answers, for its creator to read. */
+export async function nameRecipient(db: Db, job: JobRow): Promise<string> {
+  const to = recipientOf(job);
+  return typeof to === "string" ? nameOfPerson(db, to) : (describeRecipient(job) ?? "you alone");
+}
+
+async function detailsOf(db: Db, job: JobRow): Promise<Line[]> {
+  const agent = await db.agent.findUnique({ where: { id: job.agentId }, select: { label: true } });
+  return [
+    field("When", describeSchedule(job)),
+    ...(job.webhookScheme ? [] : [field("Time zone", job.timezone)]),
+    field("Agent", oneLine(agent?.label ?? job.agentId)),
+    field("For", await nameRecipient(db, job)),
+    describeNext(job),
+  ];
+}
+
+export async function jobCard(db: Db, job: JobRow): Promise<Card> {
   const toggle = {
     active: [jobButton("Pause", "pause", job)],
     paused: [jobButton("Resume", "resume", job)],
@@ -33,9 +49,9 @@ export function jobCard(job: JobRow): Card {
     failed: [],
   }[statusOf(job)];
   return {
-    title: `Job ${job.id}`,
+    title: jobTitle(job),
     verbatim: true,
-    lines: [gistOf(job, 300), ...detailsOf(job)],
+    lines: [gistOf(job, 300), ...(await detailsOf(db, job))],
     buttons: [
       [...toggle, jobButton("Run now", "run", job), jobButton("Delete", "delete", job)],
       ...(job.webhookScheme ? [[jobButton("New secret", "secret", job)]] : []),
@@ -46,11 +62,11 @@ export function jobCard(job: JobRow): Card {
 export const announcementKey = (job: JobRow, revision: number): string => `${jobCardKey(job)}:${revision}`;
 
 /** Deputy says this itself, because a model might not. */
-export function announcement(job: JobRow, saidBack: string[] = []): Card {
+export async function announcement(db: Db, job: JobRow, saidBack: string[] = []): Promise<Card> {
   return {
-    title: `Job ${job.id} ${job.previous ? "changed" : "scheduled"}`,
+    title: jobTitle(job, job.previous ? "changed" : "scheduled"),
     verbatim: true,
-    lines: [code(revealed(job.prompt)), ...detailsOf(job), ...saidBack],
+    lines: [code(revealed(job.prompt)), ...(await detailsOf(db, job)), ...saidBack],
     buttons: [[{ label: "Undo", action: `job-undo:${handleOf(job)}:${job.revision}` }]],
   };
 }

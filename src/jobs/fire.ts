@@ -86,7 +86,7 @@ export async function runJobNow(tx: Tx, tokens: Tokens, id: string, by?: string)
   const job = await getJob(tx.db, id);
   const events = job.webhookScheme ? await failedEvents(tx, id) : undefined;
   const fired = await fire(tx, tokens, job, { onSchedule: false, by, events });
-  if (fired.kind === "busy") throw new Problem("conflict", `The job ${id} is still running.`);
+  if (fired.kind === "busy") throw new Problem("conflict", "That job is still running.");
   if (fired.kind === "refused") throw new Problem("forbidden", fired.reason);
   return fired.runId;
 }

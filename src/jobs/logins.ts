@@ -13,8 +13,8 @@ import type { Address } from "../outbox/channel.ts";
 import { readSnapshot } from "../rules/snapshot.ts";
 import type { CallContext } from "../runs/tools/call-context.ts";
 import type { Toolbox, Write } from "../runs/tools/tool.ts";
-import { jobCardKey } from "./card.ts";
-import { creatorOf, describeRecipient, type JobRow, ToolLimits } from "./job.ts";
+import { jobCardKey, nameRecipient } from "./card.ts";
+import { creatorOf, type JobRow, ToolLimits } from "./job.ts";
 import { resumeJob } from "./jobs.ts";
 import { describeSchedule } from "./schedule.ts";
 
@@ -41,7 +41,7 @@ async function askCreator(tx: Tx, job: JobRow, wanted: string[], at?: Address): 
     job: { id, revision, createdAt: job.createdAt.toISOString() },
     prompt,
     schedule: describeSchedule(job),
-    readers: describeRecipient(job) ?? "you alone",
+    readers: await nameRecipient(tx.db, job),
     connections,
   };
   await openDecision(tx, jobLogins, { root, decider: root, key, payload, chats: at && [at] });

@@ -1,6 +1,7 @@
 import { recordEvent } from "../audit/events.ts";
 import { lock } from "../db/locks.ts";
 import type { Tx } from "../db/store.ts";
+import { nameOfJob, nameOfPerson } from "../decisions/lines.ts";
 import { recordJobAnswer } from "../history/record.ts";
 import { notice } from "../outbox/card.ts";
 import { cardTo, post } from "../outbox/post.ts";
@@ -8,7 +9,7 @@ import { chatOf, isPrivate } from "../runs/audience.ts";
 import type { Ending } from "../runs/engine.ts";
 import type { Run } from "../runs/run.ts";
 import { HOUR_MS, msAfter } from "../time/time.ts";
-import { jobButton } from "./card.ts";
+import { jobButton, jobTitle } from "./card.ts";
 import { creatorChat, creatorOf, gistOf, type JobRow, lockJob } from "./job.ts";
 import { withoutMarker } from "./silence.ts";
 import { lookAgainAt } from "./webhooks/events.ts";
@@ -35,7 +36,7 @@ export async function reportJob(tx: Tx, run: Run, { status, text, silent, overBu
   if (status !== "failed") await tx.db.jobEvent.deleteMany({ where: { jobId: job.id, runId: run.id } });
   if (status === "failed") return reportFailure(tx, job, text);
   if (status === "cancelled") {
-    const card = { title: `Job ${job.id} was stopped`, verbatim: true, lines: [gistOf(job, 200), text] };
+    const card = { title: jobTitle(job, "was stopped"), verbatim: true, lines: [gistOf(job, 200), text] };
     return silent ? undefined : post(tx, cardTo(await creatorChat(tx, job), card));
   }
   if (job.failures > 0) await tx.db.job.updateMany({ where, data: { failures: 0 } });
@@ -45,14 +46,19 @@ export async function reportJob(tx: Tx, run: Run, { status, text, silent, overBu
   const own = isPrivate(run);
   const inGroup = run.session.audience === "group";
   if (own || inGroup) await recordJobAnswer(tx, run.id, answer);
-  const about = own ? `: ${codeSpan(gistOf(job))}` : ` from ${creatorOf(job)}`;
+  const about = own
+    ? `: ${codeSpan(gistOf(job))}`
+    : ` from ${codeSpan(await nameOfPerson(tx.db, creatorOf(job) ?? job.root))}`;
   const creator = own ? undefined : await creatorChat(tx, job);
   await post(tx, {
     to: chatOf(run),
     // By this, later turns in the group find the post and whose words are behind it.
     runId: inGroup ? run.id : undefined,
-    message: { kind: "answer", markdown: `**Job** ${job.id}${about}\n\n${answer}` },
-    fallback: creator && { to: creator, card: notice(`The answer of the job ${job.id} could not be delivered.`) },
+    message: { kind: "answer", markdown: `**${jobTitle(job)}**${about}\n\n${answer}` },
+    fallback: creator && {
+      to: creator,
+      card: notice(`The answer of the job ${nameOfJob(job)} could not be delivered.`),
+    },
   });
 }
 
@@ -101,7 +107,7 @@ async function reportFailure(tx: Tx, job: JobRow, reason: string): Promise<void>
   await post(
     tx,
     cardTo(to, {
-      title: `Job ${job.id} failed`,
+      title: jobTitle(job, "failed"),
       verbatim: true,
       lines: [gistOf(job, 200), reason, ...(pausing ? [`${pausedWhy} It is now paused.`] : [])],
       buttons: [[pausing ? jobButton("Resume", "resume", job) : jobButton("Run again", "run", job)]],

@@ -199,11 +199,13 @@ function tapsLeft(
   };
 }
 
-function policyRule({ id, reason, unevaluated }: ToolPolicy & { unevaluated?: true }, does: string): Rule {
+function policyRule({ id, addedBy, reason, unevaluated }: ToolPolicy & { unevaluated?: true }, does: string): Rule {
   const doubt = unevaluated
     ? " (its condition could not be evaluated on these arguments, which counts as a match)"
     : "";
-  return { kind: "policy", name: id, text: `The policy ${id} ${does}${doubt}: ${reason}` };
+  // Deputy makes up the id of a restriction that someone puts on their own agent.
+  const subject = addedBy ? "A personal restriction" : `The policy ${id}`;
+  return { kind: "policy", name: id, text: `${subject} ${does}${doubt}: ${reason}` };
 }
 
 /** The rule in the way when a call that may be made turns into another, as a redirect turns one address into the next. */

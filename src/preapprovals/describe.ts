@@ -12,7 +12,9 @@ export function describePreapproval(record: PreapprovalRecord, nameOf?: (link: s
     audience && (audience === record.for ? "in private" : `in ${nameOf?.(audience) ?? audience}`),
     confirm ? "on their own tap" : "with no tap",
   ];
-  return `${nameOf?.(record.for) ?? record.for} may call ${someOf(tools)} ${bounds.filter(Boolean).join(", ")}.`;
+  const name = nameOf?.(record.for) ?? record.for;
+  const subject = name !== record.for && record.for.startsWith("job:") ? `The job “${name}”` : name;
+  return `${subject} may call ${someOf(tools)} ${bounds.filter(Boolean).join(", ")}.`;
 }
 
 export const describeUses = ({ used = 0, uses }: PreapprovalRecord): string =>

@@ -121,11 +121,8 @@ function toolSections(snapshot: Snapshot, tools: ToolOutline[], most: number): L
 
 /** The same words for every tool that the same rules decide. The ids of `own` restrictions are made up, and left out. */
 function reasonFor(name: string, { rule, approver, dependsOn }: Explanation, own: string[]): string {
-  const text = own.includes(rule.name ?? "")
-    ? rule.text.replace(`The policy ${rule.name}`, "Your restriction")
-    : rule.text;
   const sentences = [
-    rule.kind !== "allowed" && text.replace(new RegExp(`(?<![\\w-])${name}(?![\\w-])`), "this tool"),
+    rule.kind !== "allowed" && rule.text.replace(new RegExp(`(?<![\\w-])${name}(?![\\w-])`), "this tool"),
     approver && `${approver} decides.`,
     dependsOn.length > 0 &&
       `See ${someOf([...new Set(dependsOn.map(({ id }) => (own.includes(id) ? "your restrictions" : id)))])}.`,

@@ -155,7 +155,8 @@ type Needs = Pick<Engine, "toolbox"> & Install & Messengers;
 /** Returns what the model should know of it. */
 async function announce(tx: Tx, needs: Needs, { run }: CallContext, job: JobRow): Promise<string> {
   const saidBack = await sayBack(job);
-  await post(tx, { ...cardTo(chatOf(run), announcement(job, saidBack)), cardKey: announcementKey(job, job.revision) });
+  const card = await announcement(tx.db, job, saidBack);
+  await post(tx, { ...cardTo(chatOf(run), card), cardKey: announcementKey(job, job.revision) });
   await confirmLogins(tx, needs.toolbox, job, chatOf(run));
   if (!lacksSecret(job)) return [describeNext(job), ...saidBack].join(" ");
   await sendSecret(tx, needs, job, chatOf(run));

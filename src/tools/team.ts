@@ -207,6 +207,13 @@ const REMOVERS = {
   preapproval: (tx: Tx, id: string, by?: string) => revokePreapproval(tx, id, { id: by, role: "owner" }),
 };
 
+const GOES_WITH: Record<string, string> = {
+  person: "Their agent, jobs, files, history, logins and open cards go too. What they approve falls to the owners.",
+  department: "Its people are left without one, and its pre-approvals end.",
+  policy: "The exemptions from it end.",
+  connection: "Its logins and the pre-approvals of its tools end.",
+};
+
 export const teamRemove = defineTool({
   name: "team_remove",
   title: "Delete a record",
@@ -217,7 +224,11 @@ export const teamRemove = defineTool({
     what: z.enum(["person", "department", "policy", "grant", "preapproval", "connection"]),
     id: Id,
   }),
-  resolve: async (args, db) => ({ args, about: await aboutRecord(db, args.what, args.id) }),
+  async resolve(args, db) {
+    const text = GOES_WITH[args.what];
+    const about = await aboutRecord(db, args.what, args.id);
+    return { args, about: text ? { ...about, facts: [{ label: "Also", text }] } : about };
+  },
   run:
     ({ what, id }, { snapshot }, needs: Listeners & { connections: Connections }) =>
     async (tx) => {

@@ -174,7 +174,7 @@ export const CORRUPTIONS = [
     ({ audit }) => (one(audit, ({ type }) => type === "job_fired").type = ""),
   ),
   corruption("outcomesTold", "a job's answer never comes", (history) => {
-    history.shown = history.shown.filter(({ text }) => !text.startsWith("Job "));
+    history.shown = history.shown.filter(({ text }) => !/^Job\b/.test(text));
   }),
   corruption("onePoller", "two gateways poll at once", ({ pollConflicts }) => pollConflicts.push(0)),
   corruption("validRequests", "a transcript is malformed", ({ invalidRequests }) => invalidRequests.push("No result.")),

@@ -118,7 +118,7 @@ describe("a person's jobs", () => {
     await stage.api("POST", "/api/jobs", { ...job, id: "for-ann", deliverTo: "ann" });
     await stage.api("POST", "/api/jobs", { ...job, id: "for-me" });
     await pass(HOUR);
-    expect((await telegram.sees(ANN, "Timesheets")).text).toContain("Job for-ann from boss");
+    expect((await telegram.sees(ANN, "Timesheets")).text).toContain("Job for-ann from Boss");
     const knowing = jobRequests().filter(({ text }) => text.includes("walnuts"));
     expect(knowing.map(({ last }) => last.text)).toEqual([expect.stringContaining("for-me")]);
   });

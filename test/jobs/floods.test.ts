@@ -4,7 +4,7 @@ import { HOUR, jobDesk } from "./desk.ts";
 
 it("tells of the first few jobs that fail in an hour, and of all the others once", async () => {
   const { stage, telegram, pass } = await jobDesk();
-  const titles = () => telegram.in(BOSS).map(({ text }) => text.replace(/^Job \S+|[.\n].*/gs, "").trim());
+  const titles = () => telegram.in(BOSS).map(({ text }) => text.replace(/^Job|[.\n].*/gs, "").trim());
   await pass(HOUR - (stage.now().getTime() % HOUR));
   for (let job = 0; job < 20; job++)
     await stage.api("POST", "/api/jobs", { agent: "griffin", prompt: "Look", every: "61m" });

@@ -132,7 +132,7 @@ describe("saving a job", () => {
     const { inPrivate, told } = await openRoom(messenger);
     const tool = async (name: string, args: object) => (await inPrivate("ann", order(name, args)))[1]?.last.text ?? "";
     const said = await tool("jobs_create", { prompt: "Report", cron: "0 9 1-7 * 1", timezone: "Europe/Berlin" });
-    for (const text of [said, (await told("ann", /Job \w+ scheduled/)).text]) {
+    for (const text of [said, (await told("ann", /Job scheduled/)).text]) {
       expect(text).toMatch(/between day 1 and 7 of the month\. And also: At 09:00, only on Monday/);
       expect(text.match(/09:00 GMT/g)).toHaveLength(4);
     }

@@ -18,7 +18,7 @@ describe("a job", () => {
     await pass(Date.parse(nextRunAt) - stage.now().getTime() - 60_000);
     expect(jobRequests()).toEqual([]);
     await pass(60_000);
-    expect((await telegram.sees(ANN, "Call Sam.")).text).toContain(`Job ${id}: Remind me about 'Sam'`);
+    expect((await telegram.sees(ANN, "Call Sam.")).text).toContain("Job: Remind me about 'Sam'");
     await pass(48 * HOUR);
     expect(jobRequests()).toHaveLength(1);
     expect(await tool("jobs_list")).toContain("There are no jobs.");
@@ -111,7 +111,7 @@ describe("a job", () => {
       failing = fails;
       await pass(HOUR);
     }
-    const reports = telegram.in(ANN).filter(({ text }) => text.includes(`Job ${id} failed`));
+    const reports = telegram.in(ANN).filter(({ text }) => text.includes("Job failed"));
     expect(reports.map(({ text }) => text.includes("now paused"))).toEqual([false, false, false, false, true]);
 
     expect(await telegram.taps(ANN, reports[4], "Resume")).toContain("Next run");

@@ -28,7 +28,7 @@ describe("a job made in a group", () => {
     const requests = model.requests.slice(before);
     expect(requests).toHaveLength(2);
     for (const { text } of requests) expect(text).not.toMatch(/FILE-MARK|LESSON-MARK/);
-    expect(shown(GROUP)).toMatch(/Job \w+ from ann/);
+    expect(shown(GROUP)).toMatch(/Job from Ann/);
   });
 
   it("follows the group when it becomes a supergroup", async () => {

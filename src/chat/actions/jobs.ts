@@ -35,7 +35,7 @@ const toggle = (verb: JobVerb, change: typeof pauseJob): Action =>
       await requireTool(tx, services.toolbox, person, before.agentId, "jobs_update", { id: before.id, paused: false });
     const job = await change(tx, before, person.id);
     await requireReachable(tx.db, services, job);
-    await redraw(tx, jobCardKey(job), jobCard(job));
+    await redraw(tx, jobCardKey(job), await jobCard(tx.db, job));
     return describeNext(job);
   });
 
@@ -55,12 +55,16 @@ export const JOB_ACTIONS: Action[] = [
     const outcome = (await undoJob(tx, services, job, revision, person.id))
       ? "Undone. It is as it was."
       : "Undone. It is deleted.";
-    await redraw(tx, announcementKey(job, revision), concluded(announcement(job), outcome));
+    await redraw(tx, announcementKey(job, revision), concluded(await announcement(tx.db, job), outcome));
     return outcome;
   }),
   onOwnJob("delete", async ({ tx, services, person }, job) => {
     await deleteJob(tx, services, job, person.id);
-    await redraw(tx, jobCardKey(job), concluded(jobCard({ ...job, nextAt: null, pausedWhy: null }), "Deleted."));
+    await redraw(
+      tx,
+      jobCardKey(job),
+      concluded(await jobCard(tx.db, { ...job, nextAt: null, pausedWhy: null }), "Deleted."),
+    );
     return "Deleted.";
   }),
 ];

@@ -23,7 +23,11 @@ export const jobs: Command = {
     if (found.length === 0) return notice('You have no jobs. Ask for one: "Remind me tomorrow at nine to call Sam."');
 
     const to = privately(context);
-    const cards = found.slice(0, MAX_CARDS).map((job) => ({ ...cardTo(to, jobCard(job)), cardKey: jobCardKey(job) }));
+    const cards = await Promise.all(
+      found
+        .slice(0, MAX_CARDS)
+        .map(async (job) => ({ ...cardTo(to, await jobCard(tx.db, job)), cardKey: jobCardKey(job) })),
+    );
     await post(tx, ...cards);
     if (found.length <= MAX_CARDS) return [];
     const unlisted = (await tx.db.job.count({ where })) - found.length;

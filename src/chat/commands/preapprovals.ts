@@ -1,4 +1,5 @@
 import { hash } from "node:crypto";
+import { personLink } from "../../authority/chain.ts";
 import type { Preapproval as Row } from "../../db/generated/client.ts";
 import { lockTeam } from "../../db/locks.ts";
 import { givePreapproval } from "../../decisions/kinds/approval.ts";
@@ -9,6 +10,7 @@ import { asChooser } from "../../policy/deciders.ts";
 import { describePreapproval, describeUses } from "../../preapprovals/describe.ts";
 import { preapprovalsSeenBy, revokePreapproval } from "../../preapprovals/preapprovals.ts";
 import { toPreapprovalRecord } from "../../preapprovals/record.ts";
+import { readNames } from "../../reports/names.ts";
 import { describeTime } from "../../time/describe.ts";
 import type { Action, ChatContext, Command } from "../command.ts";
 
@@ -23,6 +25,11 @@ async function theirs({ tx, person }: ChatContext): Promise<Row[]> {
   return rows.filter(({ uses, used }) => uses === null || used < uses);
 }
 
+async function namesFor({ tx, person }: ChatContext): Promise<(link: string) => string> {
+  const names = await readNames(tx.db, person);
+  return (link) => names[link] ?? link;
+}
+
 export const preapprovals: Command = {
   name: "preapprovals",
   summary: "What may run with no tap, to revoke it",
@@ -33,12 +40,15 @@ export const preapprovals: Command = {
     if (all.length === 0) return notice("Nothing is approved ahead.");
     const rows = all.slice(0, MAX_SHOWN);
     const { timezone } = await tx.db.person.findUniqueOrThrow({ where: { id: person.id } });
+    const nameOf = await namesFor(context);
     const lines = rows.map((row, at) => {
       const record = toPreapprovalRecord(row, tx.now);
       const state = row.suspended ? "Suspended by a restore." : `Until ${describeTime(row.expiresAt, timezone)}.`;
       return field(
         String(at + 1),
-        oneLine(`${describePreapproval(record)} Given by ${row.giverId}. Uses: ${describeUses(record)}. ${state}`),
+        oneLine(
+          `${describePreapproval(record, nameOf)} Given by ${nameOf(personLink(row.giverId))}. Uses: ${describeUses(record)}. ${state}`,
+        ),
       );
     });
     const buttons = rows.map((row, at): Button[] => [
@@ -65,9 +75,8 @@ const onShown = (verb: string, act: (context: ChatContext, row: Row) => Promise<
     await lockTeam(context.tx);
     const row = (await theirs(context)).find((each) => handleOf(each) === handle);
     if (!row) throw new Problem("missing", "That pre-approval has ended already.");
-    return notice(
-      `${await act(context, row)}: ${oneLine(describePreapproval(toPreapprovalRecord(row, context.tx.now)))}`,
-    );
+    const allowed = describePreapproval(toPreapprovalRecord(row, context.tx.now), await namesFor(context));
+    return notice(`${await act(context, row)}: ${oneLine(allowed)}`);
   },
 });
 

@@ -4,6 +4,7 @@ import { hash } from "node:crypto";
 import * as z from "zod";
 import type { Job } from "../../db/generated/client.ts";
 import type { Db, Tx } from "../../db/store.ts";
+import { isMadeUp } from "../../input/ids.ts";
 import { type Button, code, field, heading, notice } from "../../outbox/card.ts";
 import type { Address } from "../../outbox/channel.ts";
 import type { Decider } from "../../policy/deciders.ts";
@@ -14,7 +15,7 @@ import { someOf } from "../../text/text.ts";
 import { DAY_MS, msAfter, msBefore } from "../../time/time.ts";
 import type { Choice, Kind } from "../kind.ts";
 import { chatOfRoot, findDecisions, openDecision, tooManyCards } from "../lifecycle.ts";
-import { askerLines, describeDecider } from "../lines.ts";
+import { askerLines, describeAudience, describeDecider, nameOfJob } from "../lines.ts";
 
 const LIFETIME_MS = 365 * DAY_MS;
 /** After a card that nobody answered. */
@@ -58,12 +59,11 @@ export const allowance: Kind<Payload> = {
 
   async draw(db, { id, key, payload: { job: jobId, tools, origin } }) {
     const job = await readJob(db, jobId);
-    const reader = job?.audience === "group" ? `everyone in the ${job.channel} group ${job.chat}` : job?.audience;
     const about =
       job?.key === key
         ? [
             ...(await askerLines(db, job)),
-            field("Answer seen by", reader ?? ""),
+            field("Answer seen by", await describeAudience(db, job)),
             heading("Its prompt"),
             code(revealed(job.prompt)),
           ]
@@ -78,7 +78,7 @@ export const allowance: Kind<Payload> = {
     return {
       title: "A job needs your approval",
       lines: [
-        field("Job", jobId),
+        ...(isMadeUp(jobId) ? [] : [field("Job", jobId)]),
         field("Would call", `${tools.join(", ")}${origin ? ` at ${origin}` : ""}`),
         field(
           "If allowed",
@@ -129,9 +129,9 @@ export async function askToAllow(
     requester: {
       at: at ?? (await chatOfRoot(tx.db, root)),
       waiting: notice(
-        `The job ${jobId} cannot call ${someOf(tools)} until ${who} allows that, and they have been asked.`,
+        `The job ${nameOfJob(job)} cannot call ${someOf(tools)} until ${who} allows that, and they have been asked.`,
       ),
-      undelivered: `The card about the job ${jobId} could not be delivered to ${who}. They can see it with /approvals.`,
+      undelivered: `The card about the job ${nameOfJob(job)} could not be delivered to ${who}. They can see it with /approvals.`,
     },
   });
 }

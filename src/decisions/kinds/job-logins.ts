@@ -5,6 +5,7 @@ import { Problem } from "../../input/problem.ts";
 import { code, field } from "../../outbox/card.ts";
 import { revealed } from "../../text/invisible.ts";
 import type { Kind } from "../kind.ts";
+import { nameOfJob } from "../lines.ts";
 
 const Payload = z.object({
   job: z.object({ id: z.string(), createdAt: z.iso.datetime(), revision: z.int() }),
@@ -23,7 +24,7 @@ export const jobLogins: Kind<z.output<typeof Payload>> = {
     title: "Confirmation needed",
     verbatim: true,
     lines: [
-      `May the job ${job.id} use your own account on ${connections.join(", ")}? Until you confirm, it runs without.`,
+      `May the job ${nameOfJob({ id: job.id, prompt })} use your own account on ${connections.join(", ")}? Until you confirm, it runs without.`,
       code(revealed(prompt)),
       field("When", schedule),
       field("Answers seen by", readers),

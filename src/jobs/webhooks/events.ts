@@ -13,7 +13,7 @@ import { cutJson } from "../../text/cut-json.ts";
 import { printJson } from "../../text/json.ts";
 import { clip, withCommas } from "../../text/text.ts";
 import { HOUR_MS, MINUTE_MS, msBefore } from "../../time/time.ts";
-import { jobButton } from "../card.ts";
+import { jobButton, jobTitle } from "../card.ts";
 import { creatorChat, creatorOf, gistOf, type JobRow, lockJob, type Webhook } from "../job.ts";
 import { type Delivery, SCHEMES } from "./schemes.ts";
 
@@ -99,7 +99,7 @@ async function noteStorm(tx: Tx, id: string): Promise<void> {
     `Past ${withCommas(MAX_WAITING)}, new ones are refused.`,
   ];
   const buttons = [[job.pausedWhy ? jobButton("Resume", "resume", job) : jobButton("Pause", "pause", job)]];
-  const card = { title: `Job ${job.id} has a storm of events`, verbatim: true, lines, buttons };
+  const card = { title: jobTitle(job, "has a storm of events"), verbatim: true, lines, buttons };
   await post(tx, cardTo(await creatorChat(tx, job), card));
 }
 

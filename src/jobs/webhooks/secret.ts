@@ -4,6 +4,7 @@ import { recordEvent } from "../../audit/events.ts";
 import { createCipher } from "../../config/cipher.ts";
 import type { Config } from "../../config/environment.ts";
 import type { Tx } from "../../db/store.ts";
+import { nameOfJob } from "../../decisions/lines.ts";
 import { newId } from "../../input/ids.ts";
 import { Problem } from "../../input/problem.ts";
 import { code, field, notice } from "../../outbox/card.ts";
@@ -35,7 +36,7 @@ export const lacksSecret = (job: JobRow): boolean => job.webhookScheme !== null 
 
 /** Gives the job a secret, and ends the one before. Some senders, such as Sentry, choose it themselves. */
 export async function issueSecret(tx: Tx, { config }: Install, job: JobRow, secret = newSecret()): Promise<string> {
-  if (!job.webhookScheme) throw new Problem("conflict", `The job ${job.id} does not run on a webhook.`);
+  if (!job.webhookScheme) throw new Problem("conflict", `The job ${nameOfJob(job)} does not run on a webhook.`);
   const webhookSecret = await createCipher(config.DEPUTY_SECRET).seal(secret);
   await tx.db.job.updateMany({ where: { id: job.id }, data: { webhookSecret } });
   await recordEvent(tx, { type: "job_secret_issued", person: creatorOf(job), detail: { job: job.id } });
@@ -56,9 +57,9 @@ export async function sendSecret(tx: Tx, install: Install, job: JobRow, askedAt?
     ...(scheme ? [SCHEMES[scheme].setUp] : []),
     ...(install.config.DEPUTY_PUBLIC_URL ? [] : [local]),
   ];
-  const undelivered = `The secret of the job ${job.id} could not be sent. Send me /jobs in private, and tap New secret.`;
+  const undelivered = `The secret of the job ${nameOfJob(job)} could not be sent. Send me /jobs in private, and tap New secret.`;
   await post(tx, {
-    ...cardTo(to, { title: `The webhook and secret of job ${job.id}`, lines }),
+    ...cardTo(to, { title: `The webhook and secret of job ${nameOfJob(job)}`, lines }),
     cardKey: `${SECRET_CARD}${newId()}`,
     fallback: askedAt && { to: askedAt, card: notice(undelivered) },
   });

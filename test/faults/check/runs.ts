@@ -71,10 +71,7 @@ export function outcomesTold(history: History): string[] {
         events.filter(({ type, detail }) => type === "tool_ended" && detail.outcome === "unknown").length,
         (text) => text.includes("outcome unknown. The call was sent"),
       ],
-      ...events.flatMap(({ type, detail }): typeof owed => {
-        const job = `Job ${String(detail.job)}`;
-        return type === "job_fired" ? [[job, 1, (text) => text.startsWith(job)]] : [];
-      }),
+      ["a job", events.filter(({ type }) => type === "job_fired").length, (text) => /^Job\b/.test(text)],
     ];
     return owed
       .filter(([, times, tells]) => shown.filter(({ text }) => tells(text)).length < times)

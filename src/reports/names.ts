@@ -3,9 +3,9 @@ import { groupBy } from "../db/group-by.ts";
 import type { Db } from "../db/store.ts";
 import { aboutOf } from "../decisions/approving/card.ts";
 import { preapprovalsSeenBy } from "../preapprovals/preapprovals.ts";
-import { approvalsSeenBy } from "../reports/approvals.ts";
-import { confinedTo, type Viewer } from "../reports/runs.ts";
 import { clip } from "../text/text.ts";
+import { approvalsSeenBy } from "./approvals.ts";
+import { confinedTo, type Viewer } from "./runs.ts";
 
 /** Jobs and approvals grow with time and not with the team, so only the latest are looked at. */
 const LATEST = { orderBy: { createdAt: "desc" }, take: 1000 } as const;

@@ -3,6 +3,7 @@ import type { Db } from "../db/store.ts";
 import { nameOfPerson, oneLine } from "../decisions/lines.ts";
 import { isMadeUp } from "../input/ids.ts";
 import { type Button, type Card, code, field, type Line } from "../outbox/card.ts";
+import type { Address } from "../outbox/channel.ts";
 import { revealed } from "../text/invisible.ts";
 import { describeNext, describeRecipient, gistOf, type JobRow, recipientOf, statusOf } from "./job.ts";
 import { describeSchedule } from "./schedule.ts";
@@ -30,13 +31,15 @@ export async function nameRecipient(db: Db, job: JobRow): Promise<string> {
   return typeof to === "string" ? nameOfPerson(db, to) : (describeRecipient(job) ?? "you alone");
 }
 
-async function detailsOf(db: Db, job: JobRow): Promise<Line[]> {
+/** `at` is where the card shows. Deputy keeps no group's name, so any other is told apart by its id. */
+async function detailsOf(db: Db, job: JobRow, at?: Address): Promise<Line[]> {
   const agent = await db.agent.findUnique({ where: { id: job.agentId }, select: { label: true } });
+  const postsHere = job.audience === "group" && job.channel === at?.channel && job.chat === at.chat;
   return [
     field("When", describeSchedule(job)),
     ...(job.webhookScheme ? [] : [field("Time zone", job.timezone)]),
     field("Agent", oneLine(agent?.label ?? job.agentId)),
-    field("For", await nameRecipient(db, job)),
+    field("For", postsHere ? "this group" : await nameRecipient(db, job)),
     describeNext(job),
   ];
 }
@@ -62,11 +65,16 @@ export async function jobCard(db: Db, job: JobRow): Promise<Card> {
 export const announcementKey = (job: JobRow, revision: number): string => `${jobCardKey(job)}:${revision}`;
 
 /** Deputy says this itself, because a model might not. */
-export async function announcement(db: Db, job: JobRow, saidBack: string[] = []): Promise<Card> {
+export async function announcement(
+  db: Db,
+  job: JobRow,
+  at: Address | undefined,
+  saidBack: string[] = [],
+): Promise<Card> {
   return {
     title: jobTitle(job, job.previous ? "changed" : "scheduled"),
     verbatim: true,
-    lines: [code(revealed(job.prompt)), ...(await detailsOf(db, job)), ...saidBack],
+    lines: [code(revealed(job.prompt)), ...(await detailsOf(db, job, at)), ...saidBack],
     buttons: [[{ label: "Undo", action: `job-undo:${handleOf(job)}:${job.revision}` }]],
   };
 }

@@ -155,7 +155,7 @@ type Needs = Pick<Engine, "toolbox"> & Install & Messengers;
 /** Returns what the model should know of it. */
 async function announce(tx: Tx, needs: Needs, { run }: CallContext, job: JobRow): Promise<string> {
   const saidBack = await sayBack(job);
-  const card = await announcement(tx.db, job, saidBack);
+  const card = await announcement(tx.db, job, chatOf(run), saidBack);
   await post(tx, { ...cardTo(chatOf(run), card), cardKey: announcementKey(job, job.revision) });
   await confirmLogins(tx, needs.toolbox, job, chatOf(run));
   if (!lacksSecret(job)) return [describeNext(job), ...saidBack].join(" ");

@@ -67,7 +67,7 @@ async function tapOldButtons(stage: Stage): Promise<void> {
   // Ann's job, and the owner's job for Bob.
   await stage.advance(25 * HOUR);
   await telegram.sees(ANN, /Echo:.*OWN-JOB-MARK/s);
-  await telegram.sees(BOB, /from boss.*SENT-JOB-MARK/s);
+  await telegram.sees(BOB, /from Boss.*SENT-JOB-MARK/s);
   expect(await verdict("dan")).toMatchObject({ rule: { kind: "no-row" } });
 }
 

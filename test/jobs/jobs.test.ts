@@ -149,7 +149,7 @@ describe("a job", () => {
     inGroup(order("jobs_list"));
     await telegram.sees(-50, "Prompt: open digest");
     await pass(HOUR);
-    await telegram.sees(-50, /from ann.*open digest/s);
+    await telegram.sees(-50, /from Ann.*open digest/s);
     await telegram.sees(ANN, ": secret plan");
     await stage.settled();
     expect(JSON.stringify(telegram.in(-50).map(({ text }) => text))).not.toContain("secret plan");

@@ -28,7 +28,7 @@ describe("a job made in a group", () => {
     const requests = model.requests.slice(before);
     expect(requests).toHaveLength(2);
     for (const { text } of requests) expect(text).not.toMatch(/FILE-MARK|LESSON-MARK/);
-    expect(shown(GROUP)).toMatch(/Job from Ann/);
+    expect(shown(GROUP)).toMatch(/For: this group.*Job from Ann/s);
   });
 
   it("follows the group when it becomes a supergroup", async () => {
@@ -36,7 +36,7 @@ describe("a job made in a group", () => {
     telegram.upgrades(ANN, GROUP, -1009);
     await stage.settled();
     await pass(HOUR);
-    expect(shown(-1009)).toMatch(/from ann.*hello/s);
+    expect(shown(-1009)).toMatch(/from Ann.*hello/s);
   });
 
   it("posts to its channel on Slack, with nothing private", async () => {
@@ -45,7 +45,7 @@ describe("a job made in a group", () => {
     await slack.says(SLACK_ANN, `\n${hourly("hello")}`, { chat: "C0GENERAL", mention: true }).done;
     await stage.settled();
     await stage.advance(HOUR);
-    await slack.sees("C0GENERAL", "from ann");
+    await slack.sees("C0GENERAL", "from Ann");
     expect(model.requests.at(-1)?.text).not.toContain("LESSON-MARK");
   });
 
@@ -56,7 +56,7 @@ describe("a job made in a group", () => {
     await say(stage, ANN, order("jobs_update", { id, every: "2h" }));
     await pass(2 * HOUR);
     expect(shown(ANN)).toContain("only in that group");
-    expect(shown(GROUP)).toMatch(/from ann.*hello/s);
+    expect(shown(GROUP)).toMatch(/from Ann.*hello/s);
     expect(shown(GROUP)).not.toContain("PRIVATE-MARK");
   });
 });

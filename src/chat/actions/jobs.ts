@@ -51,11 +51,11 @@ export const JOB_ACTIONS: Action[] = [
     await sendSecret(tx, services, job);
     return "The old secret no longer works.";
   }),
-  onOwnJob("undo", async ({ tx, services, person }, job, revision) => {
+  onOwnJob("undo", async ({ tx, services, person, at }, job, revision) => {
     const outcome = (await undoJob(tx, services, job, revision, person.id))
       ? "Undone. It is as it was."
       : "Undone. It is deleted.";
-    await redraw(tx, announcementKey(job, revision), concluded(await announcement(tx.db, job), outcome));
+    await redraw(tx, announcementKey(job, revision), concluded(await announcement(tx.db, job, at), outcome));
     return outcome;
   }),
   onOwnJob("delete", async ({ tx, services, person }, job) => {

@@ -2,26 +2,24 @@
 import { readFileSync } from "node:fs";
 import { goFirstWhenMemoryRunsOut } from "../config/memory.ts";
 import { createMachine, type Machine } from "./machine.ts";
-import { giveWay } from "./priority.ts";
+import { lowerHeavy } from "./priority.ts";
 import type { Order, Report } from "./protocol.ts";
 
 /** After this much computing, a script gives way to everything else on the machine. */
 const POLITE_AFTER_MS = 300;
-const POLITE_STEPS = 10;
-
 const wasm = WebAssembly.compile(readFileSync(new URL(import.meta.resolve("quickjs-wasi/quickjs.wasm"))));
 let machine: Machine | undefined;
 let isPolite = false;
 
-function onBusy(cpuMs: number): void {
+function giveWay(cpuMs: number, rivals: number): void {
   if (isPolite || cpuMs < POLITE_AFTER_MS) return;
   isPolite = true;
-  giveWay(process.pid, POLITE_STEPS);
+  lowerHeavy(process.pid, rivals);
 }
 
 async function obey(order: Order): Promise<Report> {
   if (order.kind === "start") {
-    machine = await createMachine(await wasm, order.program, order.limits, onBusy);
+    machine = await createMachine(await wasm, order.program, order.limits, (cpuMs) => giveWay(cpuMs, order.rivals));
     return machine.start();
   }
   if (!machine) throw new Error("No script has been started");

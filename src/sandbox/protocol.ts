@@ -32,7 +32,8 @@ export interface Answer {
 }
 
 export type Order =
-  | { kind: "start"; program: Program; limits: ScriptLimits }
+  /** `rivals` is how many heavy scripts are computing. */
+  | { kind: "start"; program: Program; limits: ScriptLimits; rivals: number }
   /** One answer for each request of the last pause, in their order. */
   | { kind: "answer"; answers: Answer[]; nowMs: number };
 

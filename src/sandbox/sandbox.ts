@@ -1,13 +1,13 @@
 // Where scripts run: QuickJS, compiled to WebAssembly, in a process that is given no environment. A script can do
 // nothing there but compute and ask for calls. This folder knows nothing of runs or of the gate.
 import { type ChildProcess, fork } from "node:child_process";
-import { getPriority } from "node:os";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import pLimit, { type LimitFunction } from "p-limit";
 import { PACKAGE_ROOT } from "../config/paths.ts";
 import { MINUTE_MS } from "../time/time.ts";
-import { giveWay } from "./priority.ts";
-import type { Order, Report, ScriptLimits } from "./protocol.ts";
+import { isHeavy, lowerNewcomer, stepsDown } from "./priority.ts";
+import type { Answer, Order, Program, Report, ScriptLimits } from "./protocol.ts";
 
 export const SCRIPT_LIMITS: ScriptLimits = {
   cpuMs: 10_000,
@@ -19,27 +19,47 @@ export const SCRIPT_LIMITS: ScriptLimits = {
 
 const MAX_OPEN = 12;
 const MAX_OPEN_FOR_ONE_CALLER = 3;
-/** A script starts this much lower for each one that is computing. So a crowd of them slows replies little more than one. */
-const STEPS_PER_BUSY_SCRIPT = 5;
+/** Scripts begin one at a time, since each begins at a high priority. The next waits this long at most for a first pause. */
+const BEGIN_WITHIN_MS = 500;
 /** Starting a process takes far longer than a small script, so the last one waits a while for the next. */
 const SPARE_KEPT_MS = 5 * MINUTE_MS;
 
 export interface Sandbox {
+  /** The report of the script's start. */
+  first: Report;
   /** One order at a time. Throws only the reason of the signal. */
-  send(order: Order): Promise<Report>;
+  answer(answers: Answer[], nowMs: number): Promise<Report>;
   close(): void;
 }
 
 const everyone = pLimit(MAX_OPEN);
 const callers = new Map<string, LimitFunction>();
+const beginning = pLimit(1);
 const computing = new Set<ChildProcess>();
 let spare: { child: ChildProcess; timer: NodeJS.Timeout } | undefined;
 
-/** Waits for room if too many are open. The signal closes it, in whatever state. */
-export async function openSandbox(caller: string, signal: AbortSignal): Promise<Sandbox> {
+/** Runs a script to its first pause, once there is room. The signal closes it, in whatever state. */
+export async function openSandbox(
+  caller: string,
+  program: Program,
+  signal: AbortSignal,
+  limits = SCRIPT_LIMITS,
+): Promise<Sandbox> {
   const leave = await takePlace(caller, signal);
+  const { opening } = await beginning(async () => {
+    const started = start(program, limits, signal, leave);
+    await Promise.race([started.catch(() => {}), sleep(BEGIN_WITHIN_MS, undefined, { ref: false })]);
+    return { opening: started };
+  });
+  return opening;
+}
+
+async function start(program: Program, limits: ScriptLimits, signal: AbortSignal, leave: () => void): Promise<Sandbox> {
+  if (signal.aborted) leave();
+  signal.throwIfAborted();
   const child = takeSpare() ?? startProcess();
-  if (child.pid && computing.size > 0) giveWay(child.pid, computing.size * STEPS_PER_BUSY_SCRIPT);
+  const rivals = [...computing].filter(({ pid }) => pid && isHeavy(pid)).length;
+  if (child.pid && rivals > 0) lowerNewcomer(child.pid);
   let isBusy = false;
   let isClosed = false;
 
@@ -63,7 +83,8 @@ export async function openSandbox(caller: string, signal: AbortSignal): Promise<
     isBusy = report.kind === "failed";
     return report;
   }
-  return { send, close };
+  const first = await send({ kind: "start", program, limits, rivals });
+  return { first, answer: (answers, nowMs) => send({ kind: "answer", answers, nowMs }), close };
 }
 
 /** Resolves with the function that gives the place back. */
@@ -122,7 +143,7 @@ function takeSpare(): ChildProcess | undefined {
 
 /** One that has lowered its priority cannot raise it again, and probably holds much memory too. */
 function keepAsSpare(child: ChildProcess): boolean {
-  if (spare || (child.exitCode ?? child.signalCode) !== null || getPriority(child.pid) !== getPriority()) return false;
+  if (spare || (child.exitCode ?? child.signalCode) !== null || !child.pid || stepsDown(child.pid) > 0) return false;
   spare = { child, timer: setTimeout(() => takeSpare()?.kill("SIGKILL"), SPARE_KEPT_MS).unref() };
   return true;
 }

@@ -12,13 +12,16 @@ interface Options {
 const echo = ({ name, json }: Request) => ({ text: name === "bad" ? "It broke." : json, isError: name === "bad" });
 
 async function run(code: string, { limits, seed = "a", answer = echo, signal }: Options = {}) {
-  const sandbox = await openSandbox("ann", signal ?? new AbortController().signal);
   const program = { code, tools: ["echo", "bad"], seed, nowMs: 1000 };
+  const sandbox = await openSandbox("ann", program, signal ?? new AbortController().signal, {
+    ...SCRIPT_LIMITS,
+    ...limits,
+  });
   const pauses: string[][] = [];
-  let report = await sandbox.send({ kind: "start", program, limits: { ...SCRIPT_LIMITS, ...limits } });
+  let report = sandbox.first;
   while (report.kind === "paused") {
     pauses.push(report.requests.map(({ json }) => json));
-    report = await sandbox.send({ kind: "answer", answers: report.requests.map(answer), nowMs: 2000 });
+    report = await sandbox.answer(report.requests.map(answer), 2000);
   }
   sandbox.close();
   return { ...report, pauses };
@@ -114,8 +117,9 @@ describe("sandboxes", () => {
     const limits = { cpuMs: 600_000 };
     const endless = [1, 2, 3, 4].map(() => run("for (;;);", { limits, signal: stop.signal }).catch(String));
     let hasPlace = false;
-    const fifth = openSandbox("ann", new AbortController().signal).finally(() => (hasPlace = true));
-    (await openSandbox("bob", stop.signal)).close();
+    const small = { code: "return 1", tools: [], seed: "a", nowMs: 1000 };
+    const fifth = openSandbox("ann", small, new AbortController().signal).finally(() => (hasPlace = true));
+    (await openSandbox("bob", small, stop.signal)).close();
     expect(hasPlace).toBe(false);
     stop.abort("stopped");
     expect(await Promise.all(endless)).toEqual(["stopped", "stopped", "stopped", "stopped"]);

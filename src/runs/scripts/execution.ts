@@ -6,7 +6,7 @@
 import { setTimeout } from "node:timers/promises";
 import { lockCaller } from "../../db/locks.ts";
 import type { Answer, Report } from "../../sandbox/protocol.ts";
-import { openSandbox, type Sandbox, SCRIPT_LIMITS } from "../../sandbox/sandbox.ts";
+import { openSandbox, type Sandbox } from "../../sandbox/sandbox.ts";
 import { cleanText } from "../../text/text.ts";
 import { endCall } from "../calls/end.ts";
 import type { Turn } from "../engine.ts";
@@ -59,10 +59,11 @@ export async function beginScript(turn: Turn, id: string): Promise<void> {
     return;
   }
   showProgress(turn, { kind: "status", status: "Running a script" });
+  const program = { code: script.code, tools: script.tools, seed: id, nowMs: script.createdAt.getTime() };
   const execution = {
     id,
     news,
-    sandbox: await openSandbox(run.root, signal),
+    sandbox: await openSandbox(run.root, program, signal),
     recorded: new Map(calls.map((call) => [call.id, call.tool])),
     results: new Map(script.results.map((result) => [result.callId, result])),
     calls: [],
@@ -70,8 +71,7 @@ export async function beginScript(turn: Turn, id: string): Promise<void> {
     refusals: new Set<string>(),
   };
   turn.script = execution;
-  const program = { code: script.code, tools: script.tools, seed: id, nowMs: script.createdAt.getTime() };
-  await follow(turn, execution, await execution.sandbox.send({ kind: "start", program, limits: SCRIPT_LIMITS }));
+  await follow(turn, execution, execution.sandbox.first);
 }
 
 /** For a pause whose calls have all been through the gate. The script parks unless they have all ended. */
@@ -88,7 +88,7 @@ export async function answerScript(turn: Turn, execution: Execution): Promise<vo
     return { text: isWhole ? text : bodyOf(text), isError: status !== "done" };
   });
   const nowMs = Math.max(...results.map(({ createdAt }) => createdAt.getTime()));
-  const report = execution.sandbox.send({ kind: "answer", answers, nowMs });
+  const report = execution.sandbox.answer(answers, nowMs);
   // A stop would otherwise leave no trace of the reads that it is computing on.
   if (turn.unsaved && !(await Promise.race([report, setTimeout(MAX_UNSAVED_MS)]))) await flush(turn);
   await follow(turn, execution, await report);

@@ -40,6 +40,13 @@ export const firstLook = (
 ): Promise<[Transcript, z.output<typeof Calls>, Snapshot | undefined]> =>
   lookUp(store.hot, transcriptOf(run.sessionId), callsOf(run), rulesOf(run, claims, store.now()));
 
+/** Only the rules, for a turn that is busy meanwhile. Nothing if they cannot be read, which the next look will report. */
+export const lookAhead = ({ engine: { store }, run, claims }: Turn): Promise<Snapshot | undefined> =>
+  lookUp(store.hot, rulesOf(run, claims, store.now())).then(
+    ([snapshot]) => snapshot,
+    () => undefined,
+  );
+
 /** The rules as they stand now. It also brings the turn's inbox up to date. */
 export async function lookAgain(turn: Turn): Promise<Snapshot> {
   const { engine, run, claims } = turn;

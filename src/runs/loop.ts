@@ -22,7 +22,7 @@ import { afterEnd, endRuns } from "./end.ts";
 import type { Engine, Turn } from "./engine.ts";
 import { Inbox } from "./inbox.ts";
 import type { Claim } from "./lease.ts";
-import { firstLook, lookAgain } from "./look.ts";
+import { firstLook, lookAgain, lookAhead } from "./look.ts";
 import { think } from "./model/think.ts";
 import { showProgress } from "./progress.ts";
 import { commit, flush, type Step, save, saveWithNext, transact } from "./save.ts";
@@ -35,6 +35,8 @@ import { openCalls } from "./transcript/transcript.ts";
 /** A run that brings down every worker that takes it must not do so for ever. */
 const MAX_CRASHES = 8;
 const MAX_READS_AT_ONCE = 10;
+/** Rules that were read while a script computed are read again if it took longer than this. */
+const FRESH_MS = 5;
 
 type Unsettled = Sourced<{ id: string; name: string; json: string }>;
 
@@ -134,10 +136,9 @@ function nextMove({ run, transcript, calls, inbox, script }: Turn): Move {
   return script ? { kind: "answer script", script } : { kind: "take in news" };
 }
 
-/** The first move of a turn has its snapshot already. */
-async function makeMove(turn: Turn, first?: Snapshot): Promise<Next> {
+async function makeMove(turn: Turn, justRead?: Snapshot): Promise<Next> {
   await renewToken(turn);
-  const snapshot = async (): Promise<Snapshot> => first ?? lookAgain(turn);
+  const snapshot = async (): Promise<Snapshot> => justRead ?? lookAgain(turn);
   const move = nextMove(turn);
   switch (move.kind) {
     case "settle calls":
@@ -149,9 +150,12 @@ async function makeMove(turn: Turn, first?: Snapshot): Promise<Next> {
     case "begin script":
       await beginScript(turn, move.id);
       return "go on";
-    case "answer script":
-      await answerScript(turn, move.script);
-      return "go on";
+    case "answer script": {
+      // Most scripts ask for their next call at once, so the rules for it are read meanwhile.
+      const lookedAt = performance.now();
+      const [ahead] = await Promise.all([lookAhead(turn), answerScript(turn, move.script)]);
+      return turn.script && performance.now() - lookedAt < FRESH_MS ? makeMove(turn, ahead) : "go on";
+    }
     case "take in news":
       return takeInNews(turn, await snapshot());
   }

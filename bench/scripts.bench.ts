@@ -84,16 +84,15 @@ async function reads(install: Install): Promise<Row> {
 /** Ten people each start one, and the replies of another are timed meanwhile. */
 async function endless(install: Install): Promise<Row> {
   const say = onTelegram(install, 20);
-  await newSessions(install);
-  const usual = await turns(install, 40, { say });
-  await newSessions(install);
+  const sample = () => newSessions(install).then(() => turns(install, 100, { say }));
+  const usual = await sample();
   const steps: Steps = ({ number, answer }) =>
     number === 0 ? { calls: [{ name: "run_script", args: { code: "for (;;);" } }] } : answer;
   for (const user of range(10)) install.telegram.says(user, install.dialogue.compose(steps).text);
   await sleep(1000);
-  const early = await turns(install, 20, { say });
+  const early = await sample();
   await sleep(3000);
-  const later = await turns(install, 20, { say });
+  const later = await sample();
   expect(await install.sql("SELECT FROM calls WHERE status = 'asking'")).toHaveLength(10);
   const script = await turns(install, 1, { say, steps: scripting("return 1 + 1", "2") });
   for (const user of range(10)) install.telegram.says(user, "/stop");

@@ -1,5 +1,6 @@
+import { spawnSync } from "node:child_process";
 import { test } from "vitest";
-import { noRedis, startRedis } from "../test/support/redis.ts";
+import { startRedis } from "../test/support/redis.ts";
 import { startInstall } from "./harness/install.ts";
 import { burst, slowly } from "./harness/measure.ts";
 import { addMembers } from "./harness/seed.ts";
@@ -8,6 +9,7 @@ import { printTable } from "./harness/table.ts";
 const MODEL_MS = 1000;
 /** Each slot gets this many turns. */
 const ROUNDS = 2;
+const noRedis = spawnSync("redis-server", ["--version"]).status !== 0;
 
 test.skipIf(noRedis)("workers", async () => {
   const redis = await startRedis();

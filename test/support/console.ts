@@ -14,9 +14,6 @@ const executablePath = (process.env.PATH ?? "")
   .flatMap((folder) => NAMES.map((name) => join(folder, name)))
   .find((path) => existsSync(path));
 
-/** For `skipIf`. CI never skips, so a missing browser fails there. */
-export const noBrowser = process.env.CI !== "true" && !executablePath;
-
 export const linkFor = (stage: Stage, personId: string) =>
   stage.services.store.transact((tx) => signInLink(tx, personId, stage.url));
 

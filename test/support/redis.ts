@@ -1,11 +1,8 @@
-import { type ChildProcess, spawn, spawnSync } from "node:child_process";
+import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { freePort } from "../../src/db/postgres/port.ts";
 import { afterTest, tempFolder } from "./database.ts";
 import { until } from "./until.ts";
-
-/** For `skipIf`. CI never skips, so a missing `redis-server` fails there. */
-export const noRedis = process.env.CI !== "true" && spawnSync("redis-server", ["--version"]).status !== 0;
 
 export interface TestRedis {
   url: string;

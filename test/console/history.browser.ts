@@ -1,5 +1,5 @@
 import { beforeAll, describe, expect, it } from "vitest";
-import { button, field, noBrowser, shows, signInAs, useConsole } from "../support/console.ts";
+import { button, field, shows, signInAs, useConsole } from "../support/console.ts";
 import { say } from "../support/conversation.ts";
 import { ANN, BOSS, obedient, order, type Stage } from "../support/deputy.ts";
 import type { Script } from "../support/model.ts";
@@ -13,7 +13,7 @@ const priced: Script = async (request) => {
   return { ...(typeof plan === "string" ? { text: plan } : plan), usage: { input: 1000, output: 1000 } };
 };
 
-describe.skipIf(noBrowser)("Runs, Usage and Audit, in Chromium (skipped without one on PATH)", () => {
+describe("Runs, Usage and Audit, in Chromium", () => {
   let stage: Stage;
   let tap: Awaited<ReturnType<typeof setUpShop>>["tap"];
   const { stage: started, open } = useConsole({ script: priced, env: { DEPUTY_MODEL: "claude/own" } });

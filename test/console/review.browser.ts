@@ -1,13 +1,13 @@
 import type { Page } from "playwright-core";
 import { afterEach, beforeAll, describe, expect, it } from "vitest";
 import { cancelled, endRuns } from "../../src/runs/end.ts";
-import { button, field, noBrowser, shows, useConsole } from "../support/console.ts";
+import { button, field, shows, useConsole } from "../support/console.ts";
 import { say } from "../support/conversation.ts";
 import { ANN, BOB, order, type Stage } from "../support/deputy.ts";
 import { setUpShop } from "../support/shop.ts";
 import { until } from "../support/until.ts";
 
-describe.skipIf(noBrowser)("Review, in Chromium (skipped without one on PATH)", () => {
+describe("Review, in Chromium", () => {
   let stage: Stage;
   let shop: Awaited<ReturnType<typeof setUpShop>>["shop"];
   const { stage: started, open } = useConsole();

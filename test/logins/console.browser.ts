@@ -1,11 +1,11 @@
 import { describe, expect, it } from "vitest";
-import { button, field, noBrowser, shows, useBrowser } from "../support/console.ts";
+import { button, field, shows, useBrowser } from "../support/console.ts";
 import { ANN, BOSS } from "../support/deputy.ts";
 import { openTracker } from "./tracker.ts";
 
 const open = useBrowser();
 
-describe.skipIf(noBrowser)("logins in the console", () => {
+describe("logins in the console", () => {
   it("lets a member finish a sign-in there", async () => {
     const { stage, provider } = await openTracker();
     const ann = await open(stage, "ann");

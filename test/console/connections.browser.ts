@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { during } from "../connections/harness.ts";
-import { button, field, fill, noBrowser, shows, submit, useConsole } from "../support/console.ts";
+import { button, field, fill, shows, submit, useConsole } from "../support/console.ts";
 import { latch } from "../support/deputy.ts";
 import { startMcp } from "../support/mcp.ts";
 import { serve } from "../support/serve.ts";
@@ -13,7 +13,7 @@ const documentAt = (url: string) =>
     paths: { "/orders": { get: { operationId: "orders", responses: {} } } },
   });
 
-describe.skipIf(noBrowser)("connections in the console", () => {
+describe("connections in the console", () => {
   const { stage, open } = useConsole();
   const saved = (id: string) => stage().api("GET", `/api/connections/${id}`);
 

@@ -1,6 +1,6 @@
 import type { Page } from "playwright-core";
 import { describe, expect, it } from "vitest";
-import { button, fill, noBrowser, shows, submit, useConsole } from "../support/console.ts";
+import { button, fill, shows, submit, useConsole } from "../support/console.ts";
 
 const profile = (id: string, label?: string) => JSON.stringify({ id, label });
 
@@ -15,7 +15,7 @@ async function importing(page: Page, ...texts: string[]) {
   await page.locator("dialog button[type=submit]").click();
 }
 
-describe.skipIf(noBrowser)("agents in the console", () => {
+describe("agents in the console", () => {
   const { stage, open } = useConsole();
   const agent = (id: string) => stage().api("GET", `/api/agents/${id}`);
 

@@ -1,9 +1,9 @@
 import { expect, it } from "vitest";
 import { ANN, startStage } from "../support/deputy.ts";
 import { startLink } from "../support/link.ts";
-import { noRedis, startRedis } from "../support/redis.ts";
+import { startRedis } from "../support/redis.ts";
 
-it.skipIf(noRedis)("is unhealthy while Redis is away, and answers what came meanwhile once it is back", async () => {
+it("is unhealthy while Redis is away, and answers what came meanwhile once it is back", async () => {
   const redis = await startRedis();
   const stage = await startStage({ env: { REDIS_URL: redis.url } });
   await redis.stop();
@@ -14,7 +14,7 @@ it.skipIf(noRedis)("is unhealthy while Redis is away, and answers what came mean
   expect((await stage.api("GET", "/healthz")).status).toBe(200);
 });
 
-it.skipIf(noRedis)("replaces connections to Redis that have gone silent", async () => {
+it("replaces connections to Redis that have gone silent", async () => {
   const link = await startLink((await startRedis()).url);
   const stage = await startStage({ env: { REDIS_URL: link.url } });
   link.forget();

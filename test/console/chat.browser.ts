@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { button, field, linkFor, noBrowser, shows, useBrowser } from "../support/console.ts";
+import { button, field, linkFor, shows, useBrowser } from "../support/console.ts";
 import { ANN, BOSS, latch, order, startStage } from "../support/deputy.ts";
 
 const open = useBrowser();
@@ -10,7 +10,7 @@ async function say(page, text) {
   await expect.poll(() => field(page, "Message").inputValue(), { timeout: 20_000 }).toBe("");
 }
 
-describe.skipIf(noBrowser)("in Chromium (skipped without one on PATH)", () => {
+describe("in Chromium", () => {
   it("spends a link only on a click, keeps the cookie from scripts, and signs out", async () => {
     const stage = await startStage();
     const page = await open(stage);

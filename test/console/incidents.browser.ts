@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { noBrowser, shows, useBrowser } from "../support/console.ts";
+import { shows, useBrowser } from "../support/console.ts";
 import { startStage } from "../support/deputy.ts";
 
 const open = useBrowser();
@@ -10,7 +10,7 @@ const alert = (alertname: string, rest: object = {}) => ({
   ...rest,
 });
 
-describe.skipIf(noBrowser)("Incidents, in Chromium (skipped without one on PATH)", () => {
+describe("Incidents, in Chromium", () => {
   it("puts what fires first, with its text and every finding, however much has resolved since", async () => {
     let triages = 0;
     const stage = await startStage({ script: () => `Finding number ${++triages}.` });

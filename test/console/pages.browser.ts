@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Locator } from "playwright-core";
 import { describe, expect, it } from "vitest";
-import { button, field, fill, noBrowser, shows, submit, useBrowser } from "../support/console.ts";
+import { button, field, fill, shows, submit, useBrowser } from "../support/console.ts";
 import { tempFolder } from "../support/database.ts";
 import { ANN, order, startStage } from "../support/deputy.ts";
 
@@ -12,7 +12,7 @@ const PAGES =
   `chat approvals questions proposals notes skills agents agents/griffin jobs incidents people departments company policies
   what-if grants preapprovals connections peers usage audit settings runs me`.split(/\s+/);
 
-describe.skipIf(noBrowser)("in Chromium (skipped without one on PATH)", () => {
+describe("in Chromium", () => {
   it("takes the browser's time zone for someone who has none", async () => {
     const stage = await startStage();
     await stage.api("PATCH", "/api/people/bob", { timezone: "Europe/Oslo" });

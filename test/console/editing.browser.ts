@@ -1,10 +1,10 @@
 import type { Page } from "playwright-core";
 import { describe, expect, it } from "vitest";
-import { button, delay, field, fill, linkFor, noBrowser, shows, submit, useConsole } from "../support/console.ts";
+import { button, delay, field, fill, linkFor, shows, submit, useConsole } from "../support/console.ts";
 
 type Values = Record<string, string>;
 
-describe.skipIf(noBrowser)("an editor in the console", () => {
+describe("an editor in the console", () => {
   const { stage, open } = useConsole();
   const saved = async (path: string) => (await stage().api("GET", `/api/${path}`)).body;
 

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
-import { button, field, fill, noBrowser, shows, submit, useConsole } from "../support/console.ts";
+import { button, field, fill, shows, submit, useConsole } from "../support/console.ts";
 
-describe.skipIf(noBrowser)("the team in the console", () => {
+describe("the team in the console", () => {
   const { stage, open } = useConsole();
   const person = async (id: string) => (await stage().api("GET", `/api/people/${id}`)).body;
 

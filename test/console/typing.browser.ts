@@ -1,10 +1,10 @@
 import { beforeAll, describe, expect, it } from "vitest";
-import { button, field, linkFor, noBrowser, shows, signInAs, useConsole } from "../support/console.ts";
+import { button, field, linkFor, shows, signInAs, useConsole } from "../support/console.ts";
 import { latch, obedient, type Stage } from "../support/deputy.ts";
 import type { Script } from "../support/model.ts";
 import { until } from "../support/until.ts";
 
-describe.skipIf(noBrowser)("Chat, in Chromium (skipped without one on PATH)", () => {
+describe("Chat, in Chromium", () => {
   let stage: Stage;
   let script: Script = obedient;
   const deputy = useConsole({ script: (request) => script(request) });

@@ -1,6 +1,6 @@
 import type { Page } from "playwright-core";
 import { describe, expect, it } from "vitest";
-import { button, field, fill, noBrowser, shows, submit, useConsole } from "../support/console.ts";
+import { button, field, fill, shows, submit, useConsole } from "../support/console.ts";
 
 /** Saves, and returns what is then said beside this field. */
 async function faultOf(page: Page, label: string) {
@@ -14,7 +14,7 @@ async function faultOf(page: Page, label: string) {
   ).join();
 }
 
-describe.skipIf(noBrowser)("policies and settings in the console", () => {
+describe("policies and settings in the console", () => {
   const { stage, open } = useConsole();
   const refund = { run: () => "", schema: { properties: { amount: { type: "number" } } } };
 

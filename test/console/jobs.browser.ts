@@ -1,9 +1,9 @@
 import { describe, expect, it } from "vitest";
-import { button, field, fill, noBrowser, shows, submit, useConsole } from "../support/console.ts";
+import { button, field, fill, shows, submit, useConsole } from "../support/console.ts";
 
 const HOUR = 3_600_000;
 
-describe.skipIf(noBrowser)("jobs in the console", () => {
+describe("jobs in the console", () => {
   const { stage, open } = useConsole();
   const jobs = async () => (await stage().api("GET", "/api/jobs")).body.jobs;
 

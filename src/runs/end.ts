@@ -76,10 +76,10 @@ async function reportToParent(tx: Tx, listeners: Listeners, child: Run, { status
   if (!callId) return;
   await tx.db.run.updateMany({ where: { id }, data: { detachAt: null, deadline: null } });
   const how = { done: "answered", failed: "failed", cancelled: "was cancelled" }[status];
-  await endCall(tx, callId, {
+  const ended = await endCall(tx, callId, {
     status,
     marks: [...(await readMarks(tx.db, child.sessionId))],
     text: `${agentId} (subtask ${id}) ${how}:\n${text}`,
   });
-  await listeners.decisions.showOutcome(tx, callId);
+  if (ended?.wasHeld) await listeners.decisions.showOutcome(tx, callId);
 }

@@ -1,5 +1,5 @@
 import type { Db, Sql } from "../db/store.ts";
-import { type Run, statusIn } from "./run.ts";
+import { RUN_JSON, type Run, statusIn } from "./run.ts";
 
 const LEASE = "3 seconds";
 export const RENEW_EVERY_MS = 750;
@@ -33,9 +33,7 @@ export async function claimTurn(db: Sql, sessionId: string): Promise<Claim | und
       AND CASE status WHEN 'queued' THEN true WHEN 'running' THEN "dueAt" < now() END
       AND (coalesce(inbox #> '{-1,news,said,album}', inbox #> '{-1,news,said,unfinished}') IS NULL
         OR "queuedAt" < now() - ${ALBUM_QUIET}::interval)
-    RETURNING to_jsonb(runs) || jsonb_build_object('session', (
-      SELECT to_jsonb(s) FROM (SELECT "originId", audience, channel, chat, thread, "userId" FROM sessions WHERE id = ${sessionId}) s
-    )) AS claim`;
+    RETURNING ${RUN_JSON} AS claim`;
   return row?.claim;
 }
 

@@ -11,7 +11,7 @@ import type { Engine } from "../engine.ts";
 import { tellRun } from "../inbox.ts";
 import { addMarks, readMarks } from "../marks.ts";
 import { lateOutcomeCard, unknownOutcomeCard } from "../notices.ts";
-import { RUN_FIELDS, type Run, runEvent } from "../run.ts";
+import { RUN_FIELDS, RUN_JSON, type Run, runEvent } from "../run.ts";
 import { keepForScript, scriptOf } from "../scripts/calls.ts";
 import { callsBefore, UNENDED } from "../states.ts";
 import type { Outcome } from "../tools/tool.ts";
@@ -29,22 +29,38 @@ export interface CallEnding {
   marks?: string[];
 }
 
+interface LeftOpen {
+  id: string;
+  tool: string;
+  status: CallStatus;
+  run: Run;
+  /** Its arguments as they are stored, if it was held. */
+  held: string | null;
+  /** Other calls on its card have yet to end. */
+  hasCompany: boolean;
+}
+
+/** A call and those that joined it, as far as they can still come to this status. */
+const leftOpen = (tx: Tx, id: string, next: CallStatus): Promise<LeftOpen[]> => tx.db.$queryRaw<LeftOpen[]>`
+  SELECT calls.id, calls.tool, calls.status::text, (${RUN_JSON}) - 'inbox' AS run, own.args::text AS held, EXISTS (
+    SELECT FROM approvals other JOIN calls sibling USING (id)
+    WHERE other."batchId" = own."batchId" AND other.id <> own.id AND sibling.status::text = ANY(${UNENDED}::text[])
+  ) AS "hasCompany"
+  FROM calls JOIN runs ON runs.id = calls."runId" LEFT JOIN approvals own ON own.id = calls.id
+  WHERE (calls.id = ${id} OR calls.joins = ${id}) AND calls.status::text = ANY(${callsBefore(next)}::text[])`;
+
 /**
  * Ends a call that was left open, and gives the news to its run and to every call that joined it.
- * Returns false if it had ended already. Needs the lock on the root caller.
+ * Returns nothing if it had ended already. Needs the lock on the root caller.
  */
-export async function endCall(tx: Tx, id: string, ending: CallEnding): Promise<boolean> {
+export async function endCall(tx: Tx, id: string, ending: CallEnding): Promise<{ wasHeld: boolean } | undefined> {
   const { status, text, isError = status !== "done", marks = [] } = ending;
-  const open = await tx.db.call.findMany({
-    where: { OR: [{ id }, { joins: id }], status: { in: callsBefore(status) } },
-    include: { run: { select: RUN_FIELDS }, approval: { select: { args: true, batchId: true } } },
-  });
+  const open = await leftOpen(tx, id, status);
   const first = open.find((call) => call.id === id);
-  if (!first) return false;
+  if (!first) return undefined;
 
-  const args = first.approval ? clip(printJson(fromColumn(first.approval.args)), SHOWN_ARGUMENT_CHARS) : undefined;
-  const siblings = { id: { not: id }, approval: { batchId: first.approval?.batchId }, status: { in: UNENDED } };
-  const moreToCome = first.approval && first.status !== "unknown" && (await tx.db.call.count({ where: siblings })) > 0;
+  const args = first.held ? clip(printJson(fromColumn(JSON.parse(first.held))), SHOWN_ARGUMENT_CHARS) : undefined;
+  const moreToCome = first.hasCompany && first.status !== "unknown";
   for (const { id: callId, tool, status: was, run } of open) {
     // One session needs to hear it once, unless a script is to hear it. No run waits for a call that joined there.
     const isRepeat = callId !== id && run.sessionId === first.run.sessionId;
@@ -72,7 +88,7 @@ export async function endCall(tx: Tx, id: string, ending: CallEnding): Promise<b
   }
   // After the runs' rows, in the order in which a worker's save locks them.
   await tx.db.call.updateMany({ where: { id: { in: open.map((call) => call.id) } }, data: { status } });
-  return true;
+  return { wasHeld: first.held !== null };
 }
 
 export const LOST: Outcome = { kind: "unknown", text: "Deputy was interrupted during the call." };

@@ -127,8 +127,8 @@ async function finish(turn: Turn, execution: Execution, end: End): Promise<void>
     // A call that joins another parks its script, so an earlier worker recorded it.
     const joined = execution.recorded.size > 0 ? await tx.db.call.findMany({ where }) : [];
     const text = cleanText(describeEnd(execution, end, new Map(joined.map((call) => [call.id, call.joins]))));
-    await endCall(tx, id, { status: worked ? "done" : "failed", text });
-    await engine.decisions.showOutcome(tx, id);
+    const call = await endCall(tx, id, { status: worked ? "done" : "failed", text });
+    if (call?.wasHeld) await engine.decisions.showOutcome(tx, id);
     if (execution.calls.length > 0) await releaseScripts(tx, [id]);
     const ended = runEvent(run, "tool_ended", { call: id, tool: RUN_SCRIPT, outcome: worked ? "result" : "error" });
     await save(tx, turn, { took: news, events: [ended] });

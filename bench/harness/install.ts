@@ -1,5 +1,5 @@
 // `deputy start` on its defaults, embedded Postgres included, between a stand-in Telegram and a scripted model.
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { prepareCluster, USER } from "../../src/db/postgres/cluster.ts";
 import { afterTest, sql, tempFolder } from "../../test/support/database.ts";
@@ -28,6 +28,8 @@ export async function startInstall(extra: Record<string, string | undefined> = {
   /** One more process on the same data. */
   async function launch(as: "gateway" | "worker" | undefined = role, more = {}) {
     const deputy = spawnDeputy({ ...env, ...more }, ...(as ? ["--role", as] : []));
+    // Its Postgres and its helpers start later, and so share the group's cap on memory.
+    if (process.env.CGROUP) writeFileSync(join(process.env.CGROUP, "cgroup.procs"), String(deputy.pid));
     // A clean stop waits for Postgres, whose folder is removed next.
     afterTest(() => deputy.end("SIGTERM"));
     pids.push(deputy.pid);

@@ -1,12 +1,12 @@
 // Where scripts run: QuickJS, compiled to WebAssembly, in a process that is given no environment. A script can do
 // nothing there but compute and ask for calls. This folder knows nothing of runs or of the gate.
-import { type ChildProcess, fork } from "node:child_process";
-import { join } from "node:path";
+import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit, { type LimitFunction } from "p-limit";
-import { PACKAGE_ROOT } from "../config/paths.ts";
-import { MINUTE_MS } from "../time/time.ts";
-import { isHeavy, lowerNewcomer, stepsDown } from "./priority.ts";
+import { spareMemoryMiB } from "../config/memory.ts";
+import { whenFree } from "../queue/turns.ts";
+import { lowerNewcomer } from "./priority.ts";
+import { countHeavy, exchange, keepAsSpare, othersHavePaused, takeProcess } from "./processes.ts";
 import type { Answer, Order, Program, Report, ScriptLimits } from "./protocol.ts";
 
 export const SCRIPT_LIMITS: ScriptLimits = {
@@ -21,8 +21,10 @@ const MAX_OPEN = 12;
 const MAX_OPEN_FOR_ONE_CALLER = 3;
 /** Scripts begin one at a time, since each begins at a high priority. The next waits this long at most for a first pause. */
 const BEGIN_WITHIN_MS = 500;
-/** Starting a process takes far longer than a small script, so the last one waits a while for the next. */
-const SPARE_KEPT_MS = 5 * MINUTE_MS;
+/** What a script's process takes beside the script's own memory. */
+const PROCESS_MIB = 64;
+
+const ENDED: Report = { kind: "failed", logs: "", error: "Its process was ended twice, perhaps for lack of memory." };
 
 export interface Sandbox {
   /** The report of the script's start. */
@@ -35,8 +37,7 @@ export interface Sandbox {
 const everyone = pLimit(MAX_OPEN);
 const callers = new Map<string, LimitFunction>();
 const beginning = pLimit(1);
-const computing = new Set<ChildProcess>();
-let spare: { child: ChildProcess; timer: NodeJS.Timeout } | undefined;
+const repeating = pLimit(1);
 
 /** Runs a script to its first pause, once there is room. The signal closes it, in whatever state. */
 export async function openSandbox(
@@ -57,9 +58,11 @@ export async function openSandbox(
 async function start(program: Program, limits: ScriptLimits, signal: AbortSignal, leave: () => void): Promise<Sandbox> {
   if (signal.aborted) leave();
   signal.throwIfAborted();
-  const child = takeSpare() ?? startProcess();
-  const rivals = [...computing].filter(({ pid }) => pid && isHeavy(pid)).length;
+  let child = takeProcess();
+  const rivals = countHeavy();
   if (child.pid && rivals > 0) lowerNewcomer(child.pid);
+  const orders: Order[] = [];
+  let hasRepeated = false;
   let isBusy = false;
   let isClosed = false;
 
@@ -72,12 +75,31 @@ async function start(program: Program, limits: ScriptLimits, signal: AbortSignal
   }
   signal.addEventListener("abort", close);
 
+  /**
+   * The system ends a process when memory runs out, which may have been the fault of another. A script does the same
+   * each time that it runs, so a new process is given all its orders again, once there should be room.
+   */
+  async function repeat(): Promise<Report | undefined> {
+    if (hasRepeated) return undefined;
+    hasRepeated = true;
+    return whenFree(repeating, signal, async () => {
+      await Promise.race([othersHavePaused(), once(signal, "abort")]);
+      signal.throwIfAborted();
+      child = takeProcess();
+      let report: Report | undefined;
+      for (const order of orders) {
+        report = await exchange(child, order);
+        if (report?.kind !== "paused") break;
+      }
+      return report;
+    });
+  }
+
   async function send(order: Order): Promise<Report> {
     signal.throwIfAborted();
     isBusy = true;
-    computing.add(child);
-    const report = await exchange(child, order);
-    computing.delete(child);
+    orders.push(order);
+    const report = (await exchange(child, order)) ?? (await repeat()) ?? ENDED;
     signal.throwIfAborted();
     // A script that failed may have left the process in any state, so it stays marked as busy.
     isBusy = report.kind === "failed";
@@ -87,10 +109,16 @@ async function start(program: Program, limits: ScriptLimits, signal: AbortSignal
   return { first, answer: (answers, nowMs) => send({ kind: "answer", answers, nowMs }), close };
 }
 
+/** One caller's scripts may fill half of the memory that there is to spare. */
+function mostForOneCaller(): number {
+  const fitting = Math.floor(spareMemoryMiB() / 2 / (SCRIPT_LIMITS.memoryMiB + PROCESS_MIB));
+  return Math.max(1, Math.min(fitting, MAX_OPEN_FOR_ONE_CALLER));
+}
+
 /** Resolves with the function that gives the place back. */
 function takePlace(caller: string, signal: AbortSignal): Promise<() => void> {
   signal.throwIfAborted();
-  const own = callers.get(caller) ?? pLimit(MAX_OPEN_FOR_ONE_CALLER);
+  const own = callers.get(caller) ?? pLimit(mostForOneCaller());
   callers.set(caller, own);
   return new Promise((resolve, reject) => {
     const stop = (): void => reject(signal.reason);
@@ -103,47 +131,4 @@ function takePlace(caller: string, signal: AbortSignal): Promise<() => void> {
       });
     void own(everyone, hold);
   });
-}
-
-function startProcess(): ChildProcess {
-  const child = fork(join(PACKAGE_ROOT, "dist/sandbox/main.js"), {
-    env: { SYSTEMROOT: process.env.SYSTEMROOT },
-    execArgv: [],
-    serialization: "advanced",
-    stdio: ["ignore", "ignore", "ignore", "ipc"],
-  });
-  // It ends when its channel closes, so it need not keep Deputy from ending.
-  child.unref();
-  child.channel?.unref();
-  // `exchange` reports whatever goes wrong.
-  return child.on("error", () => {});
-}
-
-const ENDED: Report = { kind: "failed", logs: "", error: "Its process was ended, perhaps for lack of memory." };
-
-function exchange(child: ChildProcess, order: Order): Promise<Report> {
-  return new Promise((resolve) => {
-    const ended = (): void => finish(ENDED);
-    function finish(report: Report): void {
-      child.off("message", finish).off("close", ended);
-      resolve(report);
-    }
-    child.on("message", finish).on("close", ended);
-    if (child.connected) child.send(order, (error) => error && ended());
-    else ended();
-  });
-}
-
-function takeSpare(): ChildProcess | undefined {
-  const taken = spare;
-  spare = undefined;
-  clearTimeout(taken?.timer);
-  return taken?.child.connected ? taken.child : undefined;
-}
-
-/** One that has lowered its priority cannot raise it again, and probably holds much memory too. */
-function keepAsSpare(child: ChildProcess): boolean {
-  if (spare || (child.exitCode ?? child.signalCode) !== null || !child.pid || stepsDown(child.pid) > 0) return false;
-  spare = { child, timer: setTimeout(() => takeSpare()?.kill("SIGKILL"), SPARE_KEPT_MS).unref() };
-  return true;
 }

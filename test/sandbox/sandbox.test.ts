@@ -1,3 +1,5 @@
+import type { ChildProcess } from "node:child_process";
+import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { describe, expect, it, onTestFinished } from "vitest";
 import type { Answer, Request, ScriptLimits } from "../../src/sandbox/protocol.ts";
 import { openSandbox, SCRIPT_LIMITS } from "../../src/sandbox/sandbox.ts";
@@ -107,6 +109,36 @@ describe("a script", () => {
 
   it("makes none of the calls of a pause that would pass the limit", async () => {
     expect(await run("for (;;) tools.echo()")).toMatchObject({ kind: "failed", pauses: [] });
+  });
+});
+
+describe("a script whose process is ended", () => {
+  const code = `console.log("begun"); let sum = 0; for (const n of [1, 2, 3]) sum += (await tools.echo({ n })).n; return sum`;
+
+  async function runKilledAt(...calls: string[]) {
+    // A script that fails takes the spare process with it, so the next one starts its own.
+    await run("throw 1");
+    let latest: ChildProcess | undefined;
+    const note = (message: unknown) => void (latest = Object(message).process);
+    subscribe("child_process", note);
+    onTestFinished(() => void unsubscribe("child_process", note));
+    function answer(request: Request) {
+      if (calls.includes(request.json)) expect(latest?.kill("SIGKILL")).toBe(true);
+      return echo(request);
+    }
+    return run(code, { answer });
+  }
+
+  it("goes on in another, and asks for no call twice", async () => {
+    expect(await runKilledAt('{"n":2}')).toMatchObject({
+      value: "6",
+      logs: "begun",
+      pauses: [['{"n":1}'], ['{"n":2}'], ['{"n":3}']],
+    });
+  });
+
+  it("fails the second time, and says why", async () => {
+    expect(await runKilledAt('{"n":1}', '{"n":2}')).toMatchObject({ error: expect.stringContaining("ended twice") });
   });
 });
 

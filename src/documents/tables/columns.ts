@@ -1,6 +1,6 @@
 import { clip } from "../../text/text.ts";
 import { unreadable } from "../unreadable.ts";
-import { type DateOrder, spellDate } from "./dates.ts";
+import { type DateOrder, spellDate, suspectYearFirst } from "./dates.ts";
 import { type Field, isFilled } from "./grid.ts";
 import { type DecimalMark, isCode, spellNumber } from "./numbers.ts";
 import type { RowsOptions } from "./options.ts";
@@ -41,6 +41,7 @@ const KINDS: Kind[] = [
 
 /** What people and programs write where a number or a date is missing. */
 const MISSING = /^(\p{Sc}?\s*[-–—]+\s*\p{Sc}?|#?n\/?a|n\.a\.|null|none|nan|\\N)$/iu;
+const MAX_SAMPLED_DATES = 1000;
 const TRUTH = /^(true|false)$/i;
 
 /** A column of numbers or dates, with the ways that fit all of it. */
@@ -114,10 +115,20 @@ export function readColumns(
     );
   }
 
+  function checkYearIsLast(column: Column, { readings }: Figures, order: DateOrder): void {
+    const texts = column.fields.flatMap((field, at) => (readings[at] ? String(field).trim() : []));
+    const yearFirst = suspectYearFirst([...new Set(texts)].slice(0, MAX_SAMPLED_DATES), order);
+    if (!yearFirst) return;
+    const at = readings.findIndex(Boolean);
+    const why = `which could be ${readings[at]?.[order]} or ${yearFirst}`;
+    throw fault(column, at, why, `{dates: "${order}"}`, `{dates: "ymd"}`);
+  }
+
   return columns.map((column, index) => {
     const figures = found[index];
     if (!figures) return textsOf(column, options);
     const way = chooseWay(column, figures);
+    if (!options.dates && (way === "dmy" || way === "mdy")) checkYearIsLast(column, figures, way);
     return figures.readings.map((reading) => reading?.[way] ?? null);
   });
 }

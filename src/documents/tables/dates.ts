@@ -45,6 +45,17 @@ export function spellDate(text: string, order?: DateOrder): SpelledDate | undefi
   return (spelled.dmy ?? spelled.mdy) ? spelled : undefined;
 }
 
+/**
+ * 26/03/14 nearly always has its year last. But a column that has it first, when read that way, is scattered over more
+ * years than it truly covers. Gives such a column's first date, year first.
+ */
+export function suspectYearFirst(texts: string[], order: DateOrder): string | undefined {
+  const years = (dates: (string | undefined)[]): number => new Set(dates.map((date) => date?.slice(0, 4))).size;
+  const yearFirst = texts.map((text) => spellDate(text, "ymd")?.ymd);
+  const fits = yearFirst.every((date) => date?.startsWith("20"));
+  return fits && years(yearFirst) < years(texts.map((text) => spellDate(text)?.[order])) ? yearFirst[0] : undefined;
+}
+
 function dayOf(written: string | undefined, month: number, day: number): string | undefined {
   const century = Number(written) < FIRST_YEAR_OF_1900S ? "20" : "19";
   const year = written?.length === 2 ? century + written : written;

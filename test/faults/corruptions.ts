@@ -3,7 +3,17 @@
 import type { Guarantee } from "./check/check.ts";
 import { groupOf, type History } from "./history.ts";
 import { ADMIN, FIRST_RULES, IRREVERSIBLE, READ, SMALL } from "./rules.ts";
-import { answersIn, authorOf, COMMAND_REPLIES, ENDING, isCard, isPublic, marksOn } from "./words.ts";
+import {
+  answersIn,
+  authorOf,
+  COMMAND_REPLIES,
+  ENDING,
+  isCard,
+  isJobAnnouncement,
+  isJobAnswer,
+  isPublic,
+  marksOn,
+} from "./words.ts";
 
 function one<T>(items: T[], matches: (item: T) => unknown): T {
   const item = items.find(matches);
@@ -174,7 +184,10 @@ export const CORRUPTIONS = [
     ({ audit }) => (one(audit, ({ type }) => type === "job_fired").type = ""),
   ),
   corruption("outcomesTold", "a job's answer never comes", (history) => {
-    history.shown = history.shown.filter(({ text }) => !/^Job\b/.test(text));
+    history.shown = history.shown.filter(({ text }) => !isJobAnswer(text));
+  }),
+  corruption("outcomesTold", "a job is not announced", (history) => {
+    history.shown = history.shown.filter(({ text }) => !isJobAnnouncement(text));
   }),
   corruption("onePoller", "two gateways poll at once", ({ pollConflicts }) => pollConflicts.push(0)),
   corruption("validRequests", "a transcript is malformed", ({ invalidRequests }) => invalidRequests.push("No result.")),

@@ -43,6 +43,8 @@ export const COMMAND_REPLIES: Record<string, RegExp> = {
 export const isFailure = (text: string) => text.startsWith("I could not finish");
 export const isConfirmation = (text: string) => text.startsWith("Confirmation needed");
 export const isCard = (text: string) => text.startsWith("Approval needed") || isConfirmation(text);
+export const isJobAnnouncement = (text: string) => /^\W*Job scheduled/.test(text);
+export const isJobAnswer = (text: string) => /^\W*Job\**(:| from)/.test(text);
 export const isJobCard = (text: string) => text.startsWith("A job needs your approval");
 
 const argumentsIn = (text: string) =>

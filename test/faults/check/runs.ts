@@ -1,6 +1,6 @@
 import { groupBy } from "../../../src/db/group-by.ts";
 import { groupOf, type History, type Person } from "../history.ts";
-import { isCard, isDraft, isFailure, marksOn } from "../words.ts";
+import { isCard, isDraft, isFailure, isJobAnnouncement, isJobAnswer, marksOn } from "../words.ts";
 
 /** Every run that the audit knows of ended once, every job came due once, and every card shows how it ended. */
 export function nothingStuck({ audit, shown }: History): string[] {
@@ -45,6 +45,11 @@ export function staysTakenOver({ requests, shown, calls }: History): string[] {
 /** People hear of each of their jobs, each of their turns that failed, and each call whose outcome was lost. */
 export function outcomesTold(history: History): string[] {
   const eventsOf = groupBy(history.audit, ({ person }) => person ?? "");
+  const done = new Set(
+    history.audit.flatMap(({ type, detail, run_id }) =>
+      type === "run_ended" && detail.status === "done" ? [run_id] : [],
+    ),
+  );
   const shownIn = groupBy(history.shown, ({ chat }) => chat);
   // A notice in a group does not say whose it is. So it counts for each person there, but only once for all of them.
   const readers: [string, Person[]][] = [
@@ -71,7 +76,12 @@ export function outcomesTold(history: History): string[] {
         events.filter(({ type, detail }) => type === "tool_ended" && detail.outcome === "unknown").length,
         (text) => text.includes("outcome unknown. The call was sent"),
       ],
-      ["a job", events.filter(({ type }) => type === "job_fired").length, (text) => /^Job\b/.test(text)],
+      ["a new job", events.filter(({ type }) => type === "job_created").length, isJobAnnouncement],
+      [
+        "a job's answer",
+        events.filter(({ type, run_id }) => type === "job_fired" && done.has(run_id)).length,
+        isJobAnswer,
+      ],
     ];
     return owed
       .filter(([, times, tells]) => shown.filter(({ text }) => tells(text)).length < times)

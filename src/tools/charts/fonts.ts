@@ -1,54 +1,49 @@
 import { fileURLToPath } from "node:url";
-import { Resvg, type ResvgRenderOptions } from "@resvg/resvg-js";
+import { createCanvas, GlobalFonts } from "@napi-rs/canvas";
 import { Problem } from "../../input/problem.ts";
 import { UNPRINTABLE } from "./text.ts";
 
-export const FONT_FAMILY = "DejaVu Sans";
+/** A name of its own, so that the machine's DejaVu cannot stand in for it. */
+const BUNDLED = "Chart Sans";
 /** No font has this character, so it is drawn as the empty box. */
 const NO_GLYPH = "\u{10FFFD}";
+const PROBE_PIXELS = 24;
 
-type Fonts = ResvgRenderOptions["font"];
-
-/** The bundled font, joined by the machine's only where it falls short. Refuses text that would come out as boxes. */
-export function chooseFonts(texts: string[]): Fonts {
-  const fontFiles = [fileURLToPath(import.meta.resolve("dejavu-fonts-ttf/ttf/DejaVuSans.ttf"))];
-  const bundled = { fontFiles, defaultFontFamily: FONT_FAMILY, loadSystemFonts: false };
-  const lines = [...new Set(texts)].map((text) => text.replace(UNPRINTABLE, " "));
-  const chars = new Set(lines.join("").replace(/[ -~\p{Default_Ignorable_Code_Point}]/gu, ""));
-  const beyondBundled = findUndrawable([...chars], bundled);
-  if (beyondBundled.length === 0) return bundled;
-
-  const withSystem = { ...bundled, loadSystemFonts: true };
-  const missing = findUndrawable(beyondBundled, withSystem);
-  if (missing.length > 0) {
-    throw new Problem(
-      "invalid",
-      `No font on this machine can draw ${missing.slice(0, 10).join(" ")}. Write the chart's text without these characters, ` +
-        "or ask an owner to install a font that has them (fonts-noto-cjk for Chinese, Japanese and Korean).",
-    );
+/** The bundled font, then those of the machine's that it needs, as a CSS list. Refuses text that would come out as boxes. */
+export function chooseFonts(texts: string[]): string {
+  if (!GlobalFonts.has(BUNDLED))
+    GlobalFonts.registerFromPath(fileURLToPath(import.meta.resolve("dejavu-fonts-ttf/ttf/DejaVuSans.ttf")), BUNDLED);
+  const chars = texts
+    .join("")
+    .replace(UNPRINTABLE, " ")
+    .replace(/[ -~\p{Default_Ignorable_Code_Point}]/gu, "");
+  let missing = findUndrawable([...new Set(chars)], `"${BUNDLED}"`);
+  let fonts = `"${BUNDLED}"`;
+  for (const family of machinesFamilies()) {
+    if (missing.length === 0) break;
+    const more = `${fonts}, "${family}"`;
+    const left = findUndrawable(missing, more);
+    if (left.length < missing.length) [fonts, missing] = [more, left];
   }
-  // The renderer cannot change font within a line whose letters join or reorder.
-  const borrowed = new Set(beyondBundled);
-  const [mixed] = findUndrawable(
-    lines.filter((line) => Array.from(line).some((char) => borrowed.has(char))),
-    withSystem,
+  if (missing.length === 0) return fonts;
+  throw new Problem(
+    "invalid",
+    `No font on this machine can draw ${missing.slice(0, 10).join(" ")}. Write the chart's text without these characters, ` +
+      "or ask an owner to install a font that has them (fonts-noto-cjk for Chinese, Japanese and Korean).",
   );
-  if (mixed) throw new Problem("invalid", `No single font can draw "${mixed}". Keep each text to one script.`);
-  return withSystem;
 }
 
-/** Asks the renderer itself which texts have no outline, or have the empty box in theirs. */
-function findUndrawable(texts: string[], font: Fonts): string[] {
-  if (texts.length === 0) return [];
-  const tags = [NO_GLYPH, ...texts].map((text, at) => `<text id="t${at}">${text.replace(/[<>&]/g, "?")}</text>`);
-  const svg = `<svg xmlns="http://www.w3.org/2000/svg" width="40" height="40">${tags.join("")}</svg>`;
-  const paths = new Resvg(svg, { font }).toString().matchAll(/id="t(\d+)"(?:(?!id=")[\s\S])*?\sd="([^"]*)"/g);
-  const outlines = new Map(Array.from(paths, ([, at, path = ""]) => [Number(at), heightsOf(path)]));
-  const box = outlines.get(0) ?? "";
-  return texts.filter((_, at) => outlines.get(at + 1)?.includes(box) ?? true);
+/** Those without serifs first, to go with the bundled one. */
+function machinesFamilies(): string[] {
+  const suits = (family: string): number => Number(/\bSans\b(?! Mono)/.test(family));
+  return GlobalFonts.families.map(({ family }) => family).sort((a, b) => suits(b) - suits(a) || a.localeCompare(b));
 }
 
-/** A path without its x coordinates, which makes a glyph read the same wherever it stands in the line. */
-function heightsOf(path: string): string {
-  return path.replace(/[-\d.]+ ([-\d.]+)/g, "$1");
+/** Asks the renderer itself which characters measure exactly as the empty box does. */
+function findUndrawable(chars: string[], fonts: string): string[] {
+  const context = createCanvas(1, 1).getContext("2d");
+  context.font = `${PROBE_PIXELS}px ${fonts}`;
+  const shapeOf = (char: string): string => JSON.stringify(context.measureText(char));
+  const box = shapeOf(NO_GLYPH);
+  return chars.filter((char) => shapeOf(char) === box);
 }

@@ -1,6 +1,5 @@
 import type { Config, TopLevelSpec } from "vega-lite";
 import { type Encoding, encodeLabels, encodeValues, type Layered, markData, markValues } from "./encodings.ts";
-import { FONT_FAMILY } from "./fonts.ts";
 import { FONT_SIZE, LINE_HEIGHT, PLOT_WIDTH, planLabelAxis } from "./label-axis.ts";
 import type { ChartSpec } from "./spec.ts";
 import { formatNumber, widthInEms, wrap } from "./text.ts";
@@ -9,7 +8,6 @@ const PLOT_HEIGHT = 360;
 const MAX_SIDEWAYS_HEIGHT = 1600;
 
 const CONFIG: Config = {
-  font: FONT_FAMILY,
   background: "white",
   padding: 20,
   aria: false,

@@ -1,9 +1,11 @@
 import { randomUUID } from "node:crypto";
+import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { existsSync, readdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
+import type { IncomingMessage } from "node:http";
 import { createRequire } from "node:module";
 import { join, relative, resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { describe, expect, it, vi } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { parseJson } from "../../src/text/json.ts";
 import { tempFolder } from "../support/database.ts";
 import { type McpTools, startMcp, startPlainMcp } from "../support/mcp.ts";
@@ -48,6 +50,24 @@ describe("over HTTP", () => {
     for (let drops = 0; drops < 3; drops += 1) mcp.dropNextAnswer();
     expect((await call("git_look")).kind).toBe("error");
     expect(mcp.calls).toHaveLength(4);
+  });
+
+  it("keeps a connection between reads, which a write never uses", async () => {
+    const { call } = await overHttp({ look: { readOnly: true, run: () => "seen" }, merge: () => "merged" });
+    const heard: IncomingMessage[] = [];
+    const hear = (event: unknown) => {
+      const { request } = event as { request: IncomingMessage };
+      if (request.headers["mcp-method"] === "tools/call") heard.push(request);
+    };
+    subscribe("http.server.request.start", hear);
+    onTestFinished(() => void unsubscribe("http.server.request.start", hear));
+    for (const name of ["look", "look", "look", "look", "merge"]) await call(`git_${name}`);
+    expect(heard).toHaveLength(5);
+    const sockets = heard.map(({ socket }) => socket);
+    const write = sockets.pop();
+    expect(new Set(sockets).size).toBeLessThan(4);
+    expect(sockets).not.toContain(write);
+    expect(heard.flatMap(({ headers }) => Object.keys(headers)).join()).not.toContain("deputy");
   });
 
   it("knows that a call to a server that is down was not sent", async () => {

@@ -32,6 +32,12 @@ const NOT_STARTED = "its program did not start. An owner can see why with deputy
 const LIKE_A_401 =
   /^.{0,200}\b((HTTP|status|code|error)\W{1,3}401|401\W{1,3}Unauthori[sz]ed|invalid_token|Bad credentials)\b/is;
 
+/**
+ * Marks a request that would be sent again if it were lost, and so may use a kept connection. A header is all that
+ * the SDK carries from a call to its `fetch`, which takes it off.
+ */
+const REPEATABLE = "x-deputy-repeatable";
+
 interface Session {
   client: Promise<Client>;
   calls: number;
@@ -48,15 +54,19 @@ export function speakMcp(
   visiting?: Visiting,
 ): Protocol {
   const plain = createHttp();
+  let kept: Http | undefined;
   /** The SDK keeps the status of a refusal, and drops the header that says how to sign in. */
   let challenge: string | undefined;
   const http: Http = {
-    ...plain,
-    async fetch(...request) {
-      const response = await plain.fetch(...request);
+    async fetch(url, init, maxBytes) {
+      const headers = new Headers(init?.headers);
+      const by = headers.has(REPEATABLE) ? (kept ??= createHttp({ keepAlive: true })) : plain;
+      headers.delete(REPEATABLE);
+      const response = await by.fetch(url, { ...init, headers }, maxBytes);
       if ([401, 403].includes(response.status)) challenge = response.headers.get("www-authenticate") ?? undefined;
       return response;
     },
+    close: () => plain.close().then(() => kept?.close()),
   };
   const closing = new AbortController();
   const sessions = new Set<Session>();
@@ -118,7 +128,7 @@ export function speakMcp(
       if (call.signal.aborted) return unsent(STOPPED);
       if (!connected.transport) throw new Error("the server has gone away");
       client = connected;
-      const outcome = await send(client, call);
+      const outcome = await send(client, call, call.reads && !last);
       if (performance.now() - session.listedAt > LISTING_MAX_AGE_MS) refresh(session);
       return outcome;
     } catch (error) {
@@ -160,12 +170,16 @@ export function speakMcp(
   };
 }
 
-async function send(client: Client, { tool, args, signal, timeoutMs }: Call): Promise<Ending | Denied> {
+async function send(
+  client: Client,
+  { tool, args, signal, timeoutMs }: Call,
+  isRepeatable: boolean,
+): Promise<Ending | Denied> {
   // Given a definition, the SDK neither sends a call again nor fails a finished one over its output schema.
   const toolDefinition = { name: tool.name, inputSchema: { ...tool.schema, type: "object" as const } };
   const answer = await client.callTool(
     { name: tool.name, arguments: args },
-    { toolDefinition, signal, timeout: timeoutMs },
+    { toolDefinition, signal, timeout: timeoutMs, ...(isRepeatable && { headers: { [REPEATABLE]: "1" } }) },
   );
   const text = textOf(answer);
   if (!answer.isError) return result(text);

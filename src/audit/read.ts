@@ -1,6 +1,6 @@
 import * as z from "zod";
-import type { AuditEvent, Prisma } from "../db/generated/client.ts";
-import { type Page, type PageQuery, pageArgs, toPage } from "../db/page.ts";
+import { type AuditEvent, Prisma } from "../db/generated/client.ts";
+import { type Page, type PageQuery, toPage } from "../db/page.ts";
 import type { Db } from "../db/store.ts";
 import { Problem } from "../input/problem.ts";
 import { objectOf } from "../text/json.ts";
@@ -49,8 +49,11 @@ export const EventRecord = z.object({
 });
 type EventRecord = z.output<typeof EventRecord>;
 
-/** The keys of `detail` that can name what an event is about, the most telling first, and the kind that each names. */
-const SUBJECTS = Object.entries({
+/**
+ * The keys of `detail` that can name what an event is about, the most telling first, and the kind that each names.
+ * The database's function `audit_names` has the same keys, for its index.
+ */
+export const SUBJECTS = Object.entries({
   proposal: "proposal",
   grant: "grant",
   preapproval: "pre-approval",
@@ -99,41 +102,44 @@ function toRecord(row: AuditEvent): EventRecord {
   };
 }
 
-function matching(filter: AuditFilter): Prisma.AuditEventWhereInput {
-  const { type, person, about, session, run_id: runId, parent_run_id: parentRunId, since, until } = filter;
-  const AND: Prisma.AuditEventWhereInput[] = [];
-  // Naming the types lets both halves use an index.
-  if (person) AND.push({ OR: [{ person }, { type: { in: ACTED_ON }, detail: { path: ["by"], equals: person } }] });
-  if (about)
-    AND.push({
-      OR: [
-        ...SUBJECTS.map(([key]) => ({ detail: { path: [key], equals: about } })),
-        { detail: { path: ["changes"], array_contains: [{ field: `tools.${about}` }] } },
-      ],
-    });
-  return { type, session, runId, parentRunId, createdAt: { gte: since, lt: until }, AND };
+/** The events that fit, in order of time from beyond `from`. In SQL, since Prisma cannot ask the index of names. */
+function findEvents(
+  db: Db,
+  { type, person, about, session, run_id: runId, parent_run_id: parentRunId, since, until }: AuditFilter,
+  { order, from, limit }: { order: "ASC" | "DESC"; from?: { createdAt: Date; id: bigint | string }; limit: number },
+): Promise<AuditEvent[]> {
+  const { sql, raw, join } = Prisma;
+  const isNamed = (text: string): Prisma.Sql => sql`audit_names(detail) @> ${JSON.stringify([text])}::jsonb`;
+  const conditions = [
+    sql`true`,
+    ...Object.entries({ type, session, runId, parentRunId }).map(
+      ([column, value]) => value !== undefined && sql`${raw(`"${column}"`)} = ${value}`,
+    ),
+    // Naming the types lets both halves use an index.
+    person && sql`(person = ${person} OR type = ANY(${ACTED_ON}::text[]) AND detail->>'by' = ${person})`,
+    about && sql`(${isNamed(about)} OR ${isNamed(`tools.${about}`)})`,
+    since && sql`"createdAt" >= ${since}`,
+    until && sql`"createdAt" < ${until}`,
+    from && sql`("createdAt", id) ${raw(order === "ASC" ? ">" : "<")} (${from.createdAt}, ${from.id}::bigint)`,
+  ];
+  return db.$queryRaw<AuditEvent[]>`
+    SELECT * FROM audit WHERE ${join(conditions.filter(Boolean), " AND ")}
+    ORDER BY "createdAt" ${raw(order)}, id ${raw(order)} LIMIT ${limit}`;
 }
 
 export async function listEvents(db: Db, query: AuditFilter & PageQuery): Promise<Page<EventRecord>> {
   const { limit, cursor } = query;
   if (cursor && !/^\d{1,18}$/.test(cursor.id)) throw new Problem("invalid", "cursor: it belongs to another list");
-  const page = { limit, cursor: cursor && { ...cursor, id: BigInt(cursor.id) } };
-  return toPage(query, await db.auditEvent.findMany(pageArgs(page, matching(query))), toRecord);
+  return toPage(query, await findEvents(db, query, { order: "DESC", from: cursor, limit: limit + 1 }), toRecord);
 }
 
 /** JSON Lines, oldest first, a batch at a time. It holds no connection between batches, however slow the reader. */
 export async function* exportEvents(db: Db, filter: AuditFilter): AsyncGenerator<string> {
-  let newer: Prisma.AuditEventWhereInput = {};
+  let from: AuditEvent | undefined;
   for (;;) {
-    const rows: AuditEvent[] = await db.auditEvent.findMany({
-      where: { AND: [matching(filter), newer] },
-      orderBy: [{ createdAt: "asc" }, { id: "asc" }],
-      take: BATCH,
-    });
-    const last = rows.at(-1);
-    if (!last) return;
+    const rows = await findEvents(db, filter, { order: "ASC", from, limit: BATCH });
+    from = rows.at(-1);
+    if (!from) return;
     yield rows.map((row) => `${JSON.stringify(toRecord(row))}\n`).join("");
-    const { createdAt, id } = last;
-    newer = { createdAt: { gte: createdAt }, OR: [{ createdAt: { gt: createdAt } }, { id: { gt: id } }] };
   }
 }

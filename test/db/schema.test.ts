@@ -60,8 +60,9 @@ it("has exactly the indexes that the models declare, unique and partial ones too
   await withConnection(url, (client) => client.query(["CREATE SCHEMA declared", ...copies, ...indexes].join(";")));
 
   async function indexesIn(schema: string): Promise<string[]> {
-    const text = "SELECT indexdef FROM pg_indexes WHERE schemaname = $1 AND tablename <> $2 ORDER BY indexname";
-    // Prisma has no words for storage settings.
+    // Prisma has no words for an index on an expression, or for storage settings.
+    const text = `SELECT indexdef FROM pg_indexes
+      WHERE schemaname = $1 AND tablename <> $2 AND indexname <> 'audit_about' ORDER BY indexname`;
     return (await sql(url, text, [schema, LEDGER])).map(({ indexdef }) =>
       String(indexdef)
         .replace(`ON ${schema}.`, "ON ")

@@ -28,7 +28,6 @@ export function toolWarnings(profile: Profile, known: readonly ToolOutline[]): s
 }
 
 export function patternWarnings(patterns: string[], known: readonly ToolOutline[]): string[] {
-  const present = new Set(known.map(({ name }) => prefixOf(name)));
   // A connection need not have a tool of every effect.
   const isEffect = (pattern: string): boolean =>
     BY_EFFECT.test(pattern) && known.some(({ name, connected }) => connected && prefixOf(name) === prefixOf(pattern));
@@ -37,7 +36,8 @@ export function patternWarnings(patterns: string[], known: readonly ToolOutline[
   const strays: string[] = [];
   for (const [prefix, alike] of groupBy(unknown, (pattern) => prefixOf(pattern) ?? "")) {
     // One plain name is as likely a slip of the pen as a connection that is missing.
-    const namesConnection = prefix && !present.has(prefix) && (alike.length > 1 || /[*:]/.test(alike.join()));
+    const namesConnection =
+      prefix && !known.some(({ name }) => prefixOf(name) === prefix) && (alike.length > 1 || /[*:]/.test(alike.join()));
     if (namesConnection) lines.push(`No tool matches ${quoted(alike)}: connect ${prefix}.`);
     else strays.push(...alike);
   }

@@ -39,7 +39,7 @@ export async function readWarnings(
 ): Promise<(profile: Profile) => string[]> {
   const handOffs = handOffWarnings((await db.agent.findMany({ where: SHARED_AGENTS })).map(toProfile));
   // Agents have web_search from the start, whether or not a search service is set up.
-  const tools = [...known, webSearch];
+  const tools = [webSearch, ...known];
   return (profile) =>
     [toolWarnings(profile, tools), handOffs.get(profile.id) ?? [], models.warningFor(profile) ?? []].flat();
 }

@@ -1,4 +1,4 @@
-// The fault run at any size. It is the test that `npm test` runs small, so this only passes the size on.
+// The fault run at any size. It is the test that `npm run test:faults` runs small, so this only passes the size on.
 import { spawnSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
@@ -13,7 +13,7 @@ const { values } = parseArgs({
   },
 });
 
-const vitest = ["node_modules/vitest/vitest.mjs", "run", "test/faults/run.test.ts", "--disable-console-intercept"];
+const vitest = ["node_modules/vitest/vitest.mjs", "run", "--mode", "faults", "--disable-console-intercept"];
 const { status } = spawnSync(process.execPath, vitest, {
   cwd: fileURLToPath(new URL("..", import.meta.url)),
   env: { ...process.env, FAULT_RUN: JSON.stringify(values) },

@@ -1,9 +1,12 @@
-import { expect, it } from "vitest";
+import { afterAll, expect, it, vi } from "vitest";
 import { checkDisk } from "../../src/db/disk.ts";
 import { run } from "../cli/command.ts";
 import { sql, tempFolder } from "../support/database.ts";
 import { ANN, startStage } from "../support/deputy.ts";
 import { until } from "../support/until.ts";
+
+// A process remembers a full disk for a while, and the next file's Deputy must not.
+afterAll(() => void vi.resetModules());
 
 it("goes by the free space under an embedded database, and only then", async () => {
   const embedded = { DEPUTY_HOME: tempFolder() };

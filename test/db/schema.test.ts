@@ -43,7 +43,8 @@ it("has every value of every enum", async () => {
   const { url } = await testStore();
   const rows = await sql(
     url,
-    "SELECT typname, array_agg(enumlabel::text ORDER BY enumsortorder) AS labels FROM pg_enum JOIN pg_type t ON t.oid = enumtypid GROUP BY 1",
+    `SELECT typname, array_agg(enumlabel::text ORDER BY enumsortorder) AS labels
+     FROM pg_enum JOIN pg_type t ON t.oid = enumtypid WHERE typnamespace = 'public'::regnamespace GROUP BY 1`,
   );
   expect(Object.fromEntries(rows.map(({ typname, labels }) => [typname, labels]))).toEqual(
     Object.fromEntries(Object.entries(enums).map(([name, values]) => [name, Object.values(values)])),

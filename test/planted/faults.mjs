@@ -59,7 +59,7 @@ export const FAULTS = [
     promise: "A worker that has been taken over",
     what: "A save is not fenced by its attempt, in the fault run",
     plant: ["runs/save.ts", / AND attempt = \$\{run.attempt}/, ""],
-    test: ["faults/run.test.ts", "keeps every guarantee"],
+    test: ["faults/run.faults.ts", "keeps every guarantee"],
     says: "staysTakenOver",
     spawns: true,
   },

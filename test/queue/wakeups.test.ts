@@ -2,11 +2,12 @@ import { describe, expect, it } from "vitest";
 import { openDatabase } from "../../src/db/open.ts";
 import { freePort } from "../../src/db/postgres/port.ts";
 import { killPostgres } from "../db/processes.ts";
-import { afterTest, freshDatabase, silent, sql, tempFolder } from "../support/database.ts";
+import { afterTest, emptyDatabase, freshDatabase, silent, sql, tempFolder } from "../support/database.ts";
 import { collect, open, testBackend, wakesAgain } from "./backend.ts";
 
 describe("on Postgres", () => {
-  testBackend(async () => ({ databaseUrl: await freshDatabase() }));
+  // Empty, so that those that open it together also migrate it together.
+  testBackend(async () => ({ databaseUrl: await emptyDatabase() }));
 });
 
 it("carries on after Postgres is killed", async () => {

@@ -25,7 +25,7 @@ async function createDatabase(options: string): Promise<string> {
   const server = inject("postgresUrl");
   const name = `test_${randomUUID().replaceAll("-", "")}`;
   afterTest(() => sql(server, `DROP DATABASE ${name} WITH (FORCE)`));
-  await sql(server, `CREATE DATABASE ${name} ${options}`);
+  await sql(server, `CREATE DATABASE ${name} ${options} STRATEGY file_copy`);
   return Object.assign(new URL(server), { pathname: name }).href;
 }
 

@@ -20,6 +20,9 @@ export const ANN = 2;
 export const BOB = 3;
 export const API_TOKEN = "test-api-token-0123456789";
 
+/** A turn of a hundred steps, on a machine that is busy with other tests. */
+const SETTLES_WITHIN_MS = 45_000;
+
 export const call = (name: string, args: unknown = {}): Plan => ({ calls: [{ name, args }] });
 
 /** The agent that a request is for. */
@@ -126,9 +129,10 @@ export async function startStage({
     settled: async () => {
       const busy = async () =>
         telegram.updates.pending.length > 0 ||
-        (await stage.db.run.count({ where: { status: { in: ["queued", "running"] } } })) > 0 ||
-        (await stage.db.outbound.count({ where: { status: "pending" } })) > 0;
-      await until(async () => !(await busy()));
+        (await stage.db.$executeRaw`
+          SELECT FROM runs WHERE status IN ('queued', 'running') UNION ALL SELECT FROM outbox WHERE status = 'pending'`) >
+          0;
+      await until(async () => !(await busy()), SETTLES_WITHIN_MS);
     },
 
     // oxlint-disable-next-line typescript/no-explicit-any -- tests look into whatever came back

@@ -1,4 +1,4 @@
-// `npm test` makes a short run with the queue on Postgres, and `npm run faults` one of any size.
+// `npm run test:faults` makes a short run with the queue on Postgres, and `npm run faults` one of any size.
 import { mkdtempSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";

@@ -1,4 +1,5 @@
 // Generates the Prisma client and bundles src/, console included, into dist/. Each step is skipped while its inputs are unchanged.
+// With `--check` it builds nothing, and fails if a step is due.
 import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
@@ -33,6 +34,7 @@ function step(output, inputs, make) {
   for (const file of inputs.flatMap(filesUnder)) hash.update(file).update(readFileSync(file));
   const digest = hash.digest("hex");
   if (existsSync(stamp) && readFileSync(stamp, "utf8") === digest) return;
+  if (process.argv.includes("--check")) process.exit(1);
   make();
   writeFileSync(stamp, digest);
 }

@@ -3,7 +3,7 @@ import { recordEvent } from "../audit/events.ts";
 import { type Link, personLink } from "../authority/chain.ts";
 import { matchesAny } from "../authority/matching.ts";
 import type { ToolOutline } from "../authority/tools.ts";
-import type { Prisma, Preapproval as Row } from "../db/generated/client.ts";
+import { Prisma, type Preapproval as Row } from "../db/generated/client.ts";
 import { lockTeam } from "../db/locks.ts";
 import type { Db, Tx } from "../db/store.ts";
 import { newId } from "../input/ids.ts";
@@ -16,11 +16,8 @@ import { PreapprovalInput, type PreapprovalRecord, toPreapprovalRecord } from ".
 const USUAL_LIFETIME_MS = 30 * DAY_MS;
 const MAX_LIFETIME_MS = 366 * DAY_MS;
 
-const inForce = (db: Db, now: Date): Prisma.PreapprovalWhereInput => ({
-  suspended: false,
-  expiresAt: { gt: now },
-  OR: [{ uses: null }, { used: { lt: db.preapproval.fields.uses } }],
-});
+const inForce = (now: Date): Prisma.Sql =>
+  Prisma.sql`NOT suspended AND "expiresAt" > ${now} AND (uses IS NULL OR used < uses)`;
 
 /** The subjects whose pre-approvals reach a run. A person's and a department's do not reach unattended work. */
 export function subjectsOf(
@@ -31,24 +28,36 @@ export function subjectsOf(
   return [...chain.slice(0, 1), ...(departmentId ? [`department:${departmentId}`] : [])];
 }
 
-/** Those that end soonest come first, so that they are used first. */
-export async function readPreapprovals(db: Db, where: Prisma.PreapprovalWhereInput, now: Date): Promise<Preapproval[]> {
-  const rows = await db.preapproval.findMany({
-    where: { AND: [where, inForce(db, now)] },
-    include: { giver: true },
-    orderBy: { expiresAt: "asc" },
-  });
-  return rows.map(({ giver, when, ...row }) => ({ ...row, giver: asChooser(giver), when: when ?? undefined }));
+type Joined = Omit<Preapproval, "giver" | "when"> & Pick<Row, "giverId" | "when"> & { name: string; role: string };
+
+/** Those that end soonest come first, so that they are used first. In SQL, since the gate reads them for each call. */
+export async function readPreapprovals(
+  db: Db,
+  where: { subject: { in: string[] } } | { id: string },
+  now: Date,
+): Promise<Preapproval[]> {
+  const which = "id" in where ? Prisma.sql`p.id = ${where.id}` : Prisma.sql`subject = ANY(${where.subject.in}::text[])`;
+  const [found] = await db.$queryRaw<{ rows: Joined[] | null }[]>`
+    SELECT json_agg(given) AS rows FROM (
+      SELECT p.id, tools, "when", "agentId", confirm, audience, origin, "linksOnly", "giverId", name, role
+      FROM preapprovals p JOIN people ON people.id = "giverId"
+      WHERE ${which} AND ${inForce(now)} ORDER BY "expiresAt") given`;
+  return (found?.rows ?? []).map(({ giverId: id, name, role, when, ...row }) => ({
+    ...row,
+    giver: asChooser({ id, name, role }),
+    when: when ?? undefined,
+  }));
 }
 
 /** Counts one use of each, or of none if any has ended meanwhile. The count is exact across workers. */
 export async function usePreapprovals(tx: Tx, preapprovals: Pick<Preapproval, "id">[]): Promise<boolean> {
   const ids = preapprovals.map(({ id }) => id);
-  await tx.db.$executeRaw`SELECT FROM preapprovals WHERE id = ANY(${ids}::text[]) ORDER BY id FOR NO KEY UPDATE`;
-  const where = { id: { in: ids }, ...inForce(tx.db, tx.now) };
-  if ((await tx.db.preapproval.count({ where })) < ids.length) return false;
-  await tx.db.preapproval.updateMany({ where, data: { used: { increment: 1 } } });
-  return true;
+  const counted = await tx.db.$executeRaw`
+    WITH usable AS MATERIALIZED (
+      SELECT id FROM preapprovals WHERE id = ANY(${ids}::text[]) AND ${inForce(tx.now)} ORDER BY id FOR NO KEY UPDATE)
+    UPDATE preapprovals SET used = used + 1
+    WHERE id IN (TABLE usable) AND (SELECT count(*) FROM usable) = ${ids.length}`;
+  return counted === ids.length;
 }
 
 /** Creates it, or replaces the one with its id, whose uses so far still count. */

@@ -28,8 +28,8 @@ export async function lockRootsOf(tx: Tx, subject: string): Promise<Link[]> {
 
 /** The calls of these locked callers that wait for a pre-approval's giver, and that it covers. */
 export async function callsCoveredBy(tx: Tx, id: string, roots: Link[]): Promise<HeldCall[]> {
-  const [given] = await readPreapprovals(tx.db, { id, confirm: false }, tx.now);
-  if (!given) return [];
+  const [given] = await readPreapprovals(tx.db, { id }, tx.now);
+  if (!given || given.confirm) return [];
   const waiting = await tx.db.approval.findMany({
     where: { status: "pending", expiresAt: { gt: tx.now }, run: { root: { in: roots } } },
     include: { call: { select: { status: true } }, run: { select: { root: true, session: true } } },

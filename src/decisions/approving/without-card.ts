@@ -1,6 +1,6 @@
 // What reaches held calls other than through their card: a route that names them, the end of their run, and their outcome.
 
-import type { Prisma } from "../../db/generated/client.ts";
+import type { Approval, Prisma } from "../../db/generated/client.ts";
 import { groupBy } from "../../db/group-by.ts";
 import { lockCaller } from "../../db/locks.ts";
 import type { Tx } from "../../db/store.ts";
@@ -46,13 +46,18 @@ export async function cancelUnbegun(tx: Tx, runIds: string[], why: string): Prom
 
 /** The approvers see that a call ran, never what it returned. */
 export async function showCallOutcome(tx: Tx, id: string, refusal?: string): Promise<void> {
-  const [held] = await readCalls(tx.db, [id]);
+  const [held] = await tx.db.$queryRaw<
+    (Pick<Approval, "batchId" | "agreed" | "tool"> & { status: string; isLast: boolean })[]
+  >`
+    SELECT "batchId", agreed, held.tool, calls.status::text, NOT EXISTS (
+      SELECT FROM approvals JOIN calls USING (id) WHERE "batchId" = held."batchId" AND calls.status = 'approved') AS "isLast"
+    FROM approvals held JOIN calls USING (id) WHERE id = ${id}`;
   if (!held) return;
   if (refusal) await tx.db.approval.update({ where: { id }, data: { status: "refused", reason: refusal } });
   // The cards are drawn once, when the last of the calls that were approved together has been made.
-  if (!(await tx.db.approval.count({ where: { batchId: held.batchId, call: { status: "approved" } } })))
+  if (held.isLast)
     await followUp(tx, await tx.db.approval.findMany({ where: { batchId: held.batchId, agreed: { isEmpty: false } } }));
   // An edit makes no sound, and this needs their attention.
-  for (const personId of held.call.status === "unknown" ? held.agreed : [])
+  for (const personId of held.status === "unknown" ? held.agreed : [])
     await post(tx, ...(await privateChats(tx.db, personId)).map((to) => cardTo(to, unknownOutcomeCard(held.tool))));
 }

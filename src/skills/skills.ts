@@ -62,11 +62,12 @@ export async function saveSkill(
     ? await editNote(tx, same.id, { description, body }, { by })
     : await addNote(tx, root, { title: name, description, body });
   const { id } = written.note;
-  await followNote(tx, written);
+  // A new skill has no card to bring up to date, and would need none.
+  if (same) await followNote(tx, written);
   await tx.db.note.updateMany({ where: { id }, data: { root, files } });
   await giveSkill(tx, id, agents ?? (same?.status === "approved" ? same.agents : [GRIFFIN]), by);
   const approved = await reviewNote(tx, id, { approved: true }, by);
-  await followNote(tx, approved);
+  if (same) await followNote(tx, approved);
   return { skill: approved.note, created: !same };
 }
 

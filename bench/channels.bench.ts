@@ -1,21 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { test } from "vitest";
-import { afterTest } from "../test/support/database.ts";
-import { startSlack } from "../test/support/slack.ts";
+import { type Case, printChannels, type Row, startChannels, turnOf } from "./harness/channels.ts";
 import type { Steps } from "./harness/dialogue.ts";
-import { type Install, startInstall } from "./harness/install.ts";
-import { exchange, median, newSessions, range, series } from "./harness/measure.ts";
-import { figure, printTable } from "./harness/table.ts";
+import type { Install } from "./harness/install.ts";
+import { exchange, range, series } from "./harness/measure.ts";
 import { connectGit } from "./harness/tools.ts";
-import { mcpUser, ownChatUser, slackUser, telegramUser, type User } from "./harness/users.ts";
-
-/** One go, which gives its time. */
-type Case = (install: Install, user: User) => Promise<number>;
-
-const turnOf =
-  (steps?: Steps): Case =>
-  async (install, { say }) =>
-    (await exchange(install, say, steps)).replyMs;
+import { telegramUser } from "./harness/users.ts";
 
 const reads = turnOf(({ number, answer }) =>
   number < 5 ? { calls: [{ name: "git_show", args: { number } }] } : answer,
@@ -78,7 +68,7 @@ const tap: Case = async (install, user) => {
   const merging = turnOf(({ number, answer }) =>
     number === 0 ? { calls: [{ name: "git_merge", args: { branchName } }] } : answer,
   )(install, user);
-  const approve = await user.card(branchName);
+  const approve = await user.card();
   // Nobody taps before the run has parked.
   await sleep(30);
   const tappedAt = performance.now();
@@ -86,7 +76,7 @@ const tap: Case = async (install, user) => {
   return calledAt - tappedAt;
 };
 
-const CASES: [name: string, count: number, run: Case, onlyOn?: string][] = [
+const CASES: Row[] = [
   ["A plain turn", 30, turnOf()],
   ["Message to first visible text", 5, firstText],
   ["5 calls to an MCP server, one a step", 7, reads],
@@ -101,43 +91,12 @@ const CASES: [name: string, count: number, run: Case, onlyOn?: string][] = [
 ];
 
 test("channels", async () => {
-  const slack = await startSlack();
-  afterTest(() => slack.close());
-  const install = await startInstall(slack.env);
+  const { install, timeOnEach } = await startChannels();
   const merge = () => (install.dialogue.delivered("first-0"), "merged");
   await connectGit(install, { show: { run: () => "A commit.", readOnly: true }, merge });
-  const callers = { "peer:bench": { tools: "*" }, griffin: { tools: "*" } };
-  await install.api("PATCH", "/api/agents/griffin", { callers: { "peer:bench": callers["peer:bench"] } });
-  await install.api("POST", "/api/agents", {
-    id: "expert",
-    label: "Expert",
-    callers: { ...callers, owner: { tools: "*" } },
-  });
-
-  const users = {
-    Telegram: () => telegramUser(install),
-    Slack: () => slackUser(install, slack),
-    Terminal: () => ownChatUser(install, "terminal"),
-    Console: () => ownChatUser(install, "console"),
-    MCP: () => mcpUser(install),
-  };
+  const all = { tools: "*" };
+  const callers = { "peer:bench": all, griffin: all, owner: all };
+  await install.api("POST", "/api/agents", { id: "expert", label: "Expert", callers });
   for (const one of [reads, writes(5), hop]) await series(install, 10, () => one(install, telegramUser(install)));
-
-  const rows = CASES.map(([name]) => [name]);
-  for (const [channel, join] of Object.entries(users)) {
-    const user = await join();
-    await series(install, 10, () => turnOf()(install, user));
-    for (const [index, [, count, one, onlyOn = channel]] of CASES.entries()) {
-      if (onlyOn !== channel) {
-        rows[index]?.push("–");
-        continue;
-      }
-      await newSessions(install);
-      const { results, cpuMs } = await series(install, count, () => one(install, user));
-      rows[index]?.push(Number.isNaN(results[0]) ? "–" : `${figure(median(results))} / ${figure(cpuMs)}`);
-    }
-    // A card goes to every chat that its approver has.
-    await install.sql(`DELETE FROM identities WHERE "personId" = 'boss'`);
-  }
-  printTable("Each channel: median time / CPU, in ms", ["Case", ...Object.keys(users)], rows);
+  printChannels("Each channel", await timeOnEach(CASES));
 });

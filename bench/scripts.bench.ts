@@ -6,19 +6,10 @@ import type { Steps } from "./harness/dialogue.ts";
 import { type Install, OWNER, startInstall } from "./harness/install.ts";
 import { median, newSessions, onTelegram, range, turns, warmUp } from "./harness/measure.ts";
 import { addMembers } from "./harness/seed.ts";
+import { calling, scripting } from "./harness/steps.ts";
 import { figure, printTable, times } from "./harness/table.ts";
 
 type Row = [name: string, result: string];
-
-/** A model that makes one call, checks its result, and answers. */
-const calling =
-  (name: string, args: object, expected: string): Steps =>
-  ({ number, request, answer }) => {
-    if (number === 0) return { calls: [{ name, args }] };
-    expect(request.last.text).toBe(expected);
-    return answer;
-  };
-const scripting = (code: string, expected: string): Steps => calling("run_script", { code }, expected);
 
 async function trivial(install: Install): Promise<Row> {
   const steps = scripting("return 1 + 1", "2");

@@ -1,7 +1,7 @@
 import { test } from "vitest";
-import { type Install, startInstall } from "./harness/install.ts";
-import { idleCpu, median, newSessions, series, turns, warmUp } from "./harness/measure.ts";
-import { addMembers, copyRow } from "./harness/seed.ts";
+import { startInstall } from "./harness/install.ts";
+import { idleCpu, median, newSessions, series, timed, turns, warmUp } from "./harness/measure.ts";
+import { addMembers, grow } from "./harness/seed.ts";
 import { printTable, times } from "./harness/table.ts";
 
 const CONSOLE_CALLS = [
@@ -14,52 +14,13 @@ const CONSOLE_CALLS = [
   "/api/runs/run-0000007",
   "/api/audit",
   "/api/audit?person=m7",
+  "/api/audit?about=shared-7",
   "/api/console/audit-types",
   "/api/usage?days=30",
   "/api/people",
   "/api/agents",
   "/metrics",
 ];
-
-/** Grows the install from one number of people to another. Everything else is in proportion. */
-async function grow(install: Install, from: number, to: number): Promise<void> {
-  const span = (each: number): [number, number] => [Math.ceil(from * each) + 1, to * each];
-  const key = (name: string, number = "n") => `'${name}-' || lpad((${number})::text, 7, '0')`;
-  const ago = (each: number) => `now() - interval '20 days' + n * interval '${200 / each} seconds' / 2`;
-  const ofRun = { root: "'person:m' || (n + 9) / 10", createdAt: ago(10) };
-  const sessionId = key("session", "(n + 9) / 10");
-
-  await addMembers(install, to, Math.max(from, 20) + 1);
-  // One shared agent in fifty is open to the team, so the list of peers has to be looked for.
-  await copyRow(install, "agents", "id = 'griffin'", span(0.1), {
-    id: "'shared-' || n",
-    personId: "NULL",
-    callers: `CASE WHEN n % 50 = 0 THEN callers ELSE callers - 'team' END`,
-  });
-  await copyRow(install, "sessions", "true", span(1), {
-    id: key("session"),
-    root: "'person:m' || n",
-    current: "false",
-  });
-  await copyRow(install, "runs", "status = 'done'", span(10), {
-    ...ofRun,
-    id: key("run"),
-    treeId: key("run"),
-    sessionId,
-  });
-  await copyRow(install, "entries", "true", span(10), { sessionId, seq: "n", runId: key("run") });
-  await copyRow(install, "usage", "true", span(10), { ...ofRun, runId: key("run") });
-  await copyRow(install, "outbox", "status = 'sent'", span(10), { chat: "(n + 9) / 10" });
-  await copyRow(install, "receipts", "true", span(10), { key: key("receipt") });
-  // They count as sealed, below the start of the real chain.
-  await copyRow(install, "audit", "type = 'run_ended'", span(100), {
-    person: "'m' || (n + 99) / 100",
-    session: key("session", "(n + 99) / 100"),
-    runId: key("run", "(n + 9) / 10"),
-    createdAt: ago(100),
-    position: "n - 10000000",
-  });
-}
 
 test("stored", async () => {
   const install = await startInstall();
@@ -76,11 +37,7 @@ test("stored", async () => {
     return { name, ...(await turns(install, 80)), idle: await idleCpu(install, 2) };
   }
   async function callMs(path: string): Promise<number> {
-    const { results } = await series(install, 5, async () => {
-      const began = performance.now();
-      await install.api("GET", path);
-      return performance.now() - began;
-    });
+    const { results } = await series(install, 5, () => timed(() => install.api("GET", path)));
     return median(results);
   }
 

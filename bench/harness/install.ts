@@ -1,6 +1,10 @@
 // `deputy start` on its defaults, embedded Postgres included, between a stand-in Telegram and a scripted model.
+import { execFile } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
+
 import { join } from "node:path";
+import { promisify } from "node:util";
+import { PACKAGE_ROOT } from "../../src/config/paths.ts";
 import { prepareCluster, USER } from "../../src/db/postgres/cluster.ts";
 import { afterTest, sql, tempFolder } from "../../test/support/database.ts";
 import { spawnDeputy } from "../../test/support/process.ts";
@@ -48,13 +52,21 @@ export async function startInstall(extra: Record<string, string | undefined> = {
 
   // oxlint-disable-next-line typescript/no-explicit-any -- cases look into whatever came back
   async function api(method: string, path: string, body?: object): Promise<any> {
-    const headers = { authorization: `Bearer ${API_TOKEN}`, "content-type": "application/json" };
-    const response = await fetch(url + path, { method, headers, body: body && JSON.stringify(body) });
+    const isForm = body instanceof FormData;
+    const headers = { authorization: `Bearer ${API_TOKEN}`, ...(!isForm && { "content-type": "application/json" }) };
+    const response = await fetch(url + path, { method, headers, body: isForm ? body : body && JSON.stringify(body) });
     const text = await response.text();
     if (!response.ok) throw new Error(`${method} ${path} answered ${response.status}: ${text}`);
     return response.headers.get("content-type")?.includes("/json") ? JSON.parse(text) : text;
   }
   await api("POST", "/api/people", { id: "boss", name: "Boss", role: "owner", telegramId: OWNER });
+
+  /** Runs a `deputy` command beside it, and gives what that prints. */
+  async function command(...args: string[]): Promise<string> {
+    const options = { env: { ...env, DEPUTY_PORT: new URL(url).port }, cwd: home, maxBuffer: Number.POSITIVE_INFINITY };
+    const main = join(PACKAGE_ROOT, "dist/cli/main.js");
+    return (await promisify(execFile)(process.execPath, [main, ...args], options)).stdout;
+  }
 
   return {
     ...standIns,
@@ -62,6 +74,7 @@ export async function startInstall(extra: Record<string, string | undefined> = {
     launch,
     stop: (signal: NodeJS.Signals) => latest.end(signal),
     api,
+    command,
     url: () => url,
     sql: (text: string) => sql(postgres().url, text),
     cpuMs: () => cpuMsOf([...pids, postgres().pid]),

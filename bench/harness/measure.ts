@@ -86,3 +86,9 @@ export async function promptBytes(bot: Bot, userId: number): Promise<number> {
   const body = bot.model.requests.at(-1)?.body;
   return Buffer.byteLength(JSON.stringify([body?.system, body?.tools]));
 }
+
+export async function timed(work: () => Promise<unknown>): Promise<number> {
+  const began = performance.now();
+  await work();
+  return performance.now() - began;
+}

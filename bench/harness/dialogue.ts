@@ -6,6 +6,8 @@ const QUESTION = "Could you look at where the release stands and tell me what is
 const ANSWER = "Two changes are still in review, and the notes are not written yet. Everything else has been merged.";
 /** So that no daily limit ends a long case. */
 const USAGE = { input: 100, output: 10 };
+/** The news of a child quotes the arguments that started it, and the mark in those is not a request. */
+const REQUEST = /request-(\d+)\b(?!"})/;
 
 export interface Step {
   /** Counts this message's model requests from 0. */
@@ -32,8 +34,8 @@ export function createDialogue() {
   }
 
   const script: Script = async (request) => {
-    const said = request.messages.findLast(({ role, text }) => role === "user" && /request-\d/.test(text));
-    const id = Number(/request-(\d+)/.exec(said?.text ?? "")?.[1]);
+    const said = request.messages.findLast(({ role, text }) => role === "user" && REQUEST.test(text));
+    const id = Number(REQUEST.exec(said?.text ?? "")?.[1]);
     marks.emit(`request-${id}`, request.at);
     const found = scripts.get(id);
     const answer = { text: `${ANSWER} answer-${id}` };

@@ -43,7 +43,7 @@ export const WAKE_GRACE = "2 seconds";
 
 export const toInbox = (...all: News[]): Inbox => all.map((news) => ({ id: newId(), news }));
 
-/** The run will not end before so many more `tellRun` with `awaited`. */
+/** The run will not end before so many more pieces of news that are `awaited`. */
 export async function awaitNews(tx: Tx, runId: string, count = 1): Promise<void> {
   await tx.db.run.updateMany({ where: { id: runId }, data: { waits: { increment: count } } });
 }
@@ -52,11 +52,17 @@ export async function awaitNews(tx: Tx, runId: string, count = 1): Promise<void>
  * Gives a run news, and wakes it if it is parked. Returns false if it has ended.
  * The inbox is on the run's own row, so this cannot slip between a worker's last look and its parking.
  */
-export async function tellRun(tx: Tx, runId: string, news: News, { awaited }: { awaited: boolean }): Promise<boolean> {
+export async function tellRun(
+  tx: Tx,
+  runId: string,
+  news: News | News[],
+  { awaited }: { awaited: boolean },
+): Promise<boolean> {
+  const items = toInbox(...[news].flat());
   const [run] = await tx.db.$queryRaw<{ sessionId: string; isRunning: boolean }[]>`
     UPDATE runs SET
-      inbox = inbox || ${JSON.stringify(toInbox(news))}::jsonb,
-      waits = waits - ${awaited ? 1 : 0}::int,
+      inbox = inbox || ${JSON.stringify(items)}::jsonb,
+      waits = waits - ${awaited ? items.length : 0}::int,
       "queuedAt" = CASE status WHEN 'waiting' THEN now() ELSE "queuedAt" END,
       "dueAt" = CASE status WHEN 'waiting' THEN now() + ${WAKE_GRACE}::interval ELSE "dueAt" END,
       status = CASE status WHEN 'waiting' THEN 'queued' ELSE status END

@@ -8,7 +8,7 @@ import { Problem } from "../../input/problem.ts";
 import { type Chooser, speaksFor } from "../../policy/deciders.ts";
 import { OUTSIDE, typedMarks } from "../../policy/marks.ts";
 import { endCall } from "../../runs/calls/end.ts";
-import { tellRun } from "../../runs/inbox.ts";
+import { type News, tellRun } from "../../runs/inbox.ts";
 import { getRun, type Run, runEvent } from "../../runs/run.ts";
 import { clip } from "../../text/text.ts";
 
@@ -54,7 +54,8 @@ async function agree(tx: Tx, run: Run, calls: Approval[], by: Chooser, preapprov
       ),
     );
     if (status === "pending") continue;
-    for (const { id } of alike) await tellRun(tx, run.id, { kind: "approved", callId: id }, { awaited: true });
+    const news = alike.map(({ id }): News => ({ kind: "approved", callId: id }));
+    await tellRun(tx, run.id, news, { awaited: true });
     await tx.db.call.updateMany({ where, data: { status: "approved" } });
   }
 }

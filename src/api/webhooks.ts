@@ -44,7 +44,7 @@ export const webhookRoutes = [
         // One answer for all, so that it does not tell which jobs exist.
         if (!job || !webhook || !secret || !SCHEMES[webhook.scheme].verify(delivery, secret, store.now()))
           return refuse(401, "No job at this address accepts that signature or secret. Check the job's scheme too.");
-        return { status: await takeEvent(store, job, webhook, delivery, eventIn(delivery)) };
+        return { status: await takeEvent(services, job, webhook, delivery, eventIn(delivery)) };
       });
     },
   }),

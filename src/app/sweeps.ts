@@ -34,7 +34,7 @@ export const SWEEPS: Sweep[] = [
       for (const sessionId of await dueSessions(store.db)) wakeups.wake(sessionId);
     },
   },
-  { name: "jobs", everyMs: 500, run: sweepJobs },
+  { name: "jobs", everyMs: 500, on: "jobs", run: sweepJobs },
   { name: "incidents", everyMs: 1000, run: sweepIncidents },
   { name: "old incidents", everyMs: HOUR_MS, run: ({ store }) => pruneIncidents(store) },
   { name: "children", everyMs: 2000, run: sweepChildren },

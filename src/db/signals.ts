@@ -4,6 +4,8 @@ export type Signal =
   | { topic: "outbox"; channel: string; chat: string }
   /** There is a task on a login. */
   | { topic: "logins" }
+  /** A job has become due before its sweep. */
+  | { topic: "jobs" }
   /** These runs were cancelled. */
   | { topic: "cancelled"; runIds: string[] }
   /** A run that works for this peer has parked or ended. */

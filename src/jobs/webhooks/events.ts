@@ -5,10 +5,11 @@
 import { hash } from "node:crypto";
 import { recordEvent } from "../../audit/events.ts";
 import type { JobEvent } from "../../db/generated/client.ts";
-import type { Store, Tx } from "../../db/store.ts";
+import type { Tx } from "../../db/store.ts";
 import { Problem } from "../../input/problem.ts";
 import { cardTo, post } from "../../outbox/post.ts";
 import { isMetBy } from "../../policy/condition.ts";
+import type { Engine } from "../../runs/engine.ts";
 import { cutJson } from "../../text/cut-json.ts";
 import { printJson } from "../../text/json.ts";
 import { clip, withCommas } from "../../text/text.ts";
@@ -36,7 +37,7 @@ export type Arrival = "queued" | "duplicate" | "ignored";
 
 /** Takes an event whose sender has been verified, in one statement. Once this says `queued`, it is committed. */
 export async function takeEvent(
-  store: Store,
+  { store, signals }: Pick<Engine, "store" | "signals">,
   job: JobRow,
   { scheme, when }: Webhook,
   delivery: Delivery,
@@ -48,7 +49,7 @@ export async function takeEvent(
   const payload = cutJson(json, MAX_EVENT_BYTES, "The rest was not kept.") ?? clip(json, MAX_EVENT_BYTES);
   const { key, forgetBefore } = receiptFor(job, scheme, delivery, now);
   // Not on the hot path's pool, since this may wait for the job's row. One that has no room gets no receipt.
-  const [line] = await store.db.$queryRaw<{ waiting: number; isNew: boolean }[]>`
+  const [line] = await store.db.$queryRaw<{ waiting: number; isNew: boolean; wasIdle: boolean }[]>`
     WITH job AS (
       SELECT id, "nextAt", (SELECT count(*)::int FROM job_events WHERE "jobId" = jobs.id AND "runId" IS NULL) AS waiting
       FROM jobs WHERE id = ${job.id} AND "webhookScheme" IS NOT NULL FOR UPDATE
@@ -59,10 +60,11 @@ export async function takeEvent(
     ), queued AS (
       INSERT INTO job_events ("jobId", payload, "createdAt") SELECT id, ${payload}, ${now} FROM job, receipt
     ), due AS (
-      UPDATE jobs SET "nextAt" = ${now} FROM job, receipt WHERE jobs.id = job.id AND job."nextAt" = ${IDLE}
+      UPDATE jobs SET "nextAt" = ${now} FROM job, receipt WHERE jobs.id = job.id AND job."nextAt" = ${IDLE} RETURNING jobs.id
     )
-    SELECT waiting, EXISTS (TABLE receipt) AS "isNew" FROM job`;
+    SELECT waiting, EXISTS (TABLE receipt) AS "isNew", EXISTS (TABLE due) AS "wasIdle" FROM job`;
   if (!line) return "ignored";
+  if (line.wasIdle) signals.publish({ topic: "jobs" });
   if (line.waiting >= MAX_WAITING)
     throw new Problem("too-fast", `${withCommas(MAX_WAITING)} events are waiting. Send this one again later.`);
   if (line.waiting >= STORM_EVENTS && !isStormSince(job, msBefore(now, STORM_NOTED_EVERY_MS)))

@@ -16,7 +16,7 @@ const SILENCE_MS = 3000;
 export interface Fault {
   name: string;
   /** Faults on one thing wait for each other. */
-  on?: "gateways" | "pauses" | "postgres" | "redis" | "rules";
+  on?: ("gateways" | "pauses" | "postgres" | "redis" | "rules" | "worker links")[];
   /** Its share of a long run. 1 unless given. */
   weight?: number;
   inject(world: World, random: Random): unknown;
@@ -67,24 +67,31 @@ const FLEET: Fault[] = [
   },
   {
     name: "worker paused past its lease",
-    on: "pauses",
+    on: ["pauses"],
     weight: 2,
     inject: ({ fleet }, random) => random.pick(fleet.workers).pause(() => sleep(PAUSE_MS + random.below(PAUSE_MS))),
   },
-  { name: "worker woken while its successor runs", on: "pauses", weight: 2, inject: wakeDuringTakeover },
+  {
+    name: "worker woken while its successor runs",
+    // A worker that woke without its database could save nothing, fence or no fence.
+    on: ["pauses", "postgres", "gateways", "worker links"],
+    weight: 2,
+    inject: wakeDuringTakeover,
+  },
   {
     name: "a worker's connections silent",
+    on: ["worker links"],
     inject: (world, random) => silence(world, [random.pick(world.fleet.workers)], 0),
   },
   {
     name: "every connection silent",
-    on: "gateways",
+    on: ["gateways"],
     inject: (world, random) => silence(world, world.fleet.members, random.below(SILENCE_MS)),
   },
   ...[true, false].map(
     (leading): Fault => ({
       name: `${leading ? "leading" : "other"} gateway killed`,
-      on: "gateways",
+      on: ["gateways"],
       weight: leading ? 3 : 1,
       inject(world, random) {
         const { gateways } = world.fleet;
@@ -92,10 +99,10 @@ const FLEET: Fault[] = [
       },
     }),
   ),
-  { name: "Postgres restarted", on: "postgres", inject: (world) => restartPostgres(world, "SIGINT") },
-  { name: "Postgres killed", on: "postgres", inject: (world) => restartPostgres(world, "SIGKILL") },
-  { name: "Redis emptied", on: "redis", inject: ({ fleet }) => fleet.emptyRedis() },
-  { name: "Redis killed", on: "redis", inject: ({ fleet }, random) => fleet.restartRedis(random.below(2000)) },
+  { name: "Postgres restarted", on: ["postgres"], inject: (world) => restartPostgres(world, "SIGINT") },
+  { name: "Postgres killed", on: ["postgres"], inject: (world) => restartPostgres(world, "SIGKILL") },
+  { name: "Redis emptied", on: ["redis"], inject: ({ fleet }) => fleet.emptyRedis() },
+  { name: "Redis killed", on: ["redis"], inject: ({ fleet }, random) => fleet.restartRedis(random.below(2000)) },
 ];
 
 const TELEGRAM = Object.entries({ 429: 429, "5xx": 502, "answer lost": "lost", hang: "hang" } as const).map(
@@ -151,7 +158,7 @@ const DELIVERY: Fault[] = [
 const EDITS: Fault[] = [
   {
     name: "row edited",
-    on: "rules",
+    on: ["rules"],
     weight: 3,
     inject(world, random) {
       const agent = random.pick(["desk", "vault"] as const);
@@ -165,7 +172,7 @@ const EDITS: Fault[] = [
   },
   {
     name: "policy edited",
-    on: "rules",
+    on: ["rules"],
     weight: 2,
     inject(world, random) {
       const [tool, effect] = [random.pick([WRITE, IRREVERSIBLE]), random.pick(["ask", "deny"] as const)];

@@ -18,11 +18,12 @@ export async function inject(world: World, schedule: Fault[], messages: number, 
     const due = ((index + 1) * messages) / (schedule.length + 2);
     await world.observer.until(() => world.saidAt.size >= due, Number.POSITIVE_INFINITY);
     report(`${new Date().toISOString()}  ${world.saidAt.size} messages, fault ${index + 1}: ${fault.name}`);
-    const line = fault.on ?? index;
-    const injected = Promise.resolve(lines.get(line)).then(() => fault.inject(world, seeded(world.seed, `${index}`)));
+    const things = fault.on ?? [index];
+    const earlier = Promise.all(things.map((thing) => lines.get(thing)));
+    const injected = earlier.then(() => fault.inject(world, seeded(world.seed, `${index}`)));
     // It is awaited below.
     injected.catch(() => {});
-    lines.set(line, injected);
+    for (const thing of things) lines.set(thing, injected);
   }
   await Promise.all(lines.values());
 }

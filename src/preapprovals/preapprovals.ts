@@ -33,10 +33,10 @@ type Joined = Omit<Preapproval, "giver" | "when"> & Pick<Row, "giverId" | "when"
 /** Those that end soonest come first, so that they are used first. In SQL, since the gate reads them for each call. */
 export async function readPreapprovals(
   db: Db,
-  where: { subject: { in: string[] } } | { id: string },
+  where: { subjects: string[] } | { id: string },
   now: Date,
 ): Promise<Preapproval[]> {
-  const which = "id" in where ? Prisma.sql`p.id = ${where.id}` : Prisma.sql`subject = ANY(${where.subject.in}::text[])`;
+  const which = "id" in where ? Prisma.sql`p.id = ${where.id}` : Prisma.sql`subject = ANY(${where.subjects}::text[])`;
   const [found] = await db.$queryRaw<{ rows: Joined[] | null }[]>`
     SELECT json_agg(given) AS rows FROM (
       SELECT p.id, tools, "when", "agentId", confirm, audience, origin, "linksOnly", "giverId", name, role

@@ -169,7 +169,7 @@ async function imagine(parts: Parts, situation: Situation): Promise<Imagined> {
         });
   }
   const setting = settingIn(situation, chain, snapshot);
-  const preapprovals = await readPreapprovals(store.db, { subject: { in: setting.subjects } }, store.now());
+  const preapprovals = await readPreapprovals(store.db, { subjects: setting.subjects }, store.now());
   obstacle ??= runObstacle(snapshot, snapshot.policies);
   return { snapshot, tools, depth: via.length, setting, preapprovals, obstacle };
 }

@@ -84,7 +84,7 @@ async function couldCall(
   if (!person || tool.personal) return false;
   // Anyone can write a job, but not one with this requester's powers.
   if (tool.schedules) return person.role === "owner";
-  const preapprovals = await readPreapprovals(db, { subject: { in: subjectsOf([who], person) } }, now);
+  const preapprovals = await readPreapprovals(db, { subjects: subjectsOf([who], person) }, now);
   for (const id of new Set([agentId, person.agent?.id ?? agentId])) {
     const theirs = await readSnapshot(store.hot, { agentId: id, chain: [who], toolLimits: [], direct: false }, now);
     if (!theirs) continue;
@@ -115,7 +115,7 @@ export async function reconsider(
   known: Circumstances,
 ): Promise<Verdict> {
   if (verdict.kind === "allow" && !known.repeatsLost && !known.doubts?.length) return verdict;
-  const preapprovals = await readPreapprovals(store.db, { subject: { in: setting.subjects } }, store.now());
+  const preapprovals = await readPreapprovals(store.db, { subjects: setting.subjects }, store.now());
   return decide(snapshot, snapshot.policies, tool, verdict.args, {
     ...known,
     audience: setting.audience,

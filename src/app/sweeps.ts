@@ -8,6 +8,7 @@ import { indexHistory } from "../history/indexing.ts";
 import { sweepJobs } from "../jobs/fire.ts";
 import { pruneIncidents } from "../ops/incidents.ts";
 import { sweepIncidents } from "../ops/triage.ts";
+import { Lanes } from "../queue/lanes.ts";
 import { prune } from "../retention/prune.ts";
 import { sweepLostCalls } from "../runs/calls/end.ts";
 import { sweepChildren } from "../runs/children.ts";
@@ -22,6 +23,8 @@ interface Sweep {
   everyMs: number;
   /** It also runs as soon as this is signalled. */
   on?: Signal["topic"];
+  /** A signal does not wait for the pass that is under way, since that may be waiting for another system. */
+  overlaps?: boolean;
   /** Every worker sweeps, so two at once must be harmless. */
   run(services: OpenServices, signal?: AbortSignal): Promise<unknown>;
 }
@@ -38,7 +41,7 @@ export const SWEEPS: Sweep[] = [
   { name: "incidents", everyMs: 1000, run: sweepIncidents },
   { name: "old incidents", everyMs: HOUR_MS, run: ({ store }) => pruneIncidents(store) },
   { name: "children", everyMs: 2000, run: sweepChildren },
-  { name: "logins", everyMs: 5000, on: "logins", run: ({ connections }) => connections.logins.sweep() },
+  { name: "logins", everyMs: 5000, on: "logins", overlaps: true, run: ({ connections }) => connections.logins.sweep() },
   { name: "decisions", everyMs: 5000, run: expireDecisions },
   { name: "history", everyMs: 5000, run: ({ store }, signal) => indexHistory(store.db, signal) },
   { name: "grants", everyMs: 5000, run: ({ store }) => expireGrants(store) },
@@ -51,11 +54,16 @@ export const SWEEPS: Sweep[] = [
 
 /** Finds whatever has fallen due, until the signal aborts. None of it calls a model. */
 export async function keepSweeping(services: OpenServices, signal: AbortSignal): Promise<void> {
+  const lanes = new Lanes(() => signal.aborted);
+
   async function repeat(sweep: Sweep): Promise<void> {
-    const run = (): Promise<unknown> =>
-      sweep
+    async function pass(): Promise<false> {
+      await sweep
         .run(services, signal)
         .catch((error: unknown) => services.log.warn({ error, sweep: sweep.name }, "sweep_failed"));
+      return false;
+    }
+    const run = (): Promise<unknown> | undefined => (sweep.overlaps ? pass() : lanes.nudge(sweep.name, pass));
     const stopListening = sweep.on && services.signals.on(sweep.on, () => void run());
     // Nothing competes with the first replies after a start, and no two sweeps keep step.
     await pause(Math.min(sweep.everyMs, LATEST_FIRST_SWEEP_MS) * (0.5 + Math.random() / 2), signal);
@@ -66,4 +74,5 @@ export async function keepSweeping(services: OpenServices, signal: AbortSignal):
     stopListening?.();
   }
   await Promise.all(SWEEPS.map(repeat));
+  await lanes.idle();
 }

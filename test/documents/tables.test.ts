@@ -141,6 +141,14 @@ describe("a table", () => {
     expect((await columnOf(written, options))[0]).toBe(first);
   });
 
+  it.each([
+    [["15/11/25", "15/12/25", "15/01/26"], "2025-11-15"],
+    [["14/03/26", "15/03/26", "02/04/26"], "2026-03-14"],
+    [["01-Jan-25", "01-Jan-26"], "2025-01-01"],
+  ])("takes the year of %j to be last, unasked", async (written, first) => {
+    expect((await columnOf(written))[0]).toBe(first);
+  });
+
   it("reads a short year first only when told to", async () => {
     const sortCodes = ["40-12-21", "60-11-04"];
     expect(await columnOf(sortCodes)).toEqual(sortCodes);

@@ -13,6 +13,8 @@ const DAY_THEN_NAME =
 const NAME_THEN_DAY = /^(?:\p{L}+,? )?(\p{L}{3,})\.?[- ](\d\d?)(?:st|nd|rd|th)?,?[- ](\d{4}|\d\d)$/u;
 /** Where Excel draws the line for a year of two digits. */
 const FIRST_YEAR_OF_1900S = 30;
+/** A monthly series, misread as year first, still spans most of a year. So one of up to nine years is left in peace. */
+const SCATTERED = 10;
 
 let monthNames: string[][] | undefined;
 
@@ -46,14 +48,20 @@ export function spellDate(text: string, order?: DateOrder): SpelledDate | undefi
 }
 
 /**
- * 26/03/14 nearly always has its year last. But a column that has it first, when read that way, is scattered over more
- * years than it truly covers. Gives such a column's first date, year first.
+ * 26/03/14 nearly always has its year last. But a column that has it first is, when read that way, scattered over far
+ * more time than it truly covers. Gives such a column's first date, year first.
  */
 export function suspectYearFirst(texts: string[], order: DateOrder): string | undefined {
-  const years = (dates: (string | undefined)[]): number => new Set(dates.map((date) => date?.slice(0, 4))).size;
-  const yearFirst = texts.map((text) => spellDate(text, "ymd")?.ymd);
-  const fits = yearFirst.every((date) => date?.startsWith("20"));
-  return fits && years(yearFirst) < years(texts.map((text) => spellDate(text)?.[order])) ? yearFirst[0] : undefined;
+  if (!texts.every((text) => YEAR_LAST.test(text.replace(TIME, "")))) return undefined;
+  const yearFirst = texts.map((text) => spellDate(text, "ymd")?.ymd ?? "");
+  if (!yearFirst.every((date) => date.startsWith("20"))) return undefined;
+  const yearLast = texts.map((text) => spellDate(text)?.[order] ?? "");
+  return spanMs(yearLast) > spanMs(yearFirst) * SCATTERED ? yearFirst[0] : undefined;
+}
+
+function spanMs(dates: string[]): number {
+  const times = dates.map((date) => Date.parse(date.slice(0, "2026-03-14".length)));
+  return Math.max(...times) - Math.min(...times);
 }
 
 function dayOf(written: string | undefined, month: number, day: number): string | undefined {

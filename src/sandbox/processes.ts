@@ -3,7 +3,7 @@ import { type ChildProcess, fork } from "node:child_process";
 import { join } from "node:path";
 import { PACKAGE_ROOT } from "../config/paths.ts";
 import { MINUTE_MS } from "../time/time.ts";
-import { isHeavy, stepsDown } from "./priority.ts";
+import { isHeavy, lowerNewcomer, stepsDown } from "./priority.ts";
 import type { Order, Report } from "./protocol.ts";
 
 /** Starting a process takes far longer than a small script, so the last one waits a while for the next. */
@@ -12,7 +12,11 @@ const SPARE_KEPT_MS = 5 * MINUTE_MS;
 const computing = new Map<ChildProcess, Promise<unknown>>();
 let spare: { child: ChildProcess; timer: NodeJS.Timeout } | undefined;
 
-export const takeProcess = (): ChildProcess => takeSpare() ?? startProcess();
+export function takeProcess(): ChildProcess {
+  const child = takeSpare() ?? startProcess();
+  if (child.pid && countHeavy() > 0) lowerNewcomer(child.pid);
+  return child;
+}
 
 export const countHeavy = (): number => [...computing.keys()].filter(({ pid }) => pid && isHeavy(pid)).length;
 

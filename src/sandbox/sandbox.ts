@@ -5,7 +5,6 @@ import { setTimeout as sleep } from "node:timers/promises";
 import pLimit, { type LimitFunction } from "p-limit";
 import { spareMemoryMiB } from "../config/memory.ts";
 import { whenFree } from "../queue/turns.ts";
-import { lowerNewcomer } from "./priority.ts";
 import { countHeavy, exchange, keepAsSpare, othersHavePaused, takeProcess } from "./processes.ts";
 import type { Answer, Order, Program, Report, ScriptLimits } from "./protocol.ts";
 
@@ -60,7 +59,6 @@ async function start(program: Program, limits: ScriptLimits, signal: AbortSignal
   signal.throwIfAborted();
   let child = takeProcess();
   const rivals = countHeavy();
-  if (child.pid && rivals > 0) lowerNewcomer(child.pid);
   const orders: Order[] = [];
   let hasRepeated = false;
   let isBusy = false;
@@ -82,6 +80,7 @@ async function start(program: Program, limits: ScriptLimits, signal: AbortSignal
   async function repeat(): Promise<Report | undefined> {
     if (hasRepeated) return undefined;
     hasRepeated = true;
+    child.kill("SIGKILL");
     return whenFree(repeating, signal, async () => {
       await Promise.race([othersHavePaused(), once(signal, "abort")]);
       signal.throwIfAborted();

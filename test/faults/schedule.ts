@@ -19,7 +19,7 @@ export async function inject(world: World, schedule: Fault[], messages: number, 
     await world.observer.until(() => world.saidAt.size >= due, Number.POSITIVE_INFINITY);
     report(`${new Date().toISOString()}  ${world.saidAt.size} messages, fault ${index + 1}: ${fault.name}`);
     const things = fault.on ?? [index];
-    const earlier = Promise.all(things.map((thing) => lines.get(thing)));
+    const earlier = Promise.all(things.flatMap((thing) => lines.get(thing) ?? []));
     const injected = earlier.then(() => fault.inject(world, seeded(world.seed, `${index}`)));
     // It is awaited below.
     injected.catch(() => {});

@@ -49,7 +49,7 @@ export async function takeEvent(
   const payload = cutJson(json, MAX_EVENT_BYTES, "The rest was not kept.") ?? clip(json, MAX_EVENT_BYTES);
   const { key, forgetBefore } = receiptFor(job, scheme, delivery, now);
   // Not on the hot path's pool, since this may wait for the job's row. One that has no room gets no receipt.
-  const [line] = await store.db.$queryRaw<{ waiting: number; isNew: boolean; wasIdle: boolean }[]>`
+  const [line] = await store.db.$queryRaw<{ waiting: number; isNew: boolean }[]>`
     WITH job AS (
       SELECT id, "nextAt", (SELECT count(*)::int FROM job_events WHERE "jobId" = jobs.id AND "runId" IS NULL) AS waiting
       FROM jobs WHERE id = ${job.id} AND "webhookScheme" IS NOT NULL FOR UPDATE
@@ -60,11 +60,11 @@ export async function takeEvent(
     ), queued AS (
       INSERT INTO job_events ("jobId", payload, "createdAt") SELECT id, ${payload}, ${now} FROM job, receipt
     ), due AS (
-      UPDATE jobs SET "nextAt" = ${now} FROM job, receipt WHERE jobs.id = job.id AND job."nextAt" = ${IDLE} RETURNING jobs.id
+      UPDATE jobs SET "nextAt" = ${now} FROM job, receipt WHERE jobs.id = job.id AND job."nextAt" = ${IDLE}
     )
-    SELECT waiting, EXISTS (TABLE receipt) AS "isNew", EXISTS (TABLE due) AS "wasIdle" FROM job`;
+    SELECT waiting, EXISTS (TABLE receipt) AS "isNew" FROM job`;
   if (!line) return "ignored";
-  if (line.wasIdle) signals.publish({ topic: "jobs" });
+  if (line.isNew && line.waiting === 0) signals.publish({ topic: "jobs" });
   if (line.waiting >= MAX_WAITING)
     throw new Problem("too-fast", `${withCommas(MAX_WAITING)} events are waiting. Send this one again later.`);
   if (line.waiting >= STORM_EVENTS && !isStormSince(job, msBefore(now, STORM_NOTED_EVERY_MS)))

@@ -7,13 +7,13 @@ import { startInstall } from "./harness/install.ts";
 import {
   burst,
   exchange,
-  idleCpu,
   median,
   onTelegram,
   percentile,
   promptBytes,
   range,
   series,
+  settle,
   slowly,
   withPeak,
 } from "./harness/measure.ts";
@@ -34,14 +34,8 @@ const WARM_UP_MESSAGES = 3;
 const PAUSE_MS = 1100;
 const TIMEOUT_MS = 20 * 60_000;
 
-/** Waits, for a minute at most, until the bot uses under a twentieth of a core. */
-async function settle(bot: Bot): Promise<void> {
-  for (const _ of range(30)) if ((await idleCpu(bot, 2)) < 50) return;
-}
-
 async function measure(bot: Bot): Promise<Record<string, number>> {
   const prompt = await promptBytes(bot, 1);
-  await settle(bot);
   const startMs = await restartMs(bot, SIZE.restarts);
   await sleep(SIZE.restMs);
   const idleMib = bot.mib();

@@ -71,6 +71,11 @@ export async function idleCpu(bot: Bot, seconds = 3): Promise<number> {
   return (await series(bot, seconds, () => sleep(1000))).cpuMs;
 }
 
+/** Waits, for a minute at most, until the bot uses under a twentieth of a core. */
+export async function settle(bot: Bot): Promise<void> {
+  for (const _ of range(30)) if ((await idleCpu(bot, 2)) < 50) return;
+}
+
 /** The most memory in use at any sample during some work. */
 export async function withPeak<T>(bot: Bot, work: () => Promise<T>, everyMs = 500): Promise<T & { peakMib: number }> {
   let peakMib = 0;

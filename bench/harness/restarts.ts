@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { until } from "../../test/support/until.ts";
 import type { Bot, StandIns } from "./bot.ts";
-import { exchange, median, onTelegram, range } from "./measure.ts";
+import { exchange, median, onTelegram, range, settle } from "./measure.ts";
 
 const POLL_WITHIN_MS = 300_000;
 /** A bot that limits how many turns it runs at once never has them all at the model. */
@@ -17,6 +17,8 @@ export function nextPoll({ telegram: { calls } }: StandIns): Promise<unknown> {
 export async function restartMs(bot: Bot, count: number): Promise<number> {
   const all: number[] = [];
   for (const _ of range(count)) {
+    // Stopped in the middle of its work, OpenClaw counts a crash, and after three it does not start its channels.
+    await settle(bot);
     await bot.stop("SIGTERM");
     const launchedAt = performance.now();
     await Promise.all([nextPoll(bot), bot.launch()]);

@@ -8,6 +8,9 @@ import type { Said, Tap } from "./history.ts";
 /** How each messenger's API names its group. */
 export const GROUPS = { telegram: -1, slack: "C1" };
 
+/** The run waits for every tap to be taken. */
+const LONGEST_PAUSE_MS = 60_000;
+
 export type Message = BotMessage | SlackMessage;
 
 /** A message that has its id, and that the messenger has yet to send on. Each call of it does so. */
@@ -76,7 +79,7 @@ export function slackChat(slack: FakeSlack, user: string, threads: Map<number, s
     async tap(card, label, twice) {
       const chat = isInGroup(card) ? GROUPS.slack : channelOf(user);
       const press = () => slack.taps(user, { ...(card as SlackMessage), chat }, label);
-      for (let pauseMs = 500; ; pauseMs *= 2) {
+      for (let pauseMs = 500; ; pauseMs = Math.min(pauseMs * 2, LONGEST_PAUSE_MS)) {
         const delivery = press();
         if (twice) press();
         await delivery.done;

@@ -187,4 +187,4 @@ const EDITS: Fault[] = [
 
 const FAULTS: Fault[] = [...FLEET, ...TELEGRAM, ...SLACK, ...MODEL, ...MCP, ...DELIVERY, ...EDITS];
 
-export const faultsWith = (queue: Queue) => FAULTS.filter(({ on }) => on !== "redis" || queue === "redis");
+export const faultsWith = (queue: Queue) => FAULTS.filter(({ on }) => !on?.includes("redis") || queue === "redis");

@@ -1,6 +1,7 @@
 import { randomInt } from "node:crypto";
 import type pg from "pg";
 import type { Log } from "../config/log.ts";
+import { SILENCE_MS } from "./connection.ts";
 import { Prisma } from "./generated/client.ts";
 import { LOCKS } from "./locks.ts";
 
@@ -28,6 +29,9 @@ export class Leadership {
   #term: AbortController | undefined;
   #working: Promise<void> | undefined;
   #retired = false;
+  /** When the connection last broke. */
+  #wasLeader = false;
+  #bidFrom = 0;
 
   constructor(work: LeadingWork, log: Log) {
     this.#work = work;
@@ -40,7 +44,7 @@ export class Leadership {
 
   /** One attempt. A term starts only once the work of the last has ended, so two never overlap in this process. */
   async compete(client: pg.Client): Promise<void> {
-    if (!this.waiting || this.#working) return;
+    if (!this.waiting || this.#working || performance.now() < this.#bidFrom) return;
     if (this.#term) {
       // The work failed or ended while the lock was held. Letting go gives another process its chance.
       await client.query(RESIGN, [LOCKS.leading, this.#key]);
@@ -58,8 +62,14 @@ export class Leadership {
   /** The connection is gone, and the lock with it. */
   lose(): void {
     if (!this.waiting && !this.#retired) this.#log.warn("lead_lost");
+    this.#wasLeader = this.#term !== undefined;
     this.#term?.abort();
     this.#term = undefined;
+  }
+
+  /** A restart of Postgres frees the lock even of a leader that is cut off, so the others give it time to notice. */
+  reconnected(): void {
+    if (!this.#wasLeader) this.#bidFrom = performance.now() + SILENCE_MS;
   }
 
   async retire(): Promise<void> {

@@ -40,6 +40,11 @@ export async function openSignals(url: string, log: Log): Promise<Listener> {
     connection = opened;
   }
 
+  function reconnected(): void {
+    log.info("signals_reconnected");
+    leadership?.reconnected();
+  }
+
   function drop(broken: SignalConnection | undefined, error: unknown): void {
     if (!broken || broken !== connection) return;
     log.warn({ error }, "signals_connection_lost");
@@ -66,11 +71,7 @@ export async function openSignals(url: string, log: Log): Promise<Listener> {
     if (!current) {
       await rest(RETRY_MS);
       // The loss was logged, and a failed attempt adds nothing to it.
-      if (!closed)
-        await connect().then(
-          () => log.info("signals_reconnected"),
-          () => {},
-        );
+      if (!closed) await connect().then(reconnected, () => {});
       return;
     }
     try {

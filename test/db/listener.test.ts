@@ -4,6 +4,7 @@ import { withConnection } from "../../src/db/connection.ts";
 import { type Listener, openSignals } from "../../src/db/listener.ts";
 import type { Signal } from "../../src/db/signals.ts";
 import { afterTest, freshDatabase, silent, sql } from "../support/database.ts";
+import { startLink } from "../support/link.ts";
 import { until } from "../support/until.ts";
 import { runScript } from "./processes.ts";
 
@@ -109,6 +110,22 @@ it("lets one process lead, and the next only after the first has finished", asyn
   await first.close();
   await until(() => events.length === 3);
   expect(events).toEqual(["first leads", "first stops", "second leads"]);
+});
+
+it("waits for a leader that is cut off to notice that Postgres has ended every session", async () => {
+  const url = await freshDatabase();
+  const link = await startLink(url);
+  const [first, second] = [await open(link.url), await open(url)];
+  const events: string[] = [];
+  recordTerms(first, events, "first");
+  await until(() => events.length === 1);
+  recordTerms(second, events, "second");
+
+  link.cut();
+  await hangUp(url);
+  await until(() => events.length === 3, 20_000);
+  expect(events).toEqual(["first leads", "first stops", "second leads"]);
+  link.close();
 });
 
 it("starts leading work again after it fails", async () => {

@@ -45,6 +45,7 @@ export async function startLink(target: string) {
   return {
     url: Object.assign(new URL(target), { port: (server.address() as AddressInfo).port }).href,
     forget,
+    close,
     /** The same, and new connections get no answer either, until `restore`. */
     cut(): void {
       silent = true;

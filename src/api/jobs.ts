@@ -7,26 +7,14 @@ import { type Actor, everyPerson, personOf } from "../http/access.ts";
 import type { RecordKind } from "../http/edits.ts";
 import { ById, type HttpServices, listRoute, route, saved } from "../http/route.ts";
 import { Id } from "../input/ids.ts";
-import { warnings, withWarnings } from "../input/warnings.ts";
 import { type Author, personAsAuthor, requireTool } from "../jobs/author.ts";
 import { runJobNow } from "../jobs/fire.ts";
-import {
-  creatorOf,
-  getJob,
-  Job,
-  JobPatch,
-  JobReport,
-  type JobRow,
-  lockJob,
-  Timetable,
-  toJob,
-  webhookOf,
-} from "../jobs/job.ts";
+import { getJob, Job, JobPatch, JobReport, type JobRow, lockJob, Timetable, toJob, webhookOf } from "../jobs/job.ts";
 import { changeJob, defaultsFor, deleteJob, saveJob } from "../jobs/jobs.ts";
 import { confirmLogins } from "../jobs/logins.ts";
 import { requireReachable } from "../jobs/recipient.ts";
 import { timetableOf } from "../jobs/say-back.ts";
-import { dependsOnZone, firstTime, readSchedule } from "../jobs/schedule.ts";
+import { firstTime, readSchedule, zoneFor } from "../jobs/schedule.ts";
 import { type Install, issueSecret, lacksSecret, webhookUrl } from "../jobs/webhooks/secret.ts";
 
 /** An owner reaches every job, and a member only their own. */
@@ -67,24 +55,17 @@ const record: RecordKind = {
   },
 };
 
-/** UTC stands in where no zone is known. `zone` is the person's own. */
-const zoneWarnings = (given: JobPatch, used: string, zone: string | undefined): string[] =>
-  !given.timezone && dependsOnZone(given) && used === "UTC" && zone !== "UTC"
-    ? ["timezone: none was given, so this runs by UTC. Give one such as Europe/Berlin."]
-    : [];
-
 /** For a job that has just been written. This is the one answer that holds a new webhook's secret. */
 async function finishSaving(
   tx: Tx,
-  { services, body: given, dryRun }: { services: HttpServices; body: JobPatch; dryRun: boolean },
+  { services, dryRun }: { services: HttpServices; dryRun: boolean },
   job: JobRow,
 ): Promise<Job> {
   // Asking a messenger shows in the recipient's chat.
   if (!dryRun) await requireReachable(tx.db, services, job);
   await confirmLogins(tx, services.toolbox, job);
   const secret = lacksSecret(job) ? await issueSecret(tx, services, job) : undefined;
-  const { zone } = await defaultsFor(tx.db, creatorOf(job));
-  return withWarnings(await shown(services, job, secret), zoneWarnings(given, job.timezone, zone));
+  return shown(services, job, secret);
 }
 
 export const jobRoutes = [
@@ -115,7 +96,7 @@ export const jobRoutes = [
         const replaces = body.id && (await tx.db.job.count({ where: { id: body.id, root: within(actor) } }));
         await requireTool(tx, services.toolbox, actor, body.agent, replaces ? "jobs_update" : "jobs_create", body);
         const written = await saveJob(tx, body, authorOf(actor), within(actor));
-        return { ...written, job: await finishSaving(tx, { services, body, dryRun }, written.job) };
+        return { ...written, job: await finishSaving(tx, { services, dryRun }, written.job) };
       });
       return saved(job, created);
     },
@@ -126,13 +107,13 @@ export const jobRoutes = [
     summary: "Say when a schedule would run. Nothing is saved",
     access: everyPerson,
     body: Job.pick({ cron: true, every: true, at: true, timezone: true }),
-    response: Timetable.extend({ timezone: z.string(), warnings }),
+    response: Timetable.extend({ timezone: z.string() }),
     async handle({ services: { store }, actor, body }) {
       const { zone, limits } = await defaultsFor(store.db, actor.id);
-      const timezone = body.timezone ?? zone ?? "UTC";
+      const timezone = zoneFor(body, zone);
       const schedule = await readSchedule(body, timezone);
       const timetable = await timetableOf(schedule, await firstTime(schedule, store.now(), limits.leastGapMs));
-      return withWarnings({ ...timetable, timezone }, zoneWarnings(body, timezone, zone));
+      return { ...timetable, timezone };
     },
   }),
   route({
@@ -159,7 +140,7 @@ export const jobRoutes = [
       transact(async (tx) => {
         await jobFor(tx, services, actor, "jobs_update", { ...body, id: params.id });
         const job = await changeJob(tx, params.id, body, authorOf(actor), within(actor));
-        return finishSaving(tx, { services, body, dryRun }, job);
+        return finishSaving(tx, { services, dryRun }, job);
       }),
   }),
   route({

@@ -4,7 +4,6 @@ import type { Job as JobRow } from "../db/generated/client.ts";
 import type { Db, Tx } from "../db/store.ts";
 import { Id } from "../input/ids.ts";
 import { Problem } from "../input/problem.ts";
-import { warnings } from "../input/warnings.ts";
 import { Address } from "../outbox/channel.ts";
 import { usualChat } from "../outbox/chats.ts";
 import { addressOf } from "../outbox/post.ts";
@@ -46,7 +45,6 @@ export const JobReport = Timetable.extend({
   lastError: z.string().describe("Why its latest run failed, or was refused."),
   failures: z.int(),
   createdAt: z.string(),
-  warnings,
 }).partial();
 
 /** A job as users write one. */

@@ -32,7 +32,7 @@ import {
   webhookOf,
 } from "./job.ts";
 import { JOB_LIMITS } from "./limits.ts";
-import { firstTime, nextTime, readSchedule, type Schedule } from "./schedule.ts";
+import { firstTime, nextTime, readSchedule, type Schedule, zoneFor } from "./schedule.ts";
 
 const KEEP_FINISHED_MS = 7 * DAY_MS;
 
@@ -65,12 +65,12 @@ const UNCONFIRMED = { needs: [], logins: Prisma.DbNull };
 interface Creator {
   root: Link;
   personId?: string;
-  timezone: string;
+  zone?: string;
   limits: (typeof JOB_LIMITS)["member"];
 }
 
 /** The zone, if any is known, and the limits of this person's new jobs. */
-export async function defaultsFor(db: Db, id?: string): Promise<{ zone?: string; limits: Creator["limits"] }> {
+export async function defaultsFor(db: Db, id?: string): Promise<Pick<Creator, "zone" | "limits">> {
   const person = id ? await db.person.findUnique({ where: { id } }) : undefined;
   return { zone: zoneOf({ person, company: await readCompany(db) }), limits: JOB_LIMITS[person?.role ?? "member"] };
 }
@@ -79,8 +79,7 @@ export async function defaultsFor(db: Db, id?: string): Promise<{ zone?: string;
 async function lockCreator(tx: Tx, { chain: [root = ""] }: Author): Promise<Creator> {
   await lockCaller(tx, root);
   const personId = idIn(root, "person");
-  const { zone: timezone = "UTC", limits } = await defaultsFor(tx.db, personId);
-  return { root, personId, timezone, limits };
+  return { root, personId, ...(await defaultsFor(tx.db, personId)) };
 }
 
 /** Creates the job, or replaces the one with its id. `within` limits that to one root's jobs. */
@@ -91,7 +90,7 @@ export async function saveJob(
   within?: Link,
 ): Promise<{ job: JobRow; created: boolean }> {
   const creator = await lockCreator(tx, author);
-  const { id = newId(), agent: agentId, prompt, timezone = creator.timezone, deliverTo, paused } = job;
+  const { id = newId(), agent: agentId, prompt, deliverTo, paused } = job;
   const taken = new Problem("conflict", `id: "${id}" is taken`);
   if (job.id) await lockJob(tx, id);
   const existing = job.id ? await tx.db.job.findUnique({ where: { id } }) : null;
@@ -100,7 +99,7 @@ export async function saveJob(
     agentId,
     prompt,
     ...audienceFor(existing?.root ?? creator.root, deliverTo),
-    ...(await readSchedule(job, timezone)),
+    ...(await readSchedule(job, zoneFor(job, creator.zone))),
   };
   if (existing) return { job: await rewrite(tx, existing, { content, paused }, author, creator), created: false };
 
@@ -131,7 +130,7 @@ export async function changeJob(tx: Tx, id: string, patch: JobPatch, author: Aut
   const job = await getJob(tx.db, id, within);
   if (patch.id !== undefined && patch.id !== id) throw new Problem("invalid", "id: a job's id cannot change");
   const { agent: agentId = job.agentId, prompt = job.prompt, deliverTo = recipientOf(job), paused } = patch;
-  const timezone = patch.timezone ?? job.timezone;
+  const timezone = zoneFor(patch, creator.zone, job);
   const schedule =
     patch.cron || patch.every || patch.at || patch.webhook
       ? await readSchedule(patch, timezone)

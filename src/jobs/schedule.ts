@@ -44,6 +44,19 @@ export function dependsOnZone({ cron, at }: When): boolean {
   return hourToWeekday.some((field, index) => !(index === 0 ? /^(\*(\/\d+)?|@hourly)$/ : /^[*?]$/).test(field));
 }
 
+const NO_ZONE =
+  "timezone: none is known for this person, so nothing was saved. Do not guess: ask where they are, and give their zone, such as Europe/Berlin.";
+
+/** The zone given, or else the job's own, or else its creator's. UTC stands in only where the zone makes no difference. */
+export function zoneFor(when: When & { timezone?: string }, creators?: string, job?: Schedule): string {
+  if (when.timezone) return when.timezone;
+  if (!dependsOnZone(when)) return job?.timezone ?? creators ?? "UTC";
+  const isChosen = job && (job.timezone !== "UTC" || dependsOnZone({ cron: job.cron }));
+  const zone = isChosen ? job.timezone : creators;
+  if (!zone) throw new Problem("invalid", NO_ZONE);
+  return zone;
+}
+
 /** When a new schedule first fires. Refuses one that is malformed, never fires or fires too often. */
 export async function firstTime(schedule: Schedule, now: Date, leastGapMs: number): Promise<Date> {
   const first = await nextTime(schedule, now);

@@ -46,7 +46,7 @@ import { defineTool } from "../runs/tools/define-tool.ts";
 import { failure, type Outcome, result, type Toolbox, type Write } from "../runs/tools/tool.ts";
 import { someOf } from "../text/text.ts";
 import { askAgent, delegate } from "./handoff.ts";
-import { zoneFor } from "./job-zone.ts";
+import { rememberZone } from "./job-zone.ts";
 import { Recipient, resolveRecipient } from "./message.ts";
 
 const MAX_LISTED = 100;
@@ -181,11 +181,8 @@ const jobsCreate = defineTool({
     const rule = whyNotDelegate(context, agent, args.prompt);
     if (rule) return { kind: "refused", rule };
     const deliverTo = await groupFor(tx, context.run, { repeats: !args.at });
-    const { job } = await saveJob(
-      tx,
-      { ...args, timezone: await zoneFor(tx, context, args), agent, deliverTo },
-      await authorOf(tx, context, args.prompt),
-    );
+    await rememberZone(tx, context, args);
+    const { job } = await saveJob(tx, { ...args, agent, deliverTo }, await authorOf(tx, context, args.prompt));
     const next = await announce(tx, needs, context, job);
     const asked = await askAhead(tx, needs.toolbox, job, context.run, allow);
     return result(
@@ -213,7 +210,7 @@ const jobsCreateFor = defineTool({
     const { agentId: agent, root } = context.run;
     const { job } = await saveJob(
       tx,
-      { ...args, timezone: await zoneFor(tx, context, { ...args, to }), agent, deliverTo: to },
+      { ...args, agent, deliverTo: to },
       await authorOf(tx, context, args.prompt),
       root,
     );
@@ -245,8 +242,8 @@ const jobsUpdate = defineTool({
       );
     const rule = rewrites && whyNotDelegate(context, before.agentId, edits.prompt ?? before.prompt);
     if (rule) return { kind: "refused", rule };
-    const timezone = await zoneFor(tx, context, args, before);
-    const job = await changeJob(tx, id, { ...args, timezone }, await authorOf(tx, context, edits.prompt ?? ""), root);
+    await rememberZone(tx, context, args);
+    const job = await changeJob(tx, id, args, await authorOf(tx, context, edits.prompt ?? ""), root);
     await requireReachable(tx.db, needs, job);
     const next = job.revision > before.revision ? await announce(tx, needs, context, job) : describeNext(job);
     // Thrown, so that the job stays paused.

@@ -39,19 +39,28 @@ it("gives a schedule in words and local time, saved or not", async () => {
   expect(preview.nextRuns).toEqual(Array(4).fill(expect.stringContaining("-01-31T05:30")));
   expect((await api("POST", "/api/jobs", { ...job, ...when })).body).toMatchObject(preview);
   expect((await api("POST", "/api/jobs/preview", { every: "1h30m" })).body.schedule).toBe("Every 1 hour 30 minutes");
-  expect((await api("POST", "/api/jobs/preview", { cron: "soon" })).body.fields).toHaveProperty("cron");
+  expect((await api("POST", "/api/jobs/preview", { ...when, cron: "soon" })).body.fields).toHaveProperty("cron");
 });
 
-it("says so when a time of day falls back on UTC", async () => {
-  const { api } = await startStage();
+it("refuses a time of day until a zone is given or known", async () => {
+  const { api, db } = await startStage();
   const post = async (when: object) =>
     (await api("POST", "/api/jobs", { agent: "griffin", prompt: "Count.", ...when })).body;
   const cron = "0 9 * * *";
-  expect(await post({ cron })).toMatchObject({ timezone: "UTC", warnings: [expect.stringContaining("UTC")] });
-  expect(await post({ cron, timezone: "UTC" })).not.toHaveProperty("warnings");
-  const hourly = await post({ every: "1h" });
-  expect(hourly).not.toHaveProperty("warnings");
-  expect((await api("PATCH", `/api/jobs/${hourly.id}`, { cron })).body).toHaveProperty("warnings");
+  const refusal = { fields: { timezone: expect.stringContaining("Europe/Berlin") } };
+  for (const when of [{ cron }, { at: "2090-01-31T09:00" }]) {
+    expect(await post(when)).toMatchObject(refusal);
+    expect((await api("POST", "/api/jobs/preview", when)).body).toMatchObject(refusal);
+  }
+  expect(await db.job.count()).toBe(0);
+
+  const reschedule = async ({ id }: { id: string }) => (await api("PATCH", `/api/jobs/${id}`, { cron })).body;
+  const [hourly, inUtc] = [await post({ every: "1h" }), await post({ cron: "0 8 * * *", timezone: "UTC" })];
+  expect(await reschedule(hourly)).toMatchObject(refusal);
+  expect(await post({ at: "2090-01-31T09:00+02:00" })).toMatchObject({ at: "2090-01-31T07:00:00.000Z" });
+
   await api("PATCH", "/api/company", { timezone: "Asia/Tehran" });
-  expect(await post({ cron })).not.toHaveProperty("warnings");
+  expect(await post({ cron })).toMatchObject({ timezone: "Asia/Tehran" });
+  expect(await reschedule(hourly)).toMatchObject({ cron, timezone: "Asia/Tehran" });
+  expect(await reschedule(inUtc)).toMatchObject({ cron, timezone: "UTC" });
 });

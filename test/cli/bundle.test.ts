@@ -46,7 +46,7 @@ it("finds every part that it loads only when needed", async () => {
   await ask("/api/agents", { id: "griffin", label: "Griffin", allTools: true, callers: { scheduler: { tools: [] } } });
   const rule = { tools: ["shop_*"], when: "args.item > 5", effect: "deny", reason: "Not sold." };
   await ask("/api/policies", { id: "range", scope: "company", ...rule });
-  await ask("/api/jobs", { agent: "griffin", prompt: "Count the stock.", cron: "0 9 29 2 *" });
+  await ask("/api/jobs", { agent: "griffin", prompt: "Count the stock.", cron: "0 9 29 2 *", timezone: "UTC" });
 
   telegram.says(ANN, [order("shop_stock", { item: 1 }), order("shop_stock", { item: 9 })].join("\n"));
   await telegram.sees(ANN, /"ok": ?true.*Not sold/s, SLOW_MS);

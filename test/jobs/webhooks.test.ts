@@ -79,6 +79,18 @@ describe("a job on a webhook", () => {
     );
   });
 
+  it("has the first event in line looked at without waiting for the sweep", async () => {
+    const { stage } = await jobDesk(() => "NO_REPLY");
+    const hook = await addHook(stage);
+    await stage.api("PATCH", "/api/jobs/triage", { paused: true });
+    let hints = 0;
+    stage.services.signals.on("jobs", () => hints++);
+    for (const n of [1, 1, 2]) {
+      await send(hook, { n });
+      expect(hints).toBe(1);
+    }
+  });
+
   it("tells a redelivery from a new event by what the sender vouches for", async () => {
     const { stage } = await jobDesk(() => "NO_REPLY");
     const github = await addHook(stage);

@@ -12,9 +12,15 @@ export function describePreapproval(record: PreapprovalRecord, nameOf?: (link: s
     audience && (audience === record.for ? "in private" : `in ${nameOf?.(audience) ?? audience}`),
     confirm ? "on their own tap" : "with no tap",
   ];
-  const name = nameOf?.(record.for) ?? record.for;
-  const subject = name !== record.for && record.for.startsWith("job:") ? `The job “${name}”` : name;
+  const subject = subjectOf(record.for, nameOf?.(record.for) ?? record.for);
   return `${subject} may call ${someOf(tools)} ${bounds.filter(Boolean).join(", ")}.`;
+}
+
+/** By its name alone, a job or a department would read like a person. */
+function subjectOf(link: string, name: string): string {
+  if (name === link) return link;
+  if (link.startsWith("job:")) return `The job “${name}”`;
+  return link.startsWith("department:") ? `Anyone in ${name}` : name;
 }
 
 export const describeUses = ({ used = 0, uses }: PreapprovalRecord): string =>

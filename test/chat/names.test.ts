@@ -30,6 +30,14 @@ it("calls a job that was given no id by its prompt, and people and agents by the
   await telegram.sees(BOB, "Job from Boss (boss)");
 });
 
+it("says that a department's pre-approval is for anyone in it", async () => {
+  const { stage, api } = await openShop();
+  await api("POST", "/api/departments", { id: "sales", name: "Sales" });
+  await api("POST", "/api/preapprovals", { for: "department:sales", tools: ["shop_pay"] });
+  await say(stage, BOSS, "/preapprovals");
+  await stage.telegram.sees(BOSS, "Anyone in Sales may call shop_pay with no tap.");
+});
+
 it("names no id of a member's own restriction", async () => {
   const { stage, api } = await openShop();
   await api("POST", "/api/me/restrictions", { tools: ["files_write"], effect: "ask", reason: "Careful." });

@@ -6,8 +6,10 @@ describe("the team in the console", () => {
   const person = async (id: string) => (await stage().api("GET", `/api/people/${id}`)).body;
 
   it("shows an owner what is left to set up, on the first page", async () => {
-    const page = await open("");
+    const page = await open("", "boss", { viewport: { width: 360, height: 640 } });
     await shows(page, "3 of 6 steps are done");
+    await shows(page, "Talk to Griffin");
+    expect((await page.getByText("Left to set up").boundingBox())?.y, "in view on a phone").toBeGreaterThan(100);
     await page.getByRole("link", { name: "Tell the agents about the company" }).click();
     await fill(page, { Name: "Acme" });
     await submit(page);

@@ -62,7 +62,7 @@ export const question: Kind<Payload> = {
       "They may be told your answer. It approves nothing.",
     ];
     return {
-      title: `${agent?.label ?? run.agentId} asks`,
+      title: `A question from ${agent?.label ?? run.agentId}`,
       verbatim: true,
       lines: [revealed(text), ...(decider === "owners" ? await forOwners() : [])],
       buttons: [

@@ -5,12 +5,13 @@ import { useAll } from "../../data/query.ts";
 import { optionsOf, useAgents, useDepartments, usePeople } from "../../data/team.ts";
 import { Check, LinesField, type Option, SelectField } from "../../ui/fields.tsx";
 import { FormDialog } from "../../ui/form.tsx";
+import { isolated } from "../../ui/names.tsx";
 import type { Column } from "./grid-group.tsx";
 
 export const isPersonal = ({ id, person }: Profile): boolean => Boolean(person) && id !== "griffin";
 
 export const labelled = (kind: string, options: Option[]): Option[] =>
-  options.map(([value, name]) => [value, `${kind}: ${name}`]);
+  options.map(([value, name]) => [value, `${kind}: ${isolated(name)}`]);
 
 /** Anyone who could ask an agent. */
 export function useCallers(): Option[] {

@@ -74,7 +74,7 @@ function ToolEffects({ value: { tools, effects }, changes, set }: Editor<Connect
     <>
       <div className="row wrap">
         <span className="muted grow">
-          <Badge word="irreversible" /> tools wait for an approval, and never run unattended.
+          <Badge word="irreversible" /> tools wait for a tap, unless a pre-approval covers them.
           {labels.length > 0 && ` Its server labels ${labels.length} of these as safer. Deputy cannot check that.`}
         </span>
         {labels.length > 0 && <Button onClick={() => classAs(labels)}>Accept the labels</Button>}

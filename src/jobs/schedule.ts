@@ -45,16 +45,18 @@ export function dependsOnZone({ cron, at }: When): boolean {
 }
 
 const NO_ZONE =
-  "timezone: none is known for this person, so nothing was saved. Do not guess: ask where they are, and give their zone, such as Europe/Berlin.";
+  "timezone: a time of day needs one, and none is known. Do not guess: ask where the person is, and give their zone, such as Europe/Berlin.";
 
 /** The zone given, or else the job's own, or else its creator's. UTC stands in only where the zone makes no difference. */
 export function zoneFor(when: When & { timezone?: string }, creators?: string, job?: Schedule): string {
   if (when.timezone) return when.timezone;
   if (!dependsOnZone(when)) return job?.timezone ?? creators ?? "UTC";
-  const isChosen = job && (job.timezone !== "UTC" || dependsOnZone({ cron: job.cron }));
-  const zone = isChosen ? job.timezone : creators;
-  if (!zone) throw new Problem("invalid", NO_ZONE);
-  return zone;
+  if (job && (job.timezone !== "UTC" || dependsOnZone({ cron: job.cron }))) return job.timezone;
+  if (!creators) throw new Problem("invalid", NO_ZONE);
+  // A stored instant does not show whether its UTC was chosen or stood in.
+  if (job?.at && creators !== "UTC")
+    throw new Problem("invalid", `timezone: give UTC, as the job has now, or ${creators}, its creator's.`);
+  return creators;
 }
 
 /** When a new schedule first fires. Refuses one that is malformed, never fires or fires too often. */

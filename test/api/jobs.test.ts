@@ -57,10 +57,12 @@ it("refuses a time of day until a zone is given or known", async () => {
   const reschedule = async ({ id }: { id: string }) => (await api("PATCH", `/api/jobs/${id}`, { cron })).body;
   const [hourly, inUtc] = [await post({ every: "1h" }), await post({ cron: "0 8 * * *", timezone: "UTC" })];
   expect(await reschedule(hourly)).toMatchObject(refusal);
-  expect(await post({ at: "2090-01-31T09:00+02:00" })).toMatchObject({ at: "2090-01-31T07:00:00.000Z" });
+  const once = await post({ at: "2090-01-31T09:00+02:00" });
+  expect(once).toMatchObject({ at: "2090-01-31T07:00:00.000Z" });
 
   await api("PATCH", "/api/company", { timezone: "Asia/Tehran" });
   expect(await post({ cron })).toMatchObject({ timezone: "Asia/Tehran" });
   expect(await reschedule(hourly)).toMatchObject({ cron, timezone: "Asia/Tehran" });
   expect(await reschedule(inUtc)).toMatchObject({ cron, timezone: "UTC" });
+  expect((await reschedule(once)).fields.timezone).toMatch(/UTC.*or Asia\/Tehran/);
 });

@@ -11,7 +11,7 @@ describe.each(MESSENGERS)("the right hour on %s", (messenger) => {
     const { stage, inPrivate, asks } = await openRoom(messenger);
     const [first, refused] = await inPrivate("ann", order("jobs_create", DIGEST));
     expect(first?.last.text).toContain("Their zone is unknown");
-    expect(refused?.last.text).toContain("ask where they are");
+    expect(refused?.last.text).toContain("ask where the person is");
     expect(await stage.db.job.count()).toBe(0);
 
     await inPrivate("ann", order("jobs_create", { ...DIGEST, timezone: "Asia/Tokyo" }));
@@ -30,7 +30,7 @@ describe.each(MESSENGERS)("the right hour on %s", (messenger) => {
     await inPrivate("ann", order("jobs_create", { prompt: "Look", every: "2h", timezone: "UTC" }));
     const { id } = await stage.db.job.findFirstOrThrow();
     const change = order("jobs_update", { id, cron: DIGEST.cron });
-    expect((await inPrivate("ann", change))[1]?.last.text).toContain("ask where they are");
+    expect((await inPrivate("ann", change))[1]?.last.text).toContain("ask where the person is");
 
     await stage.api("PATCH", "/api/company", { timezone: "Asia/Dubai" });
     expect((await inPrivate("ann", change))[0]?.last.text).toContain("(Asia/Dubai)]");

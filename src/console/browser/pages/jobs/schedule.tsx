@@ -51,7 +51,7 @@ export function ScheduleFields(draft: Draft<JobFields>): ReactNode {
           <TextField label="Every" required suggestions={["15m", "1h", "1d"]} {...draft.bind("every")} />
         )}
         {kind === "at" && <TextField label="At" type="datetime-local" required {...draft.bind("at")} />}
-        <TimeZoneField placeholder="Your own" {...draft.bind("timezone")} />
+        <TimeZoneField required {...draft.bind("timezone")} />
       </div>
       <div aria-live="polite">
         <Notice tone={error ? "warn" : "info"}>

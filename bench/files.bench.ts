@@ -8,6 +8,7 @@ import { printTable } from "./harness/table.ts";
 
 const PEOPLE = 10;
 const SAMPLE_MS = 50;
+const MAX_PEAK_MIB = 500;
 
 /** As many whole rows as fit in the most that Telegram passes on. */
 function sales(): Buffer {
@@ -52,4 +53,5 @@ test("large files", async () => {
   await together("Have it sent back", expecting("Sent sales.csv", "show_media", { path: "sales.csv" }));
   const head = ["All ten at once", "Peak, MiB", "Last answer, s", "Another person's reply, ms"];
   printTable("Ten people, each with a CSV file of 20 MiB", head, rows);
+  for (const [name, peakMib] of rows) expect(peakMib, String(name)).toBeLessThan(MAX_PEAK_MIB);
 });

@@ -29,8 +29,9 @@ export class Leadership {
   #term: AbortController | undefined;
   #working: Promise<void> | undefined;
   #retired = false;
-  /** When the connection last broke. */
+  /** Whether it led when its connection last broke. */
   #wasLeader = false;
+  /** It makes no bid before this, by `performance.now()`. */
   #bidFrom = 0;
 
   constructor(work: LeadingWork, log: Log) {

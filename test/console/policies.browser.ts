@@ -29,6 +29,14 @@ describe("policies and settings in the console", () => {
     expect(await faultOf(page, label)).toContain(named);
   });
 
+  it("names the mistake in a member's own restriction", async () => {
+    await stage().connect("shop", { refund });
+    const page = await open("me", "ann");
+    await button(page, "Add a restriction").click();
+    await fill(page, { Tools: "shop_refnud", Reason: "Money." });
+    expect(await faultOf(page, "Tools")).toContain("shop_refnud");
+  });
+
   it.each([" ", "200.000", "1,5"])("names the mistake in a limit of '%s'", async (typed) => {
     const page = await open("policies");
     await button(page, "New policy").click();

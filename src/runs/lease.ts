@@ -10,7 +10,6 @@ export const ALBUM_WAKE_MS = 1000;
 export interface Claim extends Run {
   attempt: number;
   token: string;
-  inbox: unknown;
   steps: number;
   crashes: number;
   tags: string[];

@@ -29,16 +29,23 @@ const callsOf = ({ id }: Run): Lookup<z.output<typeof Calls>> => ({
 
 const inboxOf = ({ id }: Run): Lookup<Inbox> => ({
   sql: Prisma.sql`SELECT inbox FROM runs WHERE id = ${id}`,
-  parse: (json) => Inbox.parse(json ?? []),
+  parse(json) {
+    const inbox = Inbox.safeParse(json ?? []).data;
+    if (!inbox) throw new Problem("invalid", "what was stored of this request cannot be read. Send it again.");
+    return inbox;
+  },
 });
 
-/** At the start of a turn. There is no snapshot if the agent is gone. */
+/**
+ * At the start of a turn. Calls and inbox are read together, so no call is seen to have ended without its news.
+ * There is no snapshot if the agent is gone.
+ */
 export const firstLook = (
   store: Store,
   run: Run,
   claims: Claims,
-): Promise<[Transcript, z.output<typeof Calls>, Snapshot | undefined]> =>
-  lookUp(store.hot, transcriptOf(run.sessionId), callsOf(run), rulesOf(run, claims, store.now()));
+): Promise<[Transcript, z.output<typeof Calls>, Inbox, Snapshot | undefined]> =>
+  lookUp(store.hot, transcriptOf(run.sessionId), callsOf(run), inboxOf(run), rulesOf(run, claims, store.now()));
 
 /** Only the rules, for a turn that is busy meanwhile. Nothing if they cannot be read, which the next look will report. */
 export const lookAhead = ({ engine: { store }, run, claims }: Turn): Promise<Snapshot | undefined> =>

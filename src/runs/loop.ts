@@ -20,7 +20,7 @@ import { type Held, openGate, whyStale } from "./calls/gate.ts";
 import { holdCalls, makeCalls, refuseCall, type Sourced, takePreapprovals } from "./calls/settle.ts";
 import { afterEnd, endRuns } from "./end.ts";
 import type { Engine, Turn } from "./engine.ts";
-import { Inbox } from "./inbox.ts";
+import type { Inbox } from "./inbox.ts";
 import type { Claim } from "./lease.ts";
 import { firstLook, lookAgain, lookAhead } from "./look.ts";
 import { think } from "./model/think.ts";
@@ -90,9 +90,7 @@ async function resume(engine: Engine, run: Claim, signal: AbortSignal): Promise<
   const claims = await engine.tokens.read(run.token, run);
   if (!claims)
     throw new Problem("forbidden", "this run's token is not valid. It was altered, or DEPUTY_SECRET has changed.");
-  const [transcript, calls, snapshot] = await firstLook(engine.store, run, claims);
-  const inbox = Inbox.safeParse(run.inbox).data;
-  if (!inbox) throw new Problem("invalid", "what was stored of this request cannot be read. Send it again.");
+  const [transcript, calls, inbox, snapshot] = await firstLook(engine.store, run, claims);
   const turn = {
     engine,
     run,

@@ -42,8 +42,8 @@ export const RUN_FIELDS = {
   session: { select: { originId: true, audience: true, channel: true, chat: true, thread: true, userId: true } },
 } as const satisfies Prisma.RunSelect;
 
-/** The same as JSON, for SQL that selects from `runs`. It has the row's other columns too. */
-export const RUN_JSON = Prisma.sql`to_jsonb(runs) || jsonb_build_object('session', (
+/** The same as JSON, for SQL that selects from `runs`. It has the row's other columns too, but for its inbox. */
+export const RUN_JSON = Prisma.sql`(to_jsonb(runs) - 'inbox') || jsonb_build_object('session', (
   SELECT to_jsonb(s) FROM (SELECT "originId", audience, channel, chat, thread, "userId" FROM sessions WHERE id = runs."sessionId") s))`;
 
 export const getRun = (db: Db, id: string): Promise<Run> =>

@@ -1,4 +1,4 @@
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import { ANN, agentOf, BOB, BOSS, call, latch, obedient, order, startStage } from "../support/deputy.ts";
 import { until } from "../support/until.ts";
 
@@ -59,6 +59,27 @@ describe("a child", () => {
     telegram.says(ANN, `${ask("b", "one")}\n${ask("c", "two")}`);
     expect((await telegram.sees(ANN, "Heard")).text).toMatch(/^(?=.*Echo: one)(?=.*Echo: two)/s);
     expect(model.requests.filter((request) => agentOf(request) === "a")).toHaveLength(2);
+  });
+
+  it("that ends just as its parent's turn begins is heard with the others", async () => {
+    const [first, second] = [latch(), latch()];
+    const held = { b: first.opened, c: second.opened };
+    const { stage, telegram } = await office({
+      script: async (request) => (await held[agentOf(request)], obedient(request)),
+    });
+    telegram.says(ANN, `${ask("b", "one")}\n${ask("c", "two")}`);
+    await until(async () => (await statuses(stage)).join() === "waiting,running,running");
+    await until(() => stage.model.requests.length === 3);
+
+    // A worker reads a run's token between claiming it and looking at it.
+    const { tokens } = stage.services;
+    vi.spyOn(tokens, "read").mockImplementationOnce(async (...token) => {
+      second.open();
+      await until(async () => (await statuses(stage)).join() === "running,done,done");
+      return tokens.read(...token);
+    });
+    first.open();
+    expect((await telegram.sees(ANN, "Heard")).text).toMatch(/Echo: one.*Echo: two/s);
   });
 
   it("goes to the background after three minutes", async () => {

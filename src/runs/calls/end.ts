@@ -42,7 +42,7 @@ interface LeftOpen {
 
 /** A call and those that joined it, as far as they can still come to this status. */
 const leftOpen = (tx: Tx, id: string, next: CallStatus): Promise<LeftOpen[]> => tx.db.$queryRaw<LeftOpen[]>`
-  SELECT calls.id, calls.tool, calls.status::text, (${RUN_JSON}) - 'inbox' AS run, own.args::text AS held, EXISTS (
+  SELECT calls.id, calls.tool, calls.status::text, ${RUN_JSON} AS run, own.args::text AS held, EXISTS (
     SELECT FROM approvals other JOIN calls sibling USING (id)
     WHERE other."batchId" = own."batchId" AND other.id <> own.id AND sibling.status::text = ANY(${UNENDED}::text[])
   ) AS "hasCompany"

@@ -34,9 +34,9 @@ it("opens large files one at a time, lets a small one pass, and keeps every byte
 });
 
 it("does not keep one person's work behind all of another's", async () => {
-  const { signal } = new AbortController();
   const done: string[] = [];
-  const work = (root: string) => inTurn({ run: { root }, signal }, large.data.length, async () => done.push(root));
+  const work = (root: string) =>
+    inTurn({ run: { root }, signal: new AbortController().signal }, large.data.length, async () => done.push(root));
   await Promise.all([...Array(10).fill("ann"), "bob"].map(work));
   expect(done.indexOf("bob")).toBe(2);
 });

@@ -17,7 +17,7 @@ step("src/db/generated", ["prisma/schema.prisma"], () =>
 );
 
 if (!process.argv.includes("--client-only")) {
-  step("dist", ["src", "tsconfig.json", "package.json", "package-lock.json", "scripts/bundle.mjs"], () => {
+  step("dist", ["src", "tsconfig.json", "package.json", "package-lock.json", "scripts"], () => {
     rmSync("dist", { recursive: true, force: true });
     node("Bundling", ["scripts/bundle.mjs"]);
     if (existsSync("dist/cli/main.js")) chmodSync("dist/cli/main.js", 0o755);

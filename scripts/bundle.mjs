@@ -2,6 +2,7 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
+import { lighterPrisma } from "./lighter-prisma.mjs";
 
 /**
  * A package under `dependencies` is loaded from node_modules when it is first needed. Every other one is bundled: those
@@ -36,7 +37,7 @@ const FOR_NODE = {
   target: "node20.19",
   mainFields: ["module", "main"],
   external: LEFT_OUT,
-  plugins: [installedPackagesStayOutside],
+  plugins: [installedPackagesStayOutside, lighterPrisma],
   // Node keeps the source in memory. Names stay, so that a stack trace can be read.
   minifyWhitespace: true,
   lineLimit: 500,

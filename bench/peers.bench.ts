@@ -27,8 +27,8 @@ import { zeroClaw } from "./peers/zeroclaw.ts";
 
 const PEERS = [openClaw, hermes, zeroClaw];
 const SIZE = process.env.QUICK
-  ? { restarts: 1, restMs: 1000, messages: 3, users: 5, inFlight: 3, recoveryMs: 90_000 }
-  : { restarts: 3, restMs: 120_000, messages: 30, users: 100, inFlight: 20, recoveryMs: 180_000 };
+  ? { restMs: 1000, messages: 3, users: 5, inFlight: 3, recoveryMs: 90_000 }
+  : { restMs: 120_000, messages: 30, users: 100, inFlight: 20, recoveryMs: 180_000 };
 const WARM_UP_MESSAGES = 3;
 /** Telegram allows a chat about one message a second, and some peers pace themselves to that. */
 const PAUSE_MS = 1100;
@@ -36,7 +36,7 @@ const TIMEOUT_MS = 20 * 60_000;
 
 async function measure(bot: Bot): Promise<Record<string, number>> {
   const prompt = await promptBytes(bot, 1);
-  const startMs = await restartMs(bot, SIZE.restarts);
+  const startMs = await restartMs(bot);
   await sleep(SIZE.restMs);
   const idleMib = bot.mib();
 

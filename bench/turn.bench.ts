@@ -28,7 +28,7 @@ test("turn", async () => {
   await addMembers(install, 1000);
   const prompt = { member: await promptBytes(install, 1), owner: await promptBytes(install, OWNER) };
 
-  const startMs = await restartMs(install, 3);
+  const startMs = await restartMs(install);
   await sleep(REST_MS);
   const idleMib = install.mib();
 

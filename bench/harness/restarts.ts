@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { until } from "../../test/support/until.ts";
 import type { Bot, StandIns } from "./bot.ts";
-import { exchange, median, onTelegram, range, settle } from "./measure.ts";
+import { exchange, onTelegram, range, settle } from "./measure.ts";
 
 const POLL_WITHIN_MS = 300_000;
 /** A bot that limits how many turns it runs at once never has them all at the model. */
@@ -13,19 +13,17 @@ export function nextPoll({ telegram: { calls } }: StandIns): Promise<unknown> {
   return until(() => calls.slice(from).some(({ method }) => method === "getUpdates"), POLL_WITHIN_MS);
 }
 
-/** Median time from a launch to the first reply. The message waits for a poll, since some bots drop older ones. */
-export async function restartMs(bot: Bot, count: number): Promise<number> {
-  const all: number[] = [];
-  for (const _ of range(count)) {
-    // Stopped in the middle of its work, OpenClaw counts a crash, and after three it does not start its channels.
-    await settle(bot);
-    await bot.stop("SIGTERM");
-    const launchedAt = performance.now();
-    await Promise.all([nextPoll(bot), bot.launch()]);
-    await exchange(bot, onTelegram(bot, 1));
-    all.push(performance.now() - launchedAt);
-  }
-  return median(all);
+/**
+ * From a launch to the first reply. The message waits for a poll, since some bots drop older ones. It is taken once,
+ * since OpenClaw does not start its channels after three restarts in five minutes.
+ */
+export async function restartMs(bot: Bot): Promise<number> {
+  await settle(bot);
+  await bot.stop("SIGTERM");
+  const launchedAt = performance.now();
+  await Promise.all([nextPoll(bot), bot.launch()]);
+  await exchange(bot, onTelegram(bot, 1));
+  return performance.now() - launchedAt;
 }
 
 /** `kill -9` while the model holds up a message from each of `users`, then a launch. `lastMs` counts from the kill. */

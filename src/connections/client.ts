@@ -42,6 +42,7 @@ export function createConnectionClient(
   visiting?: Visiting,
 ): ConnectionClient {
   const scrub = createScrubber(definition, credentials ?? {}, "result");
+  const scrubbers = new Map<string, typeof scrub>();
   const underWay = new Set<Promise<unknown>>();
   let protocol: Promise<Protocol> | undefined;
   let ended = false;
@@ -62,7 +63,10 @@ export function createConnectionClient(
     if (outcome.kind === "parked" || outcome.kind === "refused") return outcome;
     const reached = { baseUrl: tool.route?.baseUrl, ...definition };
     const worked = outcome.kind === "result";
-    const text = createScrubber(reached, credentials ?? {}, worked ? "result" : "error")(outcome.text);
+    const key = `${worked} ${reached.baseUrl}`;
+    const scrubber = scrubbers.get(key) ?? createScrubber(reached, credentials ?? {}, worked ? "result" : "error");
+    scrubbers.set(key, scrubber);
+    const text = scrubber(outcome.text);
     return { ...outcome, text: cleanText(worked ? text : withoutHosts(reached, text)) };
   }
 

@@ -1,6 +1,9 @@
+import { addAbortListener } from "node:events";
 import type { Socket } from "node:net";
-import { type buildConnector, type RequestInit as UndiciInit, fetch as undiciFetch } from "undici";
-import { MIB } from "../input/bytes.ts";
+import { pipeline, type Transform } from "node:stream";
+import { constants, createBrotliDecompress, createUnzip } from "node:zlib";
+import { type buildConnector, type Dispatcher, type RequestInit as UndiciInit, fetch as undiciFetch } from "undici";
+import { MIB, readAtMost } from "../input/bytes.ts";
 import { createConnector, createDispatcher } from "../network/dispatcher.ts";
 import { causes, MAX_ANSWER_BYTES, STOPPED } from "./protocol.ts";
 
@@ -9,10 +12,32 @@ class Unreachable extends Error {}
 
 export const neverLeft = (error: unknown): boolean => causes(error).some((cause) => cause instanceof Unreachable);
 
-export interface Http {
+export interface HttpRequest {
+  method?: string;
+  headers?: Record<string, string>;
+  body?: string | Uint8Array;
+  signal: AbortSignal;
+}
+
+export interface HttpAnswer {
+  status: number;
+  ok: boolean;
+  header: (name: string) => string | undefined;
+  /** Decompressed. Fails once it passes `maxBytes`. */
+  read(maxBytes?: number): Promise<Buffer>;
+  discard(): void;
+}
+
+/** What the SDKs need. */
+export interface Fetcher {
   /** Follows no redirect and repeats nothing. Reading the body fails once it passes `maxBytes`, decompressed. */
   fetch: (url: string | URL, init?: RequestInit, maxBytes?: number) => Promise<Response>;
   close: () => Promise<void>;
+}
+
+export interface Http extends Fetcher {
+  /** Like `fetch`, for far less CPU. */
+  request: (url: URL, request: HttpRequest) => Promise<HttpAnswer>;
 }
 
 interface Options {
@@ -51,6 +76,16 @@ export function createHttp({ connected, keepAlive }: Options = {}): Http {
   });
 
   return {
+    request: (url, { method = "GET", headers, body, signal }) =>
+      new Promise((resolve, reject) => {
+        // Until it has connected, undici takes no notice of the signal.
+        const listening = addAbortListener(signal, () => reject(signal.reason));
+        const place = { origin: url.origin, path: url.pathname + url.search };
+        dispatcher
+          .request({ ...place, method, headers: { ...USUAL_HEADERS, ...headers }, body, signal })
+          .then((answer) => resolve(answerOf(answer)), reject)
+          .finally(() => listening[Symbol.dispose]());
+      }),
     async fetch(url, init, maxBytes = MAX_ANSWER_BYTES) {
       // Node's types describe its own copy of undici.
       const response = await undiciFetch(url, { ...(init as UndiciInit), dispatcher, redirect: "manual" });
@@ -67,12 +102,41 @@ export function createHttp({ connected, keepAlive }: Options = {}): Http {
   };
 }
 
+const USUAL_HEADERS = { "user-agent": "deputy", "accept-encoding": "gzip, deflate, br" };
+/** An answer with no body may name an encoding all the same. */
+const unzip = (): Transform => createUnzip({ finishFlush: constants.Z_SYNC_FLUSH });
+const unbrotli = (): Transform => createBrotliDecompress({ finishFlush: constants.BROTLI_OPERATION_FLUSH });
+const DECODERS = new Map([
+  ["gzip", unzip],
+  ["x-gzip", unzip],
+  ["deflate", unzip],
+  ["br", unbrotli],
+]);
+
+function answerOf({ statusCode, headers, body }: Dispatcher.ResponseData): HttpAnswer {
+  const header = (name: string): string | undefined => headers[name]?.toString();
+  return {
+    status: statusCode,
+    ok: statusCode < 300,
+    header,
+    async read(maxBytes = MAX_ANSWER_BYTES) {
+      const decoder = DECODERS.get(header("content-encoding")?.toLowerCase() ?? "");
+      const bytes = await readAtMost(decoder ? pipeline(body, decoder(), () => {}) : body, maxBytes);
+      if (!bytes) throw tooLarge(maxBytes);
+      return bytes;
+    },
+    discard: () => void body.dump().catch(() => {}),
+  };
+}
+
+const tooLarge = (maxBytes: number): Error => new Error(`the answer is larger than ${maxBytes / MIB} MiB`);
+
 export function limit(maxBytes: number): TransformStream<Uint8Array, Uint8Array> {
   let bytes = 0;
   return new TransformStream({
     transform(chunk, controller) {
       bytes += chunk.byteLength;
-      if (bytes > maxBytes) throw new Error(`the answer is larger than ${maxBytes / MIB} MiB`);
+      if (bytes > maxBytes) throw tooLarge(maxBytes);
       controller.enqueue(chunk);
     },
   });

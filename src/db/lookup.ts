@@ -3,9 +3,9 @@ import type { Sql } from "./store.ts";
 
 /** A read that can share a round trip with others. */
 export interface Lookup<T> {
-  /** Selects one JSON value, or nothing. */
+  /** Selects one value, or nothing. */
   sql: Prisma.Sql;
-  parse(json: unknown): T;
+  parse(found: unknown): T;
 }
 
 /** Makes several reads in one statement, so they all see the same moment. */

@@ -30,7 +30,7 @@ export function createDispatcher(options: Agent.Options = {}): Dispatcher {
     const url = new URL(request.origin ?? "");
     const proxy = proxyFor(url);
     if (!proxy || !forwards(proxy, url) || request.upgrade) return dispatch(request, handler);
-    // `fetch`, the only caller, gives its headers as a record.
+    // Every caller gives its headers as a record.
     const headers = { ...(request.headers as Record<string, string>), host: url.host, ...loginHeader(proxy) };
     return dispatch(
       { ...request, origin: proxy.origin, path: url.origin + request.path, headers, reset: true },

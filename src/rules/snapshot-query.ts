@@ -67,7 +67,7 @@ const Facts = z.object({
   }),
 });
 
-export type Facts = Omit<z.output<typeof Facts>, "policies"> & { policies: Policy[] };
+export type Facts = Omit<z.output<typeof Facts>, "policies"> & { policies: Policy[]; asText: string };
 
 /** Who is asking which agent, and from where. */
 export interface Asking extends Pick<Authority, "toolLimits" | "direct"> {
@@ -77,7 +77,7 @@ export interface Asking extends Pick<Authority, "toolLimits" | "direct"> {
   standIn?: { departmentId: string | null };
 }
 
-/** Every row that bears on a run. */
+/** Every row that bears on a run. It comes as text, which a later statement can compare with what it finds itself. */
 export function factsOf({ agentId, chain, standIn }: Asking, now: Date): Lookup<Facts> {
   const rootId = idIn(chain[0] ?? "", "person") ?? "";
   const agentIds = [...idsIn(chain, "agent"), agentId];
@@ -133,12 +133,13 @@ export function factsOf({ agentId, chain, standIn }: Asking, now: Date): Lookup<
         WHERE "agentId" = ${agentId} AND status = 'approved' ORDER BY "expiresAt" DESC LIMIT 1),
       'install', (SELECT coalesce(json_object_agg(key, value), '{}') FROM settings
         WHERE key IN ('company', 'settings', 'connections'))
-    )`;
+    )::text`;
   return {
     sql,
-    parse(json) {
-      const facts = Facts.parse(json);
-      return { ...facts, policies: read.policiesIn(facts.policies) };
+    parse(found) {
+      const asText = text.parse(found);
+      const facts = Facts.parse(JSON.parse(asText));
+      return { ...facts, policies: read.policiesIn(facts.policies), asText };
     },
   };
 }

@@ -2,6 +2,7 @@ import { agentLink, type Caller, idIn, type Link, type PersonCaller } from "../a
 import { type AgentRows, missingRow } from "../authority/rows.ts";
 import type { Authority } from "../authority/tools.ts";
 import type { Company } from "../company/company.ts";
+import { Prisma } from "../db/generated/client.ts";
 import { type Lookup, lookUp } from "../db/lookup.ts";
 import type { Sql } from "../db/store.ts";
 import type { Limits } from "../policy/limits.ts";
@@ -9,7 +10,7 @@ import { limitsUnder } from "../policy/policy.ts";
 import type { Settings } from "../settings/settings.ts";
 import { type Asking, type Facts, factsOf } from "./snapshot-query.ts";
 
-/** How things stand for a run at one moment. It is never kept from one model request or tool call to the next. */
+/** How things stand for a run at one moment. It serves a later call only if `stillStands` says so. */
 export interface Snapshot extends Authority, Pick<Facts, "policies" | "department" | "skills" | "logins"> {
   agent: NonNullable<Facts["agent"]> & AgentRows;
   /** The person at the root, if it is one. */
@@ -24,6 +25,8 @@ export interface Snapshot extends Authority, Pick<Facts, "policies" | "departmen
   hasNotes: boolean;
   settings: Settings;
   connectionsRevision: number;
+  /** An expression that reads all its rows afresh, and is true if none has changed. */
+  stillStands(now: Date): Prisma.Sql;
 }
 
 /** Finds nothing if the agent is gone. */
@@ -71,6 +74,7 @@ function toSnapshot(asking: Asking, facts: Facts): Snapshot | undefined {
     hasNotes: facts.hasNotes ?? false,
     settings: install.settings,
     connectionsRevision: install.connections,
+    stillStands: (now) => Prisma.sql`(${factsOf(asking, now).sql}) = ${facts.asText}`,
   };
 }
 

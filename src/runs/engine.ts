@@ -8,6 +8,7 @@ import type { Signals } from "../db/signals.ts";
 import type { Store, Tx } from "../db/store.ts";
 import type { Models, Part } from "../models/model.ts";
 import type { Budget } from "../policy/limits.ts";
+import type { Snapshot } from "../rules/snapshot.ts";
 import type { Allowed, Held, Judged } from "./calls/gate.ts";
 import type { Inbox } from "./inbox.ts";
 import type { Claim } from "./lease.ts";
@@ -130,6 +131,8 @@ export interface Turn {
   inbox: Inbox;
   steps: number;
   calls: Map<string, { status: CallStatus; fingerprint: string }>;
+  /** From its last look. They may have changed since. */
+  lastRules?: Snapshot;
   /** What the mirror holds already, and the next save will store. */
   unsaved?: Repeatable;
   /** The script that it is running just now. */

@@ -47,18 +47,12 @@ export const firstLook = (
 ): Promise<[Transcript, z.output<typeof Calls>, Inbox, Snapshot | undefined]> =>
   lookUp(store.hot, transcriptOf(run.sessionId), callsOf(run), inboxOf(run), rulesOf(run, claims, store.now()));
 
-/** Only the rules, for a turn that is busy meanwhile. Nothing if they cannot be read, which the next look will report. */
-export const lookAhead = ({ engine: { store }, run, claims }: Turn): Promise<Snapshot | undefined> =>
-  lookUp(store.hot, rulesOf(run, claims, store.now())).then(
-    ([snapshot]) => snapshot,
-    () => undefined,
-  );
-
 /** The rules as they stand now. It also brings the turn's inbox up to date. */
 export async function lookAgain(turn: Turn): Promise<Snapshot> {
   const { engine, run, claims } = turn;
   const [snapshot, inbox] = await lookUp(engine.store.hot, rulesOf(run, claims, engine.store.now()), inboxOf(run));
   if (!snapshot) throw new Problem("missing", `the agent ${run.agentId} has been deleted.`);
   turn.inbox = inbox;
+  turn.lastRules = snapshot;
   return snapshot;
 }

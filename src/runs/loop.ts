@@ -8,37 +8,26 @@ import { Problem } from "../input/problem.ts";
 import { ModelError, type Reply } from "../models/model.ts";
 import { notice } from "../outbox/card.ts";
 import { cardTo, type Letter } from "../outbox/post.ts";
-import { asChooser } from "../policy/deciders.ts";
 import { LimitReached } from "../policy/limits.ts";
 import type { Snapshot } from "../rules/snapshot.ts";
-import { fromColumn, printJson } from "../text/json.ts";
 import { cleanText, someOf } from "../text/text.ts";
 import { chatOf } from "./audience.ts";
 import { LOST, reportLateOutcome } from "./calls/end.ts";
-import type { Allowed } from "./calls/gate.ts";
-import { type Held, openGate, whyStale } from "./calls/gate.ts";
-import { holdCalls, makeCalls, refuseCall, type Sourced, takePreapprovals } from "./calls/settle.ts";
+import { makeApprovedCall, makeByLastRules, settleCalls, type Unsettled } from "./calls/next.ts";
 import { afterEnd, endRuns } from "./end.ts";
 import type { Engine, Turn } from "./engine.ts";
 import type { Inbox } from "./inbox.ts";
 import type { Claim } from "./lease.ts";
-import { firstLook, lookAgain, lookAhead } from "./look.ts";
+import { firstLook, lookAgain } from "./look.ts";
 import { think } from "./model/think.ts";
 import { showProgress } from "./progress.ts";
 import { commit, flush, type Step, save, saveWithNext, transact } from "./save.ts";
-import { canScript, RUN_SCRIPT } from "./scripts/calls.ts";
-import { answerScript, beginScript, type Execution, failScript } from "./scripts/execution.ts";
-import { About } from "./tools/tool.ts";
+import { answerScript, beginScript, type Execution } from "./scripts/execution.ts";
 import { absorbNews } from "./transcript/news.ts";
 import { openCalls } from "./transcript/transcript.ts";
 
 /** A run that brings down every worker that takes it must not do so for ever. */
 const MAX_CRASHES = 8;
-const MAX_READS_AT_ONCE = 10;
-/** Rules that were read while a script computed are read again if it took longer than this. */
-const FRESH_MS = 5;
-
-type Unsettled = Sourced<{ id: string; name: string; json: string }>;
 
 type Move =
   /** The latest reply, or a script's pause, has calls that the gate has not seen. Or calls have got their login. */
@@ -99,6 +88,7 @@ async function resume(engine: Engine, run: Claim, signal: AbortSignal): Promise<
     transcript,
     inbox,
     steps: run.steps,
+    lastRules: snapshot,
     calls: new Map(calls.map((call) => [call.id, call])),
   };
 
@@ -140,7 +130,7 @@ async function makeMove(turn: Turn, justRead?: Snapshot): Promise<Next> {
   const move = nextMove(turn);
   switch (move.kind) {
     case "settle calls":
-      await settleCalls(turn, await snapshot(), move.calls);
+      if (justRead || !(await makeByLastRules(turn, move.calls))) await settleCalls(turn, await snapshot(), move.calls);
       return "go on";
     case "make approved call":
       await makeApprovedCall(turn, await snapshot(), move.callId, move.news);
@@ -148,59 +138,12 @@ async function makeMove(turn: Turn, justRead?: Snapshot): Promise<Next> {
     case "begin script":
       await beginScript(turn, move.id);
       return "go on";
-    case "answer script": {
-      // Most scripts ask for their next call at once, so the rules for it are read meanwhile.
-      const lookedAt = performance.now();
-      const [ahead] = await Promise.all([lookAhead(turn), answerScript(turn, move.script)]);
-      return turn.script && performance.now() - lookedAt < FRESH_MS ? makeMove(turn, ahead) : "go on";
-    }
+    case "answer script":
+      await answerScript(turn, move.script);
+      return "go on";
     case "take in news":
       return takeInNews(turn, await snapshot());
   }
-}
-
-/** Makes or refuses the next call, or the next reads side by side. Those that must be held come last, and together. */
-async function settleCalls(turn: Turn, snapshot: Snapshot, calls: Unsettled[]): Promise<void> {
-  if (turn.script && !canScript(snapshot)) return failScript(turn, turn.script, "This run may no longer run scripts.");
-  const judge = await openGate(turn, snapshot);
-  const reads: Sourced<Allowed>[] = [];
-  const held: Sourced<Held>[] = [];
-  for (const { id, name, json, from } of calls) {
-    const call = { ...(await judge(id, name, json)), from };
-    if (call.kind === "hold") held.push(call);
-    else if (call.kind === "allow" && onlyReads(call)) reads.push(call);
-    else if (reads.length > 0) break;
-    else if (call.kind === "allow") return makeCall(turn, snapshot, call);
-    else return refuseCall(turn, call, call.rule);
-    if (reads.length === MAX_READS_AT_ONCE) break;
-  }
-  return reads.length > 0 ? makeCalls(turn, snapshot, reads) : holdCalls(turn, held);
-}
-
-const onlyReads = ({ tool, preapprovals }: Allowed): boolean =>
-  tool.effect === "read" && tool.name !== RUN_SCRIPT && !preapprovals;
-
-/** Makes the stored call, not anything that the model says now, and only if its approval still covers it. */
-async function makeApprovedCall(turn: Turn, snapshot: Snapshot, callId: string, news: Inbox): Promise<void> {
-  const { db } = turn.engine.store;
-  const approval = await db.approval.findFirst({ where: { id: callId, call: { status: "approved" } } });
-  if (!approval) {
-    // It had begun before a crash, and its outcome is news of its own.
-    await commit(turn, { took: news });
-    return;
-  }
-  const judge = await openGate(turn, snapshot);
-  const agreed = (await db.person.findMany({ where: { id: { in: approval.agreed } } })).map(asChooser);
-  const call = { ...(await judge(callId, approval.tool, printJson(fromColumn(approval.args)), agreed)), from: news };
-  const stale = call.kind === "refuse" ? call.rule : whyStale(approval, call);
-  if (stale || call.kind !== "allow") return refuseCall(turn, call, stale ?? call.rule);
-  const rule = { kind: "allowed" as const, name: `approved:${approval.deciderId}`, text: "It was approved." };
-  return makeCall(turn, snapshot, { ...call, rule, about: About.parse(approval.about) });
-}
-
-/** If a pre-approval has just been used up by someone else, the next pass judges the call without it. */
-async function makeCall(turn: Turn, snapshot: Snapshot, call: Sourced<Allowed>): Promise<void> {
-  if (!call.preapprovals || (await takePreapprovals(turn, call))) await makeCalls(turn, snapshot, [call]);
 }
 
 async function takeInNews(turn: Turn, snapshot: Snapshot): Promise<Next> {

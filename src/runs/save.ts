@@ -4,6 +4,7 @@ import { type CallStatus, Prisma, type RunStatus } from "../db/generated/client.
 import type { Statement, Tx } from "../db/store.ts";
 import { insertHistory, type Spoken } from "../history/record.ts";
 import { type Letter, outboxRows } from "../outbox/post.ts";
+import type { Snapshot } from "../rules/snapshot.ts";
 import type { Turn } from "./engine.ts";
 import { Inbox, WAKE_GRACE } from "./inbox.ts";
 import { LeaseLost } from "./lease.ts";
@@ -31,6 +32,8 @@ export interface Step {
   letters?: Letter[];
   /** What the session has read with this step. */
   marks?: string[];
+  /** The rules of an earlier look. The step's verdicts and marks are saved only if those still stand. */
+  judgedBy?: Snapshot;
   /** Items to remove from the inbox. */
   took?: Inbox;
   /** A renewed token. */
@@ -57,6 +60,8 @@ export interface Saved {
   tallies: Tallies;
   /** After `rest`: this run or another of its session is queued. */
   hasMore: boolean;
+  /** After `judgedBy`. */
+  rulesStand: boolean;
 }
 
 /**
@@ -94,7 +99,8 @@ export async function save(tx: Statement, turn: Turn, latest: Step): Promise<Sav
     historyPart(tx, turn, entries),
     step.marks?.length &&
       Prisma.sql`, marks AS (
-        INSERT INTO marks SELECT run."sessionId", mark FROM run, unnest(${step.marks.toSorted()}::text[]) mark ON CONFLICT DO NOTHING)`,
+        INSERT INTO marks SELECT run."sessionId", mark FROM run, unnest(${step.marks.toSorted()}::text[]) mark
+        WHERE "rulesStand" ON CONFLICT DO NOTHING)`,
     step.spend && spendingPart(turn, step.spend, tx.now),
     auditPart(tx, turn, step),
   ].filter((part) => part instanceof Prisma.Sql);
@@ -106,7 +112,7 @@ export async function save(tx: Statement, turn: Turn, latest: Step): Promise<Sav
   const [saved] = await tx.db.$queryRaw<(Saved & { inbox: unknown })[]>`
     WITH run AS (${updateRun(tx, turn, step)})
     ${Prisma.join(parts.length > 0 ? parts : [Prisma.empty], "")}
-    SELECT status::text, result, inbox, ${tallies} AS tallies, ${hasMore} AS "hasMore" FROM run`;
+    SELECT status::text, result, inbox, "rulesStand", ${tallies} AS tallies, ${hasMore} AS "hasMore" FROM run`;
   if (!saved) throw new LeaseLost();
 
   mirror(turn, latest);
@@ -179,7 +185,8 @@ function updateRun(tx: Statement, { run }: Turn, step: Step): Prisma.Sql {
       token = coalesce(${step.token ?? null}, token),
       result = coalesce(${step.rest?.result ?? null}, result)
     WHERE id = ${run.id} AND attempt = ${run.attempt} AND ${statusIn("running")}
-    RETURNING id, "sessionId", status, result, inbox, "endedAt"`;
+    RETURNING id, "sessionId", status, result, inbox, "endedAt",
+      ${step.judgedBy?.stillStands(tx.now) ?? Prisma.sql`true`} AS "rulesStand"`;
 }
 
 /** Only conversations have a history. What a job answered joins it when it is delivered. */
@@ -206,10 +213,10 @@ function resultsPart({ results = [] }: Step): Prisma.Sql | undefined {
 function auditPart(tx: Statement, { run }: Turn, { events = [], rest }: Step): Prisma.Sql | undefined {
   const all = rest ? [...events, runEvent(run, "run_ended", { status: "done" })] : events;
   if (all.length === 0) return undefined;
-  // Only the update knows whether a run that rests has ended.
+  // Only the update knows whether a run that rests has ended, and whether the rules stand.
   return Prisma.sql`, audit AS (
     INSERT INTO audit (type, person, session, "runId", "parentRunId", role, detail, "createdAt")
     SELECT type, person, session, "runId", "parentRunId", role, detail, ${tx.now}
     FROM run, json_populate_recordset(NULL::audit, ${JSON.stringify(all)}::json)
-    WHERE type <> 'run_ended' OR run."endedAt" IS NOT NULL)`;
+    WHERE (type <> 'run_ended' OR run."endedAt" IS NOT NULL) AND (type <> 'tool_verdict' OR "rulesStand"))`;
 }

@@ -1,3 +1,4 @@
+import { brotliCompressSync, constants, deflateSync, gzipSync } from "node:zlib";
 import { describe, expect, it } from "vitest";
 import { startRest } from "../support/rest.ts";
 import { serve } from "../support/serve.ts";
@@ -129,6 +130,29 @@ describe("answers", () => {
     );
     expect((await call("p_getPet", { id: "png" })).text).toContain("[image/png, 4 bytes, not shown]");
     expect((await call("p_getPet", { id: "big" })).text).toContain("larger than 10 MiB");
+  });
+
+  it.each([
+    ["gzip", gzipSync],
+    ["deflate", deflateSync],
+    ["br", (text) => brotliCompressSync(text, { params: { [constants.BROTLI_PARAM_QUALITY]: 1 } })],
+  ])("are unpacked from %s, up to the same limit", async (encoding, pack) => {
+    const bodies = { small: pack("three pets"), big: pack("x".repeat(11 * 2 ** 20)), none: "" };
+    const { call, rest } = await petStore(({ url }, res) =>
+      res.setHeader("content-encoding", encoding).end(bodies[url.split("/").at(-1)]),
+    );
+    expect((await call("p_getPet", { id: "small" })).text).toBe("HTTP 200\nthree pets");
+    expect((await call("p_getPet", { id: "none" })).text).toBe("HTTP 200");
+    expect((await call("p_getPet", { id: "big" })).text).toContain("larger than 10 MiB");
+    expect(rest.requests[0].headers["accept-encoding"]).toContain(encoding);
+  });
+
+  it("keep their status when the body breaks off", async () => {
+    const { call } = await petStore((_request, res) =>
+      res.writeHead(200, { "content-encoding": "gzip" }).write(gzipSync("pets").subarray(0, 12), () => res.destroy()),
+    );
+    const outcome = await call("p_delete_pets_id", { id: "1" });
+    expect(outcome).toMatchObject({ kind: "result", text: expect.stringContaining("the body could not be read") });
   });
 
   it.each(["text/plain; charset=ISO-8859-1", "text/csv"])("are read in their own character set: %s", async (type) => {

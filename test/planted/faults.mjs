@@ -148,6 +148,13 @@ export const FAULTS = [
     says: "[ { name: 'a', args: {} } ] to deeply equal []",
   },
   {
+    promise: "An edit to a row or a policy reaches",
+    what: "A call is made by rules that have changed",
+    plant: ["runs/calls/settle.ts", "if (!rulesStand) return false;", ""],
+    test: ["authority/rows.test.ts", "is read afresh between the model's reply and its call"],
+    says: "[ { name: 'a', args: {} } ] to deeply equal []",
+  },
+  {
     promise: "An owner's later edit ends the grants",
     what: "A contradicted grant stays",
     plant: ["agents/grants.ts", "if (contradicted.length > 0)", "if (false)"],

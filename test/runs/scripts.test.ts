@@ -46,6 +46,26 @@ describe("a script's calls", () => {
     expect(await stage.db.scriptResult.count()).toBe(0);
   });
 
+  it.each([
+    [
+      "a new policy",
+      "POST /api/policies",
+      { id: "no", scope: "company", tools: ["lab_*"], effect: "deny", reason: "No." },
+      "refuse",
+    ],
+    ["a narrower row", "PATCH /api/agents/desk", { callers: { team: { tools: ["run_script"] } } }, "refuse"],
+    ["an edit that forbids nothing", "PATCH /api/agents/desk", { instructions: "Be brief." }, "allow"],
+  ])("each get one verdict, by the rules after %s made during the one before", async (_edit, route, body, verdict) => {
+    const { stage, api, run } = await open({ desk: { allTools: true, callers: { team: { tools: "*" } } } });
+    const [method, path] = route.split(" ");
+    const look = async ({ n }) => (n === 2 && (await api(method, path, body)), "seen");
+    const lab = await stage.connect("lab", { look: { readOnly: true, run: look } });
+    await run("for (const n of [1, 2, 3]) await tools.lab_look({ n })");
+    const events = await stage.db.auditEvent.findMany({ where: { type: "tool_verdict" }, orderBy: { id: "asc" } });
+    expect(events.map(({ detail }) => detail.verdict)).toEqual(["allow", "allow", "allow", verdict]);
+    expect(lab.calls).toHaveLength(verdict === "allow" ? 3 : 2);
+  });
+
   it("reach exactly the run's tools, and no other script", async () => {
     const { run, shop } = await open({ desk: { callers: { team: { tools: ["run_script", "shop_orders"] } } } });
     expect(await run("return Object.keys(tools)")).toBe('["run_script","shop_orders"]');

@@ -1,6 +1,6 @@
 import { type Client, ProtocolError, SdkError, SdkErrorCode, SdkHttpError } from "@modelcontextprotocol/client";
 import { failure, result } from "../../runs/tools/tool.ts";
-import { createHttp, type Http, neverLeft } from "../http.ts";
+import { createHttp, type Fetcher, type Http, neverLeft } from "../http.ts";
 import {
   type Call,
   type Denied,
@@ -57,7 +57,7 @@ export function speakMcp(
   let kept: Http | undefined;
   /** The SDK keeps the status of a refusal, and drops the header that says how to sign in. */
   let challenge: string | undefined;
-  const http: Http = {
+  const http: Fetcher = {
     async fetch(url, init, maxBytes) {
       const headers = new Headers(init?.headers);
       const by = headers.has(REPEATABLE) ? (kept ??= createHttp({ keepAlive: true })) : plain;

@@ -7,7 +7,7 @@ import {
   SseError,
   type Transport,
 } from "@modelcontextprotocol/client";
-import { type Http, neverLeft } from "../http.ts";
+import { type Fetcher, neverLeft } from "../http.ts";
 import { DISCOVERY_TIMEOUT_MS, reasonOf, type Visiting } from "../protocol.ts";
 import type { Credentials, Definition } from "../schemas.ts";
 import { createScrubber } from "../scrub.ts";
@@ -18,7 +18,7 @@ import { HttpTransport, SseTransport } from "./remote.ts";
 export interface Dial {
   definition: Definition;
   credentials: Credentials;
-  http: Http;
+  http: Fetcher;
   signal: AbortSignal;
   onToolsChanged: () => void;
   visiting?: Visiting;

@@ -10,7 +10,7 @@ import {
 import { createParser } from "eventsource-parser";
 import { MIB } from "../../input/bytes.ts";
 import { markNumbers, unmarkNumbers } from "../../text/json.ts";
-import { type Http, limit } from "../http.ts";
+import { type Fetcher, limit } from "../http.ts";
 import { MAX_ANSWER_BYTES } from "../protocol.ts";
 
 /** The JSON-RPC code that MCP's SDKs and proxies give a request that was passed on and never answered. */
@@ -19,7 +19,7 @@ export const NO_ANSWER = -32_001;
 export interface Remote {
   url: URL;
   headers: Record<string, string> | undefined;
-  http: Http;
+  http: Fetcher;
 }
 
 /** Streamable HTTP. The SDK would wait out the whole timeout for an answer whose stream has already ended. */
@@ -58,7 +58,7 @@ export class SseTransport extends SSEClientTransport {
 }
 
 /** Long numbers pass through the SDK as marked strings. */
-async function fetchExactly(http: Http, url: string | URL, init: RequestInit = {}): Promise<Response> {
+async function fetchExactly(http: Fetcher, url: string | URL, init: RequestInit = {}): Promise<Response> {
   const body = typeof init.body === "string" ? unmarkNumbers(init.body) : init.body;
   // A GET opens a stream that lasts, so there the limit is on each event alone.
   const response = await http.fetch(url, { ...init, body }, body ? MAX_ANSWER_BYTES : Number.POSITIVE_INFINITY);

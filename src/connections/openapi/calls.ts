@@ -1,7 +1,7 @@
 import { charsetOf } from "../../documents/media-type.ts";
 import { failure, result } from "../../runs/tools/tool.ts";
 import { decodeText } from "../../text/decode.ts";
-import { createHttp, neverLeft } from "../http.ts";
+import { createHttp, type HttpAnswer, neverLeft } from "../http.ts";
 import {
   type Call,
   type Denied,
@@ -19,7 +19,7 @@ import type { Credentials, Definition } from "../schemas.ts";
 import { readDocument } from "./document.ts";
 import { isJsonType, isTextType } from "./media-types.ts";
 import { listingOf } from "./operations.ts";
-import { fetchFollowing } from "./redirects.ts";
+import { requestFollowing } from "./redirects.ts";
 import { requestOf } from "./request.ts";
 import { Route } from "./route.ts";
 
@@ -40,10 +40,10 @@ export function speakRest(definition: Definition, credentials: Credentials): Pro
     // A write, and the second try of a read, get a new connection.
     const own = call.reads && !last ? undefined : createHttp({ connected: call.leaving });
     try {
-      const response = follows
-        ? (await fetchFollowing(own ?? http, url, { ...init, signal })).response
-        : await (own ?? http).fetch(url, { ...init, signal });
-      return await outcomeOf(call, response);
+      const answer = follows
+        ? (await requestFollowing(own ?? http, url, { ...init, signal })).answer
+        : await (own ?? http).request(url, { ...init, signal });
+      return await outcomeOf(call, answer);
     } catch (error) {
       if (neverLeft(error))
         return (call.signal.aborted || reasonOf(error) === STOPPED ? unsent : unreachable)(reasonOf(error));
@@ -79,25 +79,25 @@ export function speakRest(definition: Definition, credentials: Credentials): Pro
   };
 }
 
-async function outcomeOf(call: Call, response: Response): Promise<Ending | Denied> {
-  const { status, headers } = response;
-  const notes = USEFUL_HEADERS.filter((name) => headers.has(name)).map((name) => `${name}: ${headers.get(name)}`);
+async function outcomeOf(call: Call, answer: HttpAnswer): Promise<Ending | Denied> {
+  const { status, header } = answer;
+  const notes = USEFUL_HEADERS.filter(header).map((name) => `${name}: ${header(name)}`);
   // The status has settled what happened, whatever becomes of the body.
-  const body = await bodyOf(response).catch((error: unknown) => `[the body could not be read: ${reasonOf(error)}]`);
+  const body = await bodyOf(answer).catch((error: unknown) => `[the body could not be read: ${reasonOf(error)}]`);
   const text = [`HTTP ${status}`, ...notes, body].join("\n").trimEnd();
-  const challenge = headers.get("www-authenticate") ?? undefined;
+  const challenge = header("www-authenticate");
   if (isDenial(status, challenge)) return { kind: "denied", status, challenge, text };
   // A gateway answers so when the server behind it may still have acted.
   if (status === 502 || status === 504)
     return { ...unanswered(call, text), trouble: status === 502 ? "down" : "unanswered" };
   if (status === 503) return { ...failure(text), trouble: "down" };
   const doneAndMovedOn = !call.reads && (status === 302 || status === 303);
-  return response.ok || doneAndMovedOn ? result(text) : failure(text);
+  return answer.ok || doneAndMovedOn ? result(text) : failure(text);
 }
 
-async function bodyOf(response: Response): Promise<string> {
-  const mediaType = response.headers.get("content-type") ?? "";
-  const bytes = new Uint8Array(await response.arrayBuffer());
+async function bodyOf(answer: HttpAnswer): Promise<string> {
+  const mediaType = answer.header("content-type") ?? "";
+  const bytes = await answer.read();
   const charset = charsetOf(mediaType) ?? (isJsonType(mediaType) ? "utf-8" : undefined);
   if (mediaType === "" || isTextType(mediaType)) return decodeText(bytes, charset);
   return `[${mediaType}, ${bytes.length} bytes, not shown]`;

@@ -6,7 +6,7 @@ import { isObject, type Json, MARK, parseJson, unmarkNumbers } from "../../text/
 import type { Http } from "../http.ts";
 import { DeniedListing, DISCOVERY_TIMEOUT_MS, reasonOf, TOKEN_REFUSED } from "../protocol.ts";
 import { type Credentials, type Definition, HttpUrl, isUrl } from "../schemas.ts";
-import { fetchFollowing } from "./redirects.ts";
+import { requestFollowing } from "./redirects.ts";
 
 const MAX_DOCUMENT_BYTES = 32 * MIB;
 
@@ -27,16 +27,20 @@ export async function readDocument(
 
   if (!HttpUrl.safeParse(openapi).success) throw new Error("expected a URL with no user name or password");
   const url = new URL(openapi);
-  const options = { maxBytes: MAX_DOCUMENT_BYTES };
-  let fetched = await fetchFollowing(http, url, { signal }, { ...options, anywhere: true });
+  let fetched = await requestFollowing(http, url, { signal }, { anywhere: true });
   // Documents are often hosted by a third party, so the API's credentials go only to a host that demands them.
-  if ([401, 403].includes(fetched.response.status) && headers && new URL(baseUrl ?? url).origin === url.origin) {
-    await fetched.response.body?.cancel();
-    fetched = await fetchFollowing(http, url, { signal, headers }, options);
+  if ([401, 403].includes(fetched.answer.status) && headers && new URL(baseUrl ?? url).origin === url.origin) {
+    fetched.answer.discard();
+    fetched = await requestFollowing(http, url, { signal, headers });
   }
-  if (fetched.response.status === TOKEN_REFUSED) throw new DeniedListing("fetching the document gave HTTP 401");
-  if (!fetched.response.ok) throw new Error(`fetching the document gave HTTP ${fetched.response.status}`);
-  return { document: checked(await parse(await fetched.response.text(), signal)), url: fetched.url.href };
+  const { answer } = fetched;
+  if (!answer.ok) {
+    answer.discard();
+    const why = `fetching the document gave HTTP ${answer.status}`;
+    throw answer.status === TOKEN_REFUSED ? new DeniedListing(why) : new Error(why);
+  }
+  const text = new TextDecoder().decode(await answer.read(MAX_DOCUMENT_BYTES));
+  return { document: checked(await parse(text, signal)), url: fetched.url.href };
 }
 
 function checked(document: unknown): Json {

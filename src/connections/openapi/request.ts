@@ -1,4 +1,5 @@
 import { type Json, printJson } from "../../text/json.ts";
+import type { HttpRequest } from "../http.ts";
 import type { Uploads } from "../protocol.ts";
 import { HEADER_VALUE } from "../schemas.ts";
 import { writeBody } from "./body.ts";
@@ -14,7 +15,7 @@ export function requestOf(
   args: Json,
   configured: Record<string, string>,
   uploads: Uploads = new Map(),
-): { url: URL; init: RequestInit } {
+): { url: URL; init: Omit<HttpRequest, "signal"> } {
   const values = new Map(Object.entries(args));
   const given = (place: Slot["in"]): Given =>
     route.slots.flatMap((slot): Given => {
@@ -30,7 +31,7 @@ export function requestOf(
   const query = namedValues(route, given("query"), ["_method", ...new URLSearchParams(fixed).keys()]);
   url.search = [fixed, ...query].filter(Boolean).join("&");
 
-  const headers = new Headers({ accept: `${route.accept ?? JSON_TYPE}, */*;q=0.8`, "user-agent": "deputy" });
+  const headers = new Headers({ accept: `${route.accept ?? JSON_TYPE}, */*;q=0.8` });
   for (const [slot, value] of given("header")) {
     const text = joined(slot.key, slot, value, String);
     if (!HEADER_VALUE.test(text)) throw new Error(`${slot.key} must be printable ASCII on one line`);
@@ -43,7 +44,7 @@ export function requestOf(
   if (body && isMultipart(body.mediaType)) headers.set("content-type", body.mediaType);
   const cookies = namedValues(route, given("cookie"), cookieNames(headers));
   if (cookies.length > 0) headers.set("cookie", [headers.get("cookie"), ...cookies].filter(Boolean).join("; "));
-  return { url, init: { method: route.method, headers, body: body?.content } };
+  return { url, init: { method: route.method, headers: Object.fromEntries(headers), body: body?.content } };
 }
 
 export const cookieNames = (headers: Headers): string[] =>

@@ -51,7 +51,8 @@ export async function openGate(turn: Turn, snapshot: Snapshot): Promise<Gate> {
   const { store, toolbox } = turn.engine;
   const tools = await toolbox.list(snapshot.connectionsRevision, snapshot.logins);
   const setting = settingOf(turn, snapshot);
-  const judged = new Map(turn.calls);
+  /** Calls that it has let through and that are not saved yet. */
+  const judged: Turn["calls"] = new Map();
 
   /** By the rules alone. */
   function judge(id: string, name: string, tool: Tool | undefined, read: ReadArguments): Judged {
@@ -69,10 +70,11 @@ export async function openGate(turn: Turn, snapshot: Snapshot): Promise<Gate> {
     if (read.fault && (!isFinal(verdict) || verdict.rule.kind === "arguments")) return refuse(read.fault);
     if (isFinal(verdict)) return { ...call, ...verdict, tool };
 
-    const repeats = [...judged].filter(([other, earlier]) => other !== id && earlier.fingerprint === fingerprint);
-    if (!judged.has(id) && sameResults(turn, repeats) >= snapshot.limits.identicalCalls)
-      return refuse(limitRule("identicalCalls", snapshot.limits));
-    judged.set(id, { status: "waiting", fingerprint });
+    if (!turn.calls.has(id) && !judged.has(id)) {
+      if (sameResults(turn, fingerprint, judged) >= snapshot.limits.identicalCalls)
+        return refuse(limitRule("identicalCalls", snapshot.limits));
+      judged.set(id, { status: "waiting", fingerprint });
+    }
     return { ...call, ...verdict, tool };
   }
 

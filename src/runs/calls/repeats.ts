@@ -1,15 +1,17 @@
-import type { CallStatus } from "../../db/generated/client.ts";
 import { groupBy } from "../../db/group-by.ts";
 import type { Turn } from "../engine.ts";
 import { resultsIn } from "../transcript/transcript.ts";
+
 /**
- * How often these calls, all identical, have given one and the same result. Asking again is no loop while the answer
+ * How often a turn's identical calls have given one and the same result. Asking again is no loop while the answer
  * changes, as a build's status does. A call that is still open may yet give that result, so it counts.
  */
 export function sameResults(
-  { transcript, script }: Pick<Turn, "transcript" | "script">,
-  calls: [id: string, call: { status: CallStatus }][],
+  { transcript, script, calls: saved }: Pick<Turn, "transcript" | "script" | "calls">,
+  fingerprint: string,
+  unsaved: Turn["calls"],
 ): number {
+  const calls = [...saved, ...unsaved].filter(([, call]) => call.fingerprint === fingerprint);
   if (calls.length === 0) return 0;
   const results = resultsIn(transcript);
   for (const { callId, text } of script?.results.values() ?? []) results.set(callId, text);

@@ -42,10 +42,23 @@ const JOINED: Outcome = {
   text: "An identical call is already waiting for approval. It will run once, and its outcome will come as an event.",
 };
 
-/** Makes calls side by side, and saves their outcomes in order. */
-export async function makeCalls(turn: Turn, snapshot: Snapshot, calls: Sourced<Allowed>[]): Promise<void> {
+/**
+ * Makes calls side by side, and saves their outcomes in order.
+ * With `checkRules`, the snapshot is from an earlier look. If it no longer stands, this makes none and returns false.
+ */
+export async function makeCalls(
+  turn: Turn,
+  snapshot: Snapshot,
+  calls: Sourced<Allowed>[],
+  { checkRules = false } = {},
+): Promise<boolean> {
+  const { rulesStand } = await commit(turn, {
+    events: calls.map((call) => verdictEvent(turn, call)),
+    marks: calls.flatMap(marksOfMaking),
+    judgedBy: checkRules ? snapshot : undefined,
+  });
+  if (!rulesStand) return false;
   showProgress(turn, { kind: "status", status: `Using ${[...new Set(calls.map(({ name }) => name))].join(", ")}` });
-  await commit(turn, { events: calls.map((call) => verdictEvent(turn, call)), marks: calls.flatMap(marksOfMaking) });
   const made = await Promise.all(calls.map(async (call) => ({ call, outcome: await attempt(turn, snapshot, call) })));
   for (const { call, outcome } of made) {
     const left = turn.calls.get(call.id)?.status === "started";
@@ -55,6 +68,7 @@ export async function makeCalls(turn: Turn, snapshot: Snapshot, calls: Sourced<A
       throw error;
     });
   }
+  return true;
 }
 
 /** Saved before the call is made, since its result may come by any path, or late. */

@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { totalmem } from "node:os";
-import { setFlagsFromString } from "node:v8";
+import { PerformanceObserver } from "node:perf_hooks";
+import { getHeapSpaceStatistics, setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { MIB } from "../input/bytes.ts";
 
@@ -18,6 +19,23 @@ export function goFirstWhenMemoryRunsOut(): void {
   } catch {
     // No other system has such a setting.
   }
+}
+
+/** Where growth stops. Sizes double, and V8 reports them a little short, so this lets it reach 8 MiB. */
+const YOUNG_HEAP_BYTES = 6 * MIB;
+
+/**
+ * In any burst, V8 grows the heap for new objects to 32 MiB or more, which saves Deputy next to no CPU. Its limit can be set
+ * only on the command line. Its rate of growth can be set at any time, so that is done after each collection.
+ */
+export function keepYoungHeapSmall(): void {
+  let factor: number | undefined;
+  new PerformanceObserver(() => {
+    const young = getHeapSpaceStatistics().find(({ space_name }) => space_name === "new_space");
+    const wanted = young && young.space_size > YOUNG_HEAP_BYTES ? 1 : 2;
+    if (wanted !== factor) setFlagsFromString(`--semi-space-growth-factor=${wanted}`);
+    factor = wanted;
+  }).observe({ entryTypes: ["gc"] });
 }
 
 const COLLECT_AFTER_BYTES = 16 * MIB;

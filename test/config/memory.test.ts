@@ -1,0 +1,24 @@
+import { expect, it } from "vitest";
+import { runScript } from "../db/processes.ts";
+import { until } from "../support/until.ts";
+
+/** The size of the heap for new objects, after work of which much survives a collection. */
+async function youngMiB(prepare) {
+  const { lines } = runScript(`
+    const { getHeapSpaceStatistics } = await import("node:v8");
+    const { keepYoungHeapSmall } = await import("./build/config/memory.js");
+    ${prepare};
+    const kept = [];
+    for (let turn = 0; turn < 2000; turn++) {
+      kept[turn % 200] = Array.from({ length: 1000 }, (_, index) => ({ turn, index }));
+      await new Promise(setImmediate);
+    }
+    console.log(getHeapSpaceStatistics().find(({ space_name }) => space_name === "new_space").space_size / 2 ** 20);`);
+  return Number(await until(() => lines[0]));
+}
+
+it("keeps the heap for new objects from growing in a burst", async () => {
+  const [usual, kept] = await Promise.all([youngMiB(""), youngMiB("keepYoungHeapSmall()")]);
+  expect(usual).toBeGreaterThan(30);
+  expect(kept).toBeLessThan(17);
+});

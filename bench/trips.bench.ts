@@ -8,6 +8,7 @@ import { OWNER, startInstall } from "./harness/install.ts";
 import { exchange, onTelegram, range } from "./harness/measure.ts";
 import { printTable } from "./harness/table.ts";
 import { connectGit } from "./harness/tools.ts";
+import { telegramUser } from "./harness/users.ts";
 
 /** For what follows a reply: recording that it was sent, and finishing the wake-up. */
 const SETTLE_MS = 40;
@@ -22,21 +23,31 @@ test("round trips", async () => {
   afterTest(() => postgres.close());
   const { url, statements } = await startCounter(postgres.url);
   const install = await startInstall({ DATABASE_URL: url });
-  await connectGit(install, { show: { run: () => "A commit.", readOnly: true } });
+  await connectGit(install, { show: { run: () => "A commit.", readOnly: true }, merge: () => "Merged." });
   const callers = { owner: { tools: "*" }, griffin: { tools: "*" } };
   await install.api("POST", "/api/agents", { id: "expert", label: "Expert", domain: "knows", tools: [], callers });
 
   /** The fewest of several tries, since the sweeps that run meanwhile can only add to them. */
-  async function trips(steps?: () => Steps): Promise<number> {
+  async function trips(steps?: () => Steps, meanwhile?: () => Promise<unknown>): Promise<number> {
     let fewest: string[] | undefined;
     for (const _ of range(30)) {
       statements.length = 0;
-      await exchange(install, onTelegram(install, OWNER), steps?.());
+      await Promise.all([exchange(install, onTelegram(install, OWNER), steps?.()), meanwhile?.()]);
       await sleep(SETTLE_MS);
       if (!fewest || statements.length < fewest.length) fewest = [...statements];
     }
     if (process.env.STATEMENTS)
-      console.log(fewest?.map((sql) => sql.replace(/\s+/g, " ").slice(0, 150)).join("\n"), "\n");
+      console.log(
+        fewest
+          ?.map((sql) =>
+            sql
+              .replace(/\s+/g, " ")
+              .replace(/"public"\.|"\w+"\."\w+", /g, "")
+              .slice(0, 150),
+          )
+          .join("\n"),
+        "\n",
+      );
     return fewest?.length ?? Number.NaN;
   }
   const reading = (count: number) => () => calling(count, (number) => ({ name: "git_show", args: { number } }));
@@ -47,6 +58,9 @@ test("round trips", async () => {
     }));
   const asking = () =>
     calling(1, () => ({ name: "ask_agent", args: { agent: "expert", request: install.dialogue.compose().text } }));
+  const merging = () => calling(1, () => ({ name: "git_merge", args: { branch: install.dialogue.compose().id } }));
+  const { card } = telegramUser(install);
+  const approve = async () => (await card?.())?.();
 
   const turn = await trips();
   printTable(
@@ -57,6 +71,7 @@ test("round trips", async () => {
       ["Each read that the model asks for", (await trips(reading(1))) - turn],
       ["Each further read of a script", (await trips(scripting(2))) - (await trips(scripting(1)))],
       ["A whole turn with a delegation", await trips(asking)],
+      ["A whole turn with a call that is approved by a tap", await trips(merging, approve)],
     ],
   );
 });

@@ -1,7 +1,7 @@
 import type { AuditEvent } from "../audit/events.ts";
 import { idIn, type Link } from "../authority/chain.ts";
 import { Prisma, type RunKind, type RunStatus } from "../db/generated/client.ts";
-import type { Db } from "../db/store.ts";
+import type { Sql } from "../db/store.ts";
 import type { Audience } from "./audience.ts";
 
 /**
@@ -46,8 +46,12 @@ export const RUN_FIELDS = {
 export const RUN_JSON = Prisma.sql`(to_jsonb(runs) - 'inbox') || jsonb_build_object('session', (
   SELECT to_jsonb(s) FROM (SELECT "originId", audience, channel, chat, thread, "userId" FROM sessions WHERE id = runs."sessionId") s))`;
 
-export const getRun = (db: Db, id: string): Promise<Run> =>
-  db.run.findUniqueOrThrow({ where: { id }, select: RUN_FIELDS });
+/** In one statement, where Prisma would take two. */
+export async function getRun(db: Sql, id: string): Promise<Run> {
+  const [row] = await db.$queryRaw<{ run: Run }[]>`SELECT ${RUN_JSON} AS run FROM runs WHERE id = ${id}`;
+  if (!row) throw new Error(`There is no run ${id}`);
+  return row.run;
+}
 
 /** Every event about a run carries enough to rebuild its tree. */
 export function runEvent(run: Run, type: string, detail: AuditEvent["detail"] = {}): AuditEvent {

@@ -51,7 +51,7 @@ export const approval: Kind<Payload> = {
   name: "approval",
   payload: Payload,
 
-  async draw(db, { id, runId, payload }) {
+  async draw(db, { id, runId, payload }, closing) {
     const calls = await readCalls(db, payload.calls);
     const confirming = payload.as === "requester";
     const all = calls.length > 1 ? " all" : "";
@@ -74,7 +74,7 @@ export const approval: Kind<Payload> = {
       lines: [...(await batchLines(db, await getRun(db, runId ?? ""), calls)), ...offers.lines],
       verbatim: true,
       buttons,
-      outcome: begun ? await describeOutcomes(db, calls) : undefined,
+      outcome: begun && !closing ? await describeOutcomes(db, calls) : undefined,
     };
   },
 
@@ -260,7 +260,8 @@ export async function followUp(tx: Tx, changed: Approval[]): Promise<void> {
     const status = pending.length > 0 ? "approved" : (calls[0]?.status ?? "cancelled");
     const closing = { status, outcome: await describeOutcomes(tx.db, calls) };
     const last = calls[0]?.deciderId ?? calls[0]?.agreed.at(-1);
-    if (!(await closeDecision(tx, card, closing, last))) await redrawDecision(tx, card, closing);
+    const closed = card.status === "pending" && (await closeDecision(tx, card, closing, last));
+    if (!closed) await redrawDecision(tx, card, closing);
     else if (as === "requester" && !single) await askNext(tx, await getRun(tx.db, first.runId), pending, batch);
   }
   await redraw(tx, noticeKeyOf(first.batchId), await batchNotice(tx.db, batch));

@@ -22,3 +22,8 @@ it("keeps the heap for new objects from growing in a burst", async () => {
   expect(usual).toBeGreaterThan(30);
   expect(kept).toBeLessThan(17);
 });
+
+it("leaves that heap alone if whoever started Node chose its size", async () => {
+  const chosen = await youngMiB('process.env.NODE_OPTIONS = "--max-semi-space-size=16"; keepYoungHeapSmall()');
+  expect(chosen).toBeGreaterThan(30);
+});

@@ -1,6 +1,6 @@
 import { addAbortListener } from "node:events";
 import type { Socket } from "node:net";
-import { pipeline, type Transform } from "node:stream";
+import { pipeline, type Readable, type Transform } from "node:stream";
 import { constants, createBrotliDecompress, createUnzip } from "node:zlib";
 import { type buildConnector, type Dispatcher, type RequestInit as UndiciInit, fetch as undiciFetch } from "undici";
 import { MIB, readAtMost } from "../input/bytes.ts";
@@ -36,7 +36,7 @@ export interface Fetcher {
 }
 
 export interface Http extends Fetcher {
-  /** Like `fetch`, for far less CPU. */
+  /** Follows no redirect and repeats nothing either. It costs far less CPU than `fetch`. */
   request: (url: URL, request: HttpRequest) => Promise<HttpAnswer>;
 }
 
@@ -48,6 +48,7 @@ interface Options {
 }
 
 const KEEP_ALIVE_MS = 4000;
+const MAX_ENCODINGS = 5;
 
 export function createHttp({ connected, keepAlive }: Options = {}): Http {
   const connect = createConnector();
@@ -82,7 +83,7 @@ export function createHttp({ connected, keepAlive }: Options = {}): Http {
         const listening = addAbortListener(signal, () => reject(signal.reason));
         const place = { origin: url.origin, path: url.pathname + url.search };
         dispatcher
-          .request({ ...place, method, headers: { ...USUAL_HEADERS, ...headers }, body, signal })
+          .request({ ...place, method, headers: headersToSend(headers), body, signal })
           .then((answer) => resolve(answerOf(answer)), reject)
           .finally(() => listening[Symbol.dispose]());
       }),
@@ -102,7 +103,15 @@ export function createHttp({ connected, keepAlive }: Options = {}): Http {
   };
 }
 
-const USUAL_HEADERS = { "user-agent": "deputy", "accept-encoding": "gzip, deflate, br" };
+function headersToSend(given: Record<string, string> = {}): Record<string, string> {
+  const named = Object.entries(given).map(([name, value]) => [name.toLowerCase(), value] as const);
+  // The address alone says where the credentials go.
+  const { host: _host, ...own } = Object.fromEntries(named);
+  // A part of a compressed body cannot be unpacked.
+  const plain = own.range !== undefined || own["accept-encoding"] === "identity";
+  return { accept: "*/*", "user-agent": "deputy", ...own, "accept-encoding": plain ? "identity" : "gzip, br" };
+}
+
 /** An answer with no body may name an encoding all the same. */
 const unzip = (): Transform => createUnzip({ finishFlush: constants.Z_SYNC_FLUSH });
 const unbrotli = (): Transform => createBrotliDecompress({ finishFlush: constants.BROTLI_OPERATION_FLUSH });
@@ -120,8 +129,13 @@ function answerOf({ statusCode, headers, body }: Dispatcher.ResponseData): HttpA
     ok: statusCode < 300,
     header,
     async read(maxBytes = MAX_ANSWER_BYTES) {
-      const decoder = DECODERS.get(header("content-encoding")?.toLowerCase() ?? "");
-      const bytes = await readAtMost(decoder ? pipeline(body, decoder(), () => {}) : body, maxBytes);
+      const encodings =
+        header("content-encoding")
+          ?.toLowerCase()
+          .match(/[\w-]+/g) ?? [];
+      const decoders = encodings.slice(0, MAX_ENCODINGS).flatMap((name) => DECODERS.get(name)?.() ?? []);
+      const unpacked = decoders.reduceRight<Readable>((packed, decoder) => pipeline(packed, decoder, () => {}), body);
+      const bytes = await readAtMost(unpacked, maxBytes);
       if (!bytes) throw tooLarge(maxBytes);
       return bytes;
     },

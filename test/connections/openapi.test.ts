@@ -135,6 +135,7 @@ describe("answers", () => {
   it.each([
     ["gzip", gzipSync],
     ["deflate", deflateSync],
+    ["deflate, GZIP", (text) => gzipSync(deflateSync(text))],
     ["br", (text) => brotliCompressSync(text, { params: { [constants.BROTLI_PARAM_QUALITY]: 1 } })],
   ])("are unpacked from %s, up to the same limit", async (encoding, pack) => {
     const bodies = { small: pack("three pets"), big: pack("x".repeat(11 * 2 ** 20)), none: "" };
@@ -144,7 +145,20 @@ describe("answers", () => {
     expect((await call("p_getPet", { id: "small" })).text).toBe("HTTP 200\nthree pets");
     expect((await call("p_getPet", { id: "none" })).text).toBe("HTTP 200");
     expect((await call("p_getPet", { id: "big" })).text).toContain("larger than 10 MiB");
-    expect(rest.requests[0].headers["accept-encoding"]).toContain(encoding);
+    expect(rest.requests[0].headers["accept-encoding"]).toBe("gzip, br");
+  });
+
+  it("are asked for with the configured headers, but for another host or an encoding that cannot be read", async () => {
+    const rest = await during(startRest(pets));
+    const { connections, call } = await harness();
+    const own = { Host: "other.test", "User-Agent": "mine", "Accept-Encoding": "zstd" };
+    await connections.save({ id: "p", openapi: rest.documentUrl, headers: own });
+    await connections.save({ id: "part", openapi: rest.documentUrl, headers: { Range: "bytes=0-9" } });
+    for (const name of ["p_getPet", "part_getPet"]) await call(name, { id: "1", "x-key": "1" });
+    expect(rest.requests.map((request) => request.headers)).toMatchObject([
+      { host: new URL(rest.documentUrl).host, "user-agent": "mine", "accept-encoding": "gzip, br" },
+      { "user-agent": "deputy", "accept-encoding": "identity" },
+    ]);
   });
 
   it("keep their status when the body breaks off", async () => {

@@ -25,7 +25,7 @@ export interface Snapshot extends Authority, Pick<Facts, "policies" | "departmen
   hasNotes: boolean;
   settings: Settings;
   connectionsRevision: number;
-  /** An expression that reads all its rows afresh, and is true if none has changed. */
+  /** An expression that reads all its rows afresh, and is true only if none has changed. */
   stillStands(now: Date): Prisma.Sql;
 }
 

@@ -11,6 +11,7 @@ import { isPrivate } from "./audience.ts";
 import type { Turn } from "./engine.ts";
 import { Inbox } from "./inbox.ts";
 import type { Run } from "./run.ts";
+import type { Tool } from "./tools/tool.ts";
 import { transcriptOf } from "./transcript/read.ts";
 import type { Transcript } from "./transcript/transcript.ts";
 
@@ -55,4 +56,13 @@ export async function lookAgain(turn: Turn): Promise<Snapshot> {
   turn.inbox = inbox;
   turn.lastRules = snapshot;
   return snapshot;
+}
+
+const listed = new WeakMap<Snapshot, readonly Tool[]>();
+
+/** Kept with the snapshot, since asking for an earlier revision's tools would have the process load every connection again. */
+export async function toolsUnder({ engine }: Turn, snapshot: Snapshot): Promise<readonly Tool[]> {
+  const tools = listed.get(snapshot) ?? (await engine.toolbox.list(snapshot.connectionsRevision, snapshot.logins));
+  listed.set(snapshot, tools);
+  return tools;
 }

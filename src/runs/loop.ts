@@ -1,5 +1,5 @@
-// Runs are the engine, and this file is its loop. Each pass makes one move, chosen from what is stored, under rules that
-// it reads afresh. So resuming after a tap, a child or a crash is just the next pass. `states.ts` has the statuses.
+// Runs are the engine, and this file is its loop. Each pass makes one move, chosen from what is stored. So resuming
+// after a tap, a child or a crash is just the next pass. `states.ts` has the statuses.
 
 import { missingRow } from "../authority/rows.ts";
 import { hasExpired, renewClaims } from "../authority/token.ts";

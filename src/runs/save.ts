@@ -50,7 +50,7 @@ export interface Step {
   rest?: { result?: string };
 }
 
-/** Work that is simply done again if a crash loses it: a model's reply that nothing has acted on, or a read. */
+/** Work that is simply done again if a crash loses it: a model's reply that nothing has acted on, or a read's result. Never a verdict. */
 export type Repeatable = Pick<Step, "entries" | "calls" | "results" | "events" | "spend" | "answered">;
 
 export interface Saved {
@@ -60,7 +60,7 @@ export interface Saved {
   tallies: Tallies;
   /** After `rest`: this run or another of its session is queued. */
   hasMore: boolean;
-  /** After `judgedBy`. */
+  /** False if the step had a `judgedBy` that no longer stands. */
   rulesStand: boolean;
 }
 

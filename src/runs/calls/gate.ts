@@ -14,6 +14,7 @@ import { fromColumn, printJson } from "../../text/json.ts";
 import { clip } from "../../text/text.ts";
 import { audienceName } from "../audience.ts";
 import type { Turn } from "../engine.ts";
+import { toolsUnder } from "../look.ts";
 import { type Run, runEvent } from "../run.ts";
 import type { CallRecord } from "../save.ts";
 import { offerFor, SEARCH_RULE } from "../tools/offer.ts";
@@ -48,10 +49,10 @@ export type Gate = (id: string, name: string, json: string, agreed?: Chooser[]) 
 
 /** A gate for one moment. Calls that run side by side share one; any other call gets its own. */
 export async function openGate(turn: Turn, snapshot: Snapshot): Promise<Gate> {
-  const { store, toolbox } = turn.engine;
-  const tools = await toolbox.list(snapshot.connectionsRevision, snapshot.logins);
+  const { store } = turn.engine;
+  const tools = await toolsUnder(turn, snapshot);
   const setting = settingOf(turn, snapshot);
-  /** Calls that it has let through and that are not saved yet. */
+  /** Calls that it has allowed or held, and of which the turn has no record yet. */
   const judged: Turn["calls"] = new Map();
 
   /** By the rules alone. */

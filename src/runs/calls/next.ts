@@ -5,6 +5,7 @@ import type { Snapshot } from "../../rules/snapshot.ts";
 import { fromColumn, printJson } from "../../text/json.ts";
 import type { Turn } from "../engine.ts";
 import type { Inbox } from "../inbox.ts";
+import { toolsUnder } from "../look.ts";
 import { commit } from "../save.ts";
 import { canScript, RUN_SCRIPT } from "../scripts/calls.ts";
 import { failScript } from "../scripts/execution.ts";
@@ -49,13 +50,13 @@ export async function settleCalls(turn: Turn, snapshot: Snapshot, calls: Unsettl
 
 /**
  * Spares a round trip for calls that the rules of the last look simply allow: the statement that saves the verdict reads
- * the rules again. Returns false if they have changed, or if the calls need anything more. Nothing has been done then.
+ * the rules again. Returns false if they have changed, or if the calls need anything more. No call is made then.
  */
 export async function makeByLastRules(turn: Turn, calls: Unsettled[]): Promise<boolean> {
   const { lastRules: rules } = turn;
   if (!rules || (turn.script && !canScript(rules))) return false;
-  const tools = await turn.engine.toolbox.list(rules.connectionsRevision, rules.logins);
-  // It would only be judged twice.
+  const tools = await toolsUnder(turn, rules);
+  // An irreversible call is never simply allowed, so judging it here would be wasted.
   if (tools.find(({ name }) => name === calls[0]?.name)?.effect === "irreversible") return false;
   const next = await judgeNext(turn, rules, calls);
   if (next.kind !== "make" || next.calls.some(({ preapprovals }) => preapprovals)) return false;

@@ -7,11 +7,11 @@ import { resultsIn } from "../transcript/transcript.ts";
  * changes, as a build's status does. A call that is still open may yet give that result, so it counts.
  */
 export function sameResults(
-  { transcript, script, calls: saved }: Pick<Turn, "transcript" | "script" | "calls">,
+  { transcript, script, calls: recorded }: Pick<Turn, "transcript" | "script" | "calls">,
   fingerprint: string,
-  unsaved: Turn["calls"],
+  justJudged: Turn["calls"],
 ): number {
-  const calls = [...saved, ...unsaved].filter(([, call]) => call.fingerprint === fingerprint);
+  const calls = [...recorded, ...justJudged].filter(([, call]) => call.fingerprint === fingerprint);
   if (calls.length === 0) return 0;
   const results = resultsIn(transcript);
   for (const { callId, text } of script?.results.values() ?? []) results.set(callId, text);

@@ -6,6 +6,7 @@ import { LimitReached } from "../../policy/limits.ts";
 import type { Snapshot } from "../../rules/snapshot.ts";
 import { describeTime } from "../../time/describe.ts";
 import type { Turn } from "../engine.ts";
+import { toolsUnder } from "../look.ts";
 import { showProgress } from "../progress.ts";
 import { runEvent } from "../run.ts";
 import { commit, type Step } from "../save.ts";
@@ -43,7 +44,7 @@ export async function think(turn: Turn, snapshot: Snapshot, news: Absorbed): Pro
     throw new LimitReached("steps", snapshot);
   }
 
-  const offer = offerFor(snapshot, await engine.toolbox.list(snapshot.connectionsRevision, snapshot.logins));
+  const offer = offerFor(snapshot, await toolsUnder(turn, snapshot));
   const { prompt, tags, events } = await brief(turn, snapshot, offer, news);
   const entries = withContext(news.entries, [describeNow(turn, snapshot), prompt.knowledge]);
   const windowTokens = await engine.models.windowOf(snapshot.agent);

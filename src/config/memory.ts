@@ -26,18 +26,20 @@ const YOUNG_HEAP_BYTES = 6 * MIB;
 
 /**
  * In any burst, V8 grows the heap for new objects to 32 MiB or more, which saves Deputy next to no CPU. Its limit can be set
- * only on the command line. Its rate of growth can be set at any time, so that is done after each collection,
+ * only on the command line. Its rate of growth can be set at any time, so that is done now and after each collection,
  * unless whoever started Node has chosen a size.
  */
 export function keepYoungHeapSmall(): void {
   if (/semi.space/.test([process.env.NODE_OPTIONS, ...process.execArgv].join())) return;
   let factor: number | undefined;
-  new PerformanceObserver(() => {
+  function setGrowth(): void {
     const young = getHeapSpaceStatistics().find(({ space_name }) => space_name === "new_space");
     const wanted = young && young.space_size > YOUNG_HEAP_BYTES ? 1 : 2;
     if (wanted !== factor) setFlagsFromString(`--semi-space-growth-factor=${wanted}`);
     factor = wanted;
-  }).observe({ entryTypes: ["gc"] });
+  }
+  setGrowth();
+  new PerformanceObserver(setGrowth).observe({ entryTypes: ["gc"] });
 }
 
 const COLLECT_AFTER_BYTES = 16 * MIB;

@@ -23,6 +23,16 @@ it("keeps the heap for new objects from growing in a burst", async () => {
   expect(kept).toBeLessThan(17);
 });
 
+it("does so at once for a heap that loading has grown, since a start goes on without a pause", async () => {
+  const start = `
+    const loaded = [];
+    const load = () => loaded.push(Array.from({ length: 1000 }, (_, index) => ({ index })));
+    while (getHeapSpaceStatistics().find(({ space_name }) => space_name === "new_space").space_size < 7e6) load();
+    keepYoungHeapSmall();
+    for (let more = 0; more < 1000; more++) load()`;
+  expect(await youngMiB(start)).toBeLessThan(17);
+});
+
 it("leaves that heap alone if whoever started Node chose its size", async () => {
   const chosen = await youngMiB('process.env.NODE_OPTIONS = "--max-semi-space-size=16"; keepYoungHeapSmall()');
   expect(chosen).toBeGreaterThan(30);

@@ -41,7 +41,7 @@ describe.for(queues)(
       const breaches = check(outcome.history);
       if (FAULT_RUN) console.log(JSON.stringify({ queue, seed: size.seed, ...figuresOf(outcome), breaches }, null, 2));
       if (FAULT_RUN || Object.keys(breaches).length > 0) console.log(keep(outcome));
-      expect(breaches).toEqual({});
+      expect(breaches, Object.keys(breaches).join(", ")).toEqual({});
     });
 
     it.for(CORRUPTIONS)("is found out if $what", async ({ breaks, corrupt }) => {

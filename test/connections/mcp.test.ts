@@ -5,7 +5,9 @@ import type { IncomingMessage } from "node:http";
 import { createRequire } from "node:module";
 import { join, relative, resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
+import { Client } from "@modelcontextprotocol/client";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { listTools } from "../../src/connections/mcp/listing.ts";
 import { parseJson } from "../../src/text/json.ts";
 import { tempFolder } from "../support/database.ts";
 import { type McpTools, startMcp, startPlainMcp } from "../support/mcp.ts";
@@ -365,4 +367,13 @@ describe("over stdio", () => {
       connections.save({ id: "c", command: process.execPath, args, env: { KEY: "k-93b1f07c" } }),
     ).rejects.toThrow("It printed: bad key [redacted]");
   });
+});
+
+it("prints nothing into the log when a closed client is asked for its tools", async () => {
+  const print = vi.spyOn(console, "debug");
+  onTestFinished(() => print.mockRestore());
+  const client = new Client({ name: "closed", version: "1" });
+  await client.close();
+  expect(await listTools(client)).toEqual({ tools: [], warnings: [] });
+  expect(print).not.toHaveBeenCalled();
 });

@@ -21,6 +21,8 @@ export function wrapListedTools(transport: Transport): void {
 }
 
 export async function listTools(client: Client): Promise<Listing> {
+  // The SDK would say so on standard output, in the midst of the log's JSON.
+  if (!client.getServerCapabilities()?.tools) return { tools: [], warnings: [] };
   const wrapped = (await client.listTools(undefined, { cacheMode: "refresh", timeout: DISCOVERY_TIMEOUT_MS })).tools;
   if (wrapped.length > MAX_TOOLS) throw new Error(`it has ${wrapped.length} tools, and the limit is ${MAX_TOOLS}`);
   const partial: string[] = [];

@@ -223,6 +223,13 @@ describe("rows that are written", () => {
     expect(sheet.A2.f).toBeUndefined();
   });
 
+  it("keep a negative amount that was rounded to text a number, and a name that begins with a sign", async () => {
+    const { data } = await printRows({ format: "csv", json: '[{"@id":"a","sum":"7.00"},{"@id":"-b","sum":"-20.50"}]' });
+    expect.soft(String(data)).toMatch(/,-20\.50\r\n$/);
+    expect.soft((await tableOf(data)).cells[0]).toEqual(["@id", "sum"]);
+    expect((await tableOf(data)).cells.slice(1).flat()).toEqual(["a", 7, "-b", -20.5]);
+  });
+
   it("keep every digit in JSON", async () => {
     expect(String((await printRows({ format: "json", json })).data)).toBe(json);
   });

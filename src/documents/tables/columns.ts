@@ -1,6 +1,7 @@
 import { clip } from "../../text/text.ts";
 import { unreadable } from "../unreadable.ts";
 import { type DateOrder, spellDate, suspectYearFirst } from "./dates.ts";
+import { withoutApostrophe } from "./formulas.ts";
 import { type Field, isFilled } from "./grid.ts";
 import { type DecimalMark, isCode, spellNumber } from "./numbers.ts";
 import type { RowsOptions } from "./options.ts";
@@ -157,14 +158,7 @@ function spellAll(
 }
 
 function textsOf({ name, fields }: Column, options: RowsOptions): Value[] {
-  // The apostrophe is how a CSV file keeps text from being run as a formula.
-  const texts = fields.map((field) =>
-    isFilled(field)
-      ? String(field)
-          .trim()
-          .replace(/^'(?=[-+=@])/, "")
-      : null,
-  );
+  const texts = fields.map((field) => (isFilled(field) ? withoutApostrophe(String(field).trim()) : null));
   const areTruths = !options.text?.includes(name) && texts.every((text) => text === null || TRUTH.test(text));
   return areTruths ? texts.map((text) => (text === null ? null : /^t/i.test(text))) : texts;
 }

@@ -21,6 +21,9 @@ export function defuseCsv(data: Uint8Array): Uint8Array {
   return isBigEndian ? defused.swap16() : defused;
 }
 
+/** A cell's text as it was before it was defused. */
+export const withoutApostrophe = (text: string): string => text.replace(/^'(?=[-+=@])/, "");
+
 function defuse(csv: string): string {
   const quoted = csv.matchAll(QUOTED_CELL);
   let cell = quoted.next().value;

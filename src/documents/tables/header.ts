@@ -1,6 +1,7 @@
 import { columnName } from "../sheets/print.ts";
 import { unreadable } from "../unreadable.ts";
 import { spellDate } from "./dates.ts";
+import { withoutApostrophe } from "./formulas.ts";
 import { type Field, type Grid, isFilled } from "./grid.ts";
 import { spellNumber } from "./numbers.ts";
 
@@ -87,7 +88,7 @@ function guessRow(rows: Field[][]): number {
 /** The row above supplies a name that is missing, and tells apart those that repeat: "Q1 Cost" and "Q2 Cost". */
 function namesOf(own: Field[], above: Field[], width: number): (string | undefined)[] {
   const labelOf = (field: Field): string | undefined =>
-    String(field ?? "")
+    withoutApostrophe(String(field ?? ""))
       .replace(/\s+/g, " ")
       .trim() || undefined;
   const labels = Array.from({ length: width }, (_, index) => labelOf(own[index]));

@@ -8,6 +8,8 @@ const MAX_CELL_CHARS = 32_767;
 const MAX_CELLS = 2_000_000;
 const MAX_COLUMN_WIDTH = 60;
 const XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet";
+/** A negative amount is spared, since a spreadsheet would leave it out of every sum as text. */
+const LIKE_A_FORMULA = /^(?!-\d[\d.,]*%?$)[-+=@\t\r]/;
 
 type Cell = string | number | boolean | null;
 
@@ -23,7 +25,7 @@ export default async function printRows({
   if (format === "json") return { data: Buffer.from(printJson(value)) };
   const cells = cellsOf(value);
   if (format === "xlsx") return { data: await printWorkbook(cells), mediaType: XLSX };
-  const csv = Papa.unparse(cells, { delimiter: format === "tsv" ? "\t" : ",", escapeFormulae: /^[-+=@\t\r]/ });
+  const csv = Papa.unparse(cells, { delimiter: format === "tsv" ? "\t" : ",", escapeFormulae: LIKE_A_FORMULA });
   // Without the mark, Excel reads UTF-8 as the old encoding of its country.
   return { data: defuseCsv(Buffer.from(`${/\P{ASCII}/u.test(csv) ? "\uFEFF" : ""}${csv}\r\n`)) };
 }

@@ -1,22 +1,9 @@
-import { unescape } from "node:querystring";
 import { hasExactNumber, isObject, type Json, listOf, objectOf, printJson, replaceExactNumbers } from "../text/json.ts";
 import { clip } from "../text/text.ts";
+import { lookUp } from "./references.ts";
 
 export const stringOf = (value: unknown): string | undefined =>
   typeof value === "string" || typeof value === "number" ? String(value) : undefined;
-
-/** What a `$ref` names inside `root`. References to files and URLs name nothing. */
-export function lookUp(root: unknown, ref: string): unknown {
-  if (ref !== "#" && !ref.startsWith("#/")) return undefined;
-  return unescape(ref)
-    .split("/")
-    .slice(1)
-    .map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~"))
-    .reduce(
-      (node, step) => (node instanceof Object ? Object.getOwnPropertyDescriptor(node, step)?.value : undefined),
-      root,
-    );
-}
 
 const MAX_SCHEMA_CHARS = 32_000;
 /** Shared equally among a connection's tools. */
@@ -92,6 +79,12 @@ function loosen({ oneOf, not: _not, if: _if, then: _then, else: _else, ...rest }
   return oneOf ? { anyOf: oneOf, ...rest } : rest;
 }
 
+/** The field may say so itself, or refer to a schema that does, which OpenAPI 3.0 often wraps in `allOf`. */
+function isReadOnly(field: Json, root: unknown): boolean {
+  const { $ref = objectOf(listOf(field.allOf)[0]).$ref } = field;
+  return Boolean(field.readOnly ?? (isString($ref) && objectOf(lookUp(root, $ref)).readOnly));
+}
+
 /** Undefined as soon as it outgrows the limit, so a schema that expands without end costs no more than one that fits. */
 function copyWithin(
   schema: Json,
@@ -145,7 +138,8 @@ function copyWithin(
     }
     // A field that only the server writes is not asked of the caller.
     if (Array.isArray(copied.required)) {
-      copied.required = copied.required.filter((name) => !objectOf(objectOf(source.properties)[name]).readOnly);
+      const fields = objectOf(source.properties);
+      copied.required = copied.required.filter((name) => !isReadOnly(objectOf(fields[name]), root));
     }
     return gaps > gapsBefore ? loosen(copied) : copied;
   }

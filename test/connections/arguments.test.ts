@@ -33,6 +33,13 @@ it.each<[Json, unknown, unknown]>([
   expect(new Ajv2020().validateSchema(offeredSchema(portable(schema).schema))).toBe(true);
 });
 
+it("does not ask for a field that is read-only by reference", () => {
+  const id = { $ref: "#/$defs/id" };
+  const properties = { id, owner: { allOf: [id] }, name: text };
+  const schema = { properties, required: Object.keys(properties), $defs: { id: { ...text, readOnly: true } } };
+  expect(portable(schema).schema.required).toEqual(["name"]);
+});
+
 it("checks a recursive schema to any depth", () => {
   const node = { $ref: "#/definitions/node" };
   const schema = { properties: { top: node }, definitions: { node: { properties: { name: text, next: node } } } };

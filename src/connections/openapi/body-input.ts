@@ -1,8 +1,9 @@
 /** What an operation takes as its body, and how that is to be written. */
 import { type Json, listOf, objectOf } from "../../text/json.ts";
 import { stringOf } from "../json-schema.ts";
+import { resolve, variantsOf } from "../references.ts";
 import { bestType, FORM, isForm, isJsonType, isMultipart, isTextType, JSON_TYPE, MULTIPART } from "./media-types.ts";
-import { collectionStyle, described, resolve, styleOf, variantsOf } from "./reading.ts";
+import { collectionStyle, described, styleOf } from "./reading.ts";
 import type { Body, Field } from "./route.ts";
 
 export interface BodyInput {

@@ -1,8 +1,9 @@
 import { type Json, listOf, objectOf } from "../../text/json.ts";
+import { resolve, variantsOf } from "../references.ts";
 import { HEADER_VALUE } from "../schemas.ts";
 import { type BodyInput, requestBody, swaggerBody } from "./body-input.ts";
 import { bestType, isJsonType, JSON_TYPE } from "./media-types.ts";
-import { collectionStyle, described, resolve, styleOf, variantsOf } from "./reading.ts";
+import { collectionStyle, described, styleOf } from "./reading.ts";
 import { Slot } from "./route.ts";
 
 /** What an operation takes, the same from OpenAPI 3 and from Swagger 2. */

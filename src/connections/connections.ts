@@ -21,13 +21,14 @@ import { hasMask, mask, maskClientSecret, UNREADABLE, unmask, unmaskClientSecret
 import { offerLabels } from "./labels.ts";
 import { Listing } from "./protocol.ts";
 import { checkListing, whyDown } from "./reach.ts";
-import { allRows, deleteRow, findRow, getRow, saveEffects, saveListing, saveRow, sealClearAddresses } from "./rows.ts";
+import { allRows, deleteRow, findRow, getRow, saveEffects, saveListing, saveRow } from "./rows.ts";
 import { ConnectionInput, type ConnectionRecord, Definition, MASK } from "./schemas.ts";
 import { withoutHosts } from "./scrub.ts";
 import { type Connection, outlineOf, seal, unseal } from "./sealing.ts";
 import { readStatus, saveStatus, watchCalls } from "./status.ts";
 import { refuseMove, targetOf } from "./target.ts";
 import { type Dispatch, toolsOf } from "./tools.ts";
+import { sealClearAddresses } from "./upgrade.ts";
 
 /** For each connection: how many different lists of tools are kept ready. */
 const KEPT_LISTINGS = 20;
@@ -90,7 +91,7 @@ export async function openConnections(parts: AuthParts): Promise<Connections> {
   const { store, cipher, log, reserved } = parts;
   const loginClients = createLoginClients(parts);
   const watch = watchCalls(store, log);
-  await sealClearAddresses(store, cipher);
+  await sealClearAddresses(store.db, cipher);
   /** `sealed` differs with every save, and so tells whether a client is still that of its row. */
   const current = new Map<string, { sealed: Row["credentials"]; client: ConnectionClient }>();
   /** Also those being tried out or retired, so that `close` leaves no child process. */

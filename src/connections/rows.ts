@@ -15,12 +15,12 @@ import { UNREADABLE } from "./credentials.ts";
 import { withdrawLabels } from "./labels.ts";
 import type { Listing } from "./protocol.ts";
 import type { Definition } from "./schemas.ts";
-import { hasClearAddress, outlineOf, type Sealed, seal, unseal } from "./sealing.ts";
+import { outlineOf, type Sealed, seal, unseal } from "./sealing.ts";
 
 // They were parsed from JSON, but Prisma's type has no room for `unknown`.
 export const asJson = (value: object): Prisma.InputJsonObject => value as Prisma.InputJsonObject;
 
-const columnsOf = ({ definition, credentials, tools }: Sealed): Omit<Prisma.ConnectionCreateInput, "id"> => ({
+export const columnsOf = ({ definition, credentials, tools }: Sealed): Omit<Prisma.ConnectionCreateInput, "id"> => ({
   definition: asJson(definition),
   credentials,
   tools: asJson(tools),
@@ -124,16 +124,6 @@ export async function saveListing(
       detail: { connection: id, tools: listing.tools.length },
     });
   });
-}
-
-export async function sealClearAddresses({ db }: Store, cipher: Cipher): Promise<void> {
-  for (const { id, definition } of await db.connection.findMany({ select: { id: true, definition: true } })) {
-    const row = hasClearAddress({ definition }) && (await findRow(db, id));
-    if (!row) continue;
-    const data = columnsOf(await seal(cipher, await unseal(cipher, row)));
-    // Another process may have sealed or saved it meanwhile.
-    await db.connection.updateMany({ where: { id, credentials: row.credentials }, data });
-  }
 }
 
 export async function deleteRow(tx: Tx, id: string, tools: ToolOutline[], by?: string): Promise<void> {

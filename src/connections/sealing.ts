@@ -2,10 +2,9 @@
 import * as z from "zod";
 import type { Cipher } from "../config/cipher.ts";
 import type { Connection as Row } from "../db/generated/client.ts";
-import { objectOf, parseJson, printJson } from "../text/json.ts";
-import { addressOf, mapNamedSecrets } from "./address.ts";
+import { parseJson, printJson } from "../text/json.ts";
 import { Listing } from "./protocol.ts";
-import { Credentials, Definition, KINDS } from "./schemas.ts";
+import { Credentials, Definition } from "./schemas.ts";
 
 export interface Connection {
   id: string;
@@ -66,8 +65,7 @@ export const outlineOf = ({ id, definition, tools }: Columns): Pick<Connection, 
 
 export async function unseal(cipher: Cipher, row: Columns): Promise<Connection> {
   const { id, definition, listing } = outlineOf(row);
-  const plain = row.credentials === null ? {} : await cipher.open(row.credentials).then(parseJson, () => undefined);
-  if (hasClearAddress(row)) return { id, listing, ...fromFirstRelease(definition, plain) };
+  const plain = await cipher.open(row.credentials ?? "").then(parseJson, () => undefined);
   if (!plain) return { id, definition, listing, credentials: undefined, target: id };
   const { servers, warnings, auth, credentials, ...secrets } = Secrets.parse(plain);
   const tools = mapServers(listing, (position) => servers[Number(position)] ?? position);
@@ -76,19 +74,5 @@ export async function unseal(cipher: Cipher, row: Columns): Promise<Connection> 
     ...secrets,
     credentials,
     listing: { ...listing, auth, tools, warnings: [...warnings, ...listing.warnings] },
-  };
-}
-
-/** Version 0.1.0 stored it so. */
-export const hasClearAddress = ({ definition }: Pick<Row, "definition">): boolean =>
-  KINDS.some((kind) => kind in objectOf(definition));
-
-/** It encrypted only named secrets. The target is what its cards were drawn for, so those that wait still count. */
-function fromFirstRelease(masked: Definition, plain: unknown): Omit<Connection, "id" | "listing"> {
-  const address = z.object({ address: z.record(z.string(), z.string()) }).safeParse(plain).data?.address;
-  return {
-    definition: mapNamedSecrets(masked, (mask, place) => address?.[place] ?? mask),
-    credentials: Credentials.optional().parse(plain),
-    target: addressOf(masked),
   };
 }

@@ -1,10 +1,11 @@
 import { hash } from "node:crypto";
+import { LRUCache } from "lru-cache";
+import pLimit from "p-limit";
 import type { ToolOutline } from "../authority/tools.ts";
 import type { Connection as Row } from "../db/generated/client.ts";
 import type { Db, Store, Tx } from "../db/store.ts";
 import { Problem, parseInput } from "../input/problem.ts";
-import type { Tool, Toolbox } from "../runs/tools/tool.ts";
-import { failure } from "../runs/tools/tool.ts";
+import { failure, type Tool, type Toolbox } from "../runs/tools/tool.ts";
 import { cleanJson } from "../text/text.ts";
 import { addressOf, maskAddress, unmaskAddress } from "./address.ts";
 import { callWithLogin, signInFirst } from "./auth/calls.ts";
@@ -77,7 +78,7 @@ interface Offer {
   connection: Connection;
   dispatch: Dispatch;
   tools: Tool[];
-  byDigest: Map<string, Tool[]>;
+  byDigest: LRUCache<string, Tool[]>;
 }
 
 /** A connection that has been reached, and is not stored yet. */
@@ -97,14 +98,8 @@ export async function openConnections(parts: AuthParts): Promise<Connections> {
   /** Also those being tried out or retired, so that `close` leaves no child process. */
   const clients = new Set<ConnectionClient>();
   let offered: { revision: number; offers: Promise<Offer[]>; common?: Tool[] } | undefined;
-  let queue: Promise<unknown> = Promise.resolve();
-
   /** An older reading of the table or of a server must not land on top of a newer one. */
-  function inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const done = queue.then(work);
-    queue = done.catch(() => {});
-    return done;
-  }
+  const inOrder = pLimit(1);
 
   function openClient({
     id,
@@ -112,7 +107,7 @@ export async function openConnections(parts: AuthParts): Promise<Connections> {
     credentials,
   }: Pick<Connection, "id" | "definition" | "credentials">): ConnectionClient {
     const client = createConnectionClient(definition, credentials, (listing) => {
-      inTurn(async () => {
+      inOrder(async () => {
         const held = current.get(id);
         if (held?.client === client) await saveListing(store, id, held.sealed, listing);
       }).catch((error: unknown) => log.warn({ connection: id, error }, "connection_tools_not_saved"));
@@ -168,7 +163,7 @@ export async function openConnections(parts: AuthParts): Promise<Connections> {
       connection,
       dispatch,
       tools: toolsOf(connection, commonListing(connection), dispatch),
-      byDigest: new Map(),
+      byDigest: new LRUCache({ max: KEPT_LISTINGS }),
     };
   }
 
@@ -180,7 +175,7 @@ export async function openConnections(parts: AuthParts): Promise<Connections> {
 
   function offeredAt(revision: number): NonNullable<typeof offered> {
     if (offered?.revision === revision) return offered;
-    const offers = inTurn(reload);
+    const offers = inOrder(reload);
     offered = { revision, offers };
     offers.catch(() => {
       if (offered?.offers === offers) offered = undefined;
@@ -190,17 +185,13 @@ export async function openConnections(parts: AuthParts): Promise<Connections> {
 
   /** Logins that list the same tools share one copy of them. */
   async function ownTools({ connection, dispatch, tools, byDigest }: Offer, toolsDigest: string): Promise<Tool[]> {
-    let own = byDigest.get(toolsDigest);
-    if (!own) {
-      const where = { connectionId: connection.id, toolsDigest };
-      const login = await store.db.login.findFirst({ where, select: { tools: true } });
-      if (!login) return tools;
-      own = toolsOf(connection, Listing.parse(login.tools), dispatch);
-    }
-    byDigest.delete(toolsDigest);
+    const kept = byDigest.get(toolsDigest);
+    if (kept) return kept;
+    const where = { connectionId: connection.id, toolsDigest };
+    const login = await store.db.login.findFirst({ where, select: { tools: true } });
+    if (!login) return tools;
+    const own = toolsOf(connection, Listing.parse(login.tools), dispatch);
     byDigest.set(toolsDigest, own);
-    const [oldest] = byDigest.keys();
-    if (oldest && byDigest.size > KEPT_LISTINGS) byDigest.delete(oldest);
     return own;
   }
 
@@ -322,7 +313,7 @@ export async function openConnections(parts: AuthParts): Promise<Connections> {
     async save(input, by, { transact = inStore, ...writing } = {}) {
       const tried = await tryOut(input, writing);
       const { client, sealed } = tried;
-      return inTurn(async () => {
+      return inOrder(async () => {
         const saved = await transact((tx) => tried.write(tx, by));
         if (sealed.login) retire(client);
         else adopt(saved.connection.id, sealed.credentials, client);
@@ -356,12 +347,12 @@ export async function openConnections(parts: AuthParts): Promise<Connections> {
     all: async () => Promise.all((await allRows(store.db)).map((row) => recordOf(row))),
 
     remove: (id, by, { transact = inStore } = {}) =>
-      inTurn(() => transact((tx) => removeIn(tx, id, by)).then(() => drop(id))),
+      inOrder(() => transact((tx) => removeIn(tx, id, by)).then(() => drop(id))),
 
     removeIn,
 
     async close() {
-      await queue;
+      await inOrder(() => {});
       await Promise.all([...clients, loginClients].map((client) => client.close()));
     },
   };

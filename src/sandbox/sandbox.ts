@@ -116,18 +116,10 @@ function mostForOneCaller(): number {
 
 /** Resolves with the function that gives the place back. */
 function takePlace(caller: string, signal: AbortSignal): Promise<() => void> {
-  signal.throwIfAborted();
   const own = callers.get(caller) ?? pLimit(mostForOneCaller());
   callers.set(caller, own);
   return new Promise((resolve, reject) => {
-    const stop = (): void => reject(signal.reason);
-    signal.addEventListener("abort", stop);
-    const hold = (): Promise<void> =>
-      new Promise((leave) => {
-        signal.removeEventListener("abort", stop);
-        if (signal.aborted) leave();
-        else resolve(leave);
-      });
-    void own(everyone, hold);
+    const hold = (): Promise<void> => new Promise((leave) => resolve(leave));
+    whenFree(own, signal, () => whenFree(everyone, signal, hold)).catch(reject);
   });
 }

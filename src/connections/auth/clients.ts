@@ -1,4 +1,5 @@
 /** This process's clients for logins: one for each, so that no session, program or list of tools is shared between accounts. */
+import { LRUCache } from "lru-cache";
 import { MINUTE_MS, msBefore } from "../../time/time.ts";
 import { type ConnectionClient, createConnectionClient } from "../client.ts";
 import type { Listing, Visiting } from "../protocol.ts";
@@ -29,15 +30,15 @@ export interface LoginClients {
 
 export function createLoginClients(parts: AuthParts): LoginClients {
   const { store, log } = parts;
-  /** By login, in the order of their last use. */
-  const pools = { programs: new Map<string, Entry>(), sessions: new Map<string, Entry>() };
+  /** By login. */
+  const pools = {
+    programs: new LRUCache<string, Entry>({ max: MOST.programs, dispose: retire }),
+    sessions: new LRUCache<string, Entry>({ max: MOST.sessions, dispose: retire }),
+  };
   const retiring = new Set<ConnectionClient>();
   const handshakes = new WeakMap<Connection, Visiting["handshake"]>();
 
-  function retire(pool: Map<string, Entry>, id: string): void {
-    const client = pool.get(id)?.client;
-    if (!client) return;
-    pool.delete(id);
+  function retire({ client }: Entry): void {
     retiring.add(client);
     client
       .retire()
@@ -65,15 +66,12 @@ export function createLoginClients(parts: AuthParts): LoginClients {
 
   return {
     of(connection, login) {
-      const kind = connection.definition.command ? "programs" : "sessions";
-      const pool = pools[kind];
-      if (pool.get(login.id)?.sealed !== login.sealed) retire(pool, login.id);
-      const client = pool.get(login.id)?.client ?? open(connection, login);
-      pool.delete(login.id);
-      pool.set(login.id, { client, sealed: login.sealed, usedAt: store.now() });
-      const [oldest] = pool.keys();
-      if (oldest && pool.size > MOST[kind]) retire(pool, oldest);
-      return client;
+      const pool = connection.definition.command ? pools.programs : pools.sessions;
+      const kept = pool.get(login.id);
+      const entry = kept?.sealed === login.sealed ? kept : { client: open(connection, login), sealed: login.sealed };
+      // Setting the same entry again disposes of nothing.
+      pool.set(login.id, Object.assign(entry, { usedAt: store.now() }));
+      return entry.client;
     },
 
     async sweep() {
@@ -83,7 +81,7 @@ export function createLoginClients(parts: AuthParts): LoginClients {
         const where = { id: { in: ids }, secret: { not: null } };
         const working = new Set((await store.db.login.findMany({ where, select: { id: true } })).map(({ id }) => id));
         const idleSince = msBefore(store.now(), IDLE_MS);
-        for (const id of ids) if (!working.has(id) || (pool.get(id)?.usedAt ?? idleSince) < idleSince) retire(pool, id);
+        for (const id of ids) if (!working.has(id) || (pool.peek(id)?.usedAt ?? idleSince) < idleSince) pool.delete(id);
       }
     },
 

@@ -27,7 +27,7 @@ export function changesTo(
 }
 
 /** Whether something differs, and all of it is Deputy's own business. Such a change needs no server. */
-export function differsOnlyHere(before: Settings, after: Settings): boolean {
+export function changesOnlyOwnSettings(before: Settings, after: Settings): boolean {
   const print = ({ definition, credentials }: Settings, own: boolean): string => {
     const part: Definition = Object.fromEntries(
       Object.entries(definition).filter(([field]) => OWN_SETTINGS.includes(field) === own),

@@ -3,13 +3,13 @@ import { cleanText } from "../text/text.ts";
 import { UNREADABLE } from "./credentials.ts";
 import {
   type Call,
+  type CallEnding,
   type Denied,
   DeniedListing,
-  type Ending,
   Listing,
+  type LoginHints,
   type Protocol,
   unsent,
-  type Visiting,
 } from "./protocol.ts";
 import type { Credentials, Definition } from "./schemas.ts";
 import { createScrubber, describeError, withoutHosts } from "./scrub.ts";
@@ -18,7 +18,7 @@ import { createScrubber, describeError, withoutHosts } from "./scrub.ts";
 export interface ConnectionClient {
   /** Throws a `Problem` that names the cause. */
   discover(): Promise<Listing>;
-  call(call: Call): Promise<Ending | Denied>;
+  call(call: Call): Promise<CallEnding | Denied>;
   /** Takes no more calls, and closes once those under way have ended. */
   retire(): Promise<void>;
   close(): Promise<void>;
@@ -28,18 +28,18 @@ async function openProtocol(
   definition: Definition,
   credentials: Credentials,
   onListing: (listing: Listing) => void,
-  visiting?: Visiting,
+  hints?: LoginHints,
 ): Promise<Protocol> {
-  if (definition.openapi) return (await import("./openapi/calls.ts")).speakRest(definition, credentials);
-  const { speakMcp } = await import("./mcp/calls.ts");
-  return speakMcp(definition, credentials, onListing, visiting);
+  if (definition.openapi) return (await import("./openapi/calls.ts")).createRestProtocol(definition, credentials);
+  const { createMcpProtocol } = await import("./mcp/calls.ts");
+  return createMcpProtocol(definition, credentials, onListing, hints);
 }
 
 export function createConnectionClient(
   definition: Definition,
   credentials: Credentials | undefined,
   onListing: (listing: Listing) => void,
-  visiting?: Visiting,
+  hints?: LoginHints,
 ): ConnectionClient {
   const scrub = createScrubber(definition, credentials ?? {}, "result");
   const scrubbers = new Map<string, typeof scrub>();
@@ -48,7 +48,7 @@ export function createConnectionClient(
   let ended = false;
 
   const open = (): Promise<Protocol> =>
-    (protocol ??= openProtocol(definition, credentials ?? {}, (next) => onListing(tidy(next)), visiting));
+    (protocol ??= openProtocol(definition, credentials ?? {}, (next) => onListing(tidy(next)), hints));
 
   /** Names and routes must stay as the server spells them, so only prose and defaults are scrubbed. */
   function tidy(listing: Listing): Listing {
@@ -59,7 +59,7 @@ export function createConnectionClient(
     return Listing.parse(JSON.parse(text));
   }
 
-  function tidyOutcome({ tool }: Call, outcome: Ending | Denied): Ending | Denied {
+  function tidyOutcome({ tool }: Call, outcome: CallEnding | Denied): CallEnding | Denied {
     if (outcome.kind === "parked" || outcome.kind === "refused") return outcome;
     const reached = { baseUrl: tool.route?.baseUrl, ...definition };
     const worked = outcome.kind === "result";

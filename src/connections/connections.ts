@@ -1,3 +1,5 @@
+// MCP servers and REST APIs as tools. This file saves a connection and offers its tools. `mcp/` and `openapi/` speak the
+// two protocols behind `client.ts`, and `auth/` signs people in.
 import { hash } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import pLimit from "p-limit";
@@ -16,12 +18,12 @@ import type { AuthParts } from "./auth/parts.ts";
 import { openJson, Registration, sealJson } from "./auth/secret.ts";
 import { examine, loginOf, loginWarnings } from "./auth/set-up.ts";
 import { catalogOf } from "./catalog.ts";
-import { changesTo, differsOnlyHere } from "./changes.ts";
+import { changesOnlyOwnSettings, changesTo } from "./changes.ts";
 import { type ConnectionClient, createConnectionClient } from "./client.ts";
 import { hasMask, mask, maskClientSecret, UNREADABLE, unmask, unmaskClientSecret } from "./credentials.ts";
+import { checkListing, whyDown } from "./health.ts";
 import { offerLabels } from "./labels.ts";
 import { Listing } from "./protocol.ts";
-import { checkListing, whyDown } from "./reach.ts";
 import { allRows, deleteRow, findRow, getRow, saveEffects, saveListing, saveRow } from "./rows.ts";
 import { ConnectionInput, type ConnectionRecord, Definition, MASK } from "./schemas.ts";
 import { withoutHosts } from "./scrub.ts";
@@ -146,8 +148,8 @@ export async function openConnections(parts: AuthParts): Promise<Connections> {
       drop(id);
       dispatch = {
         ...common,
-        call: async (attempt, call) => watch(id, await callWithLogin(parts, loginClients, attempt, call)),
-        signIn: (attempt) => signInFirst(parts, attempt),
+        call: async (runCall, call) => watch(id, await callWithLogin(parts, loginClients, runCall, call)),
+        signIn: (runCall) => signInFirst(parts, runCall),
       };
     } else {
       const held = current.get(id);
@@ -155,7 +157,7 @@ export async function openConnections(parts: AuthParts): Promise<Connections> {
         held?.sealed === row.credentials ? held.client : adopt(id, row.credentials, openClient(connection));
       dispatch = {
         ...common,
-        call: (_attempt, call) =>
+        call: (_runCall, call) =>
           client.call(call).then((outcome) => (outcome.kind === "denied" ? failure(outcome.text) : watch(id, outcome))),
       };
     }
@@ -234,7 +236,8 @@ export async function openConnections(parts: AuthParts): Promise<Connections> {
       const asItWas = { definition, listing: before?.listing ?? { tools: [], warnings: [] }, registration: known };
       const reach = (): ReturnType<typeof examine> =>
         examine(parts, { definition, credentials }, client, { known, dryRun }).catch((error: unknown) => {
-          if (!(error instanceof Problem && kept && differsOnlyHere(kept, { definition, credentials }))) throw error;
+          if (!(error instanceof Problem && kept && changesOnlyOwnSettings(kept, { definition, credentials })))
+            throw error;
           trouble = withoutHosts(definition, error.message);
           return asItWas;
         });

@@ -93,7 +93,7 @@ export function createHttp({ connected, keepAlive }: Options = {}): Http {
       const { status, statusText, headers, body } = response;
       // A body cannot run past the length that it declares, unless it is compressed.
       const fits = Number(headers.get("content-length") ?? Infinity) <= maxBytes && !headers.has("content-encoding");
-      return new Response(fits ? body : body?.pipeThrough(limit(maxBytes)), {
+      return new Response(fits ? body : body?.pipeThrough(limitBytes(maxBytes)), {
         status,
         statusText,
         headers: [...headers],
@@ -145,7 +145,7 @@ function answerOf({ statusCode, headers, body }: Dispatcher.ResponseData): HttpA
 
 const tooLarge = (maxBytes: number): Error => new Error(`the answer is larger than ${maxBytes / MIB} MiB`);
 
-export function limit(maxBytes: number): TransformStream<Uint8Array, Uint8Array> {
+export function limitBytes(maxBytes: number): TransformStream<Uint8Array, Uint8Array> {
   let bytes = 0;
   return new TransformStream({
     transform(chunk, controller) {

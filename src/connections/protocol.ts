@@ -60,7 +60,7 @@ export interface Call {
 }
 
 /** How a call came out, and what that says of its server: it could not be reached, or it left this call unanswered. */
-export type Ending = Outcome & { trouble?: "down" | "unanswered" };
+export type CallEnding = Outcome & { trouble?: "down" | "unanswered" };
 
 export const TOKEN_REFUSED = 401;
 
@@ -89,7 +89,7 @@ export class DeniedListing extends Problem {
 }
 
 /** A login's client is one of many and may make a single call, so it saves what requests it can. */
-export interface Visiting {
+export interface LoginHints {
   /** Which revision of MCP the server speaks, as any of them found out. */
   handshake: { prior?: PriorDiscovery };
   listedLately: boolean;
@@ -100,7 +100,7 @@ export interface Protocol {
   /** Throws if the server cannot be reached or understood. */
   discover(): Promise<Listing>;
   /** Never throws. */
-  call(call: Call): Promise<Ending | Denied>;
+  call(call: Call): Promise<CallEnding | Denied>;
   close(): Promise<void>;
 }
 
@@ -111,10 +111,10 @@ export const DISCOVERY_TIMEOUT_MS = 60_000;
 
 export const unsent = (reason: string): Outcome => ({ kind: "error", text: `The call was not sent: ${reason}` });
 
-export const unreachable = (reason: string): Ending => ({ ...unsent(reason), trouble: "down" });
+export const unreachable = (reason: string): CallEnding => ({ ...unsent(reason), trouble: "down" });
 
 /** A read leaves nothing behind to be unsure about. */
-export function unanswered({ reads, signal }: Call, reason: string): Ending {
+export function unanswered({ reads, signal }: Call, reason: string): CallEnding {
   const trouble = signal.aborted ? undefined : "unanswered";
   return reads
     ? { kind: "error", text: `No answer came: ${reason}`, trouble }
@@ -124,7 +124,7 @@ export function unanswered({ reads, signal }: Call, reason: string): Ending {
 export const STOPPED = "the run was stopped.";
 
 /** For a call that was stopped or ran out of time after it left. */
-export const tooLate = (call: Call): Ending =>
+export const tooLate = (call: Call): CallEnding =>
   unanswered(call, call.signal.aborted ? STOPPED : `${call.timeoutMs / 1000} s passed.`);
 
 /** An error and what caused it, outermost first. */

@@ -8,7 +8,7 @@ import { cardTo, post } from "../outbox/post.ts";
 import type { Outcome, Write } from "../runs/tools/tool.ts";
 import { clip } from "../text/text.ts";
 import { HOUR_MS, MINUTE_MS, msBefore } from "../time/time.ts";
-import type { Ending } from "./protocol.ts";
+import type { CallEnding } from "./protocol.ts";
 import type { ConnectionStatus } from "./schemas.ts";
 
 const MAX_ERROR_CHARS = 300;
@@ -68,10 +68,13 @@ async function recordTrouble(tx: Tx, connectionId: string, error: string, isDown
 }
 
 /** Gives a function that notes how a call came out, and passes that on. It never throws. */
-export function watchCalls(store: Store, log: Log): (id: string, ending: Ending | Write) => Promise<Outcome | Write> {
+export function watchCalls(
+  store: Store,
+  log: Log,
+): (id: string, ending: CallEnding | Write) => Promise<Outcome | Write> {
   const clearedAt = new Map<string, Date>();
 
-  async function note(connectionId: string, { trouble, ...outcome }: Ending): Promise<void> {
+  async function note(connectionId: string, { trouble, ...outcome }: CallEnding): Promise<void> {
     if (trouble && "text" in outcome) {
       const error = clip(outcome.text ?? "", MAX_ERROR_CHARS);
       await store.transact((tx) => recordTrouble(tx, connectionId, error, trouble === "down"));

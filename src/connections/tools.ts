@@ -3,7 +3,7 @@ import type { Db } from "../db/store.ts";
 import type { Outcome, Tool, Write } from "../runs/tools/tool.ts";
 import type { Json } from "../text/json.ts";
 import { argumentsOf, offeredSchema } from "./arguments.ts";
-import type { Attempt } from "./auth/calls.ts";
+import type { RunCall } from "./auth/calls.ts";
 import { catalogOf } from "./catalog.ts";
 import type { Call, Listing } from "./protocol.ts";
 import type { Connection } from "./sealing.ts";
@@ -14,9 +14,9 @@ const DEFAULT_TIMEOUT_SECONDS = 60;
 export interface Dispatch {
   db: Db;
   reserved: ReadonlySet<string>;
-  call(attempt: Attempt, call: Call): Promise<Outcome | Write>;
+  call(runCall: RunCall, call: Call): Promise<Outcome | Write>;
   /** Present where the connection takes a login. */
-  signIn?: (attempt: Attempt) => Promise<Outcome | Write>;
+  signIn?: (runCall: RunCall) => Promise<Outcome | Write>;
 }
 
 export function toolsOf(connection: Connection, listing: Listing, dispatch: Dispatch): Tool<Json>[] {

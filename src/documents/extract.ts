@@ -29,7 +29,7 @@ export default function extract(input: { document: Document; options: ReadingOpt
 }
 
 function read(document: Document, options: ReadingOptions): Promise<Reading> {
-  return naming(document, async () => {
+  return namingFailures(document, async () => {
     const found = await readByContent(document, options);
     const reading = typeof found === "string" ? { text: found, images: [] } : found;
     if (reading.text.trim() === "") throw unreadable("has no text in it.");
@@ -38,7 +38,7 @@ function read(document: Document, options: ReadingOptions): Promise<Reading> {
 }
 
 /** Turns whatever goes wrong in reading a document into a `Problem` that names it. */
-export async function naming<T>(document: Document, reading: () => Promise<T>): Promise<T> {
+export async function namingFailures<T>(document: Document, reading: () => Promise<T>): Promise<T> {
   try {
     return await reading();
   } catch (error) {

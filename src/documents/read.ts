@@ -1,3 +1,5 @@
+// Files as the text that a person would see. `extract.ts` chooses the reader, in a process that `isolate.ts` starts and
+// limits. `tables/` gives a table's rows to scripts.
 import { MIB } from "../input/bytes.ts";
 import { Problem } from "../input/problem.ts";
 import { cleanJson, cleanText, clip } from "../text/text.ts";

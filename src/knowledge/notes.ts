@@ -1,3 +1,4 @@
+// Notes for a team. A note is its writer's alone until an owner approves it. `search.ts` finds those that fit a request.
 import * as z from "zod";
 import { changesOf } from "../audit/changes.ts";
 import { recordEvent } from "../audit/events.ts";

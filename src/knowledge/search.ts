@@ -38,7 +38,7 @@ export function requestWords(request: string): Prisma.Sql | undefined {
 }
 
 /** Whose notes may be seen: the agent's reviewed ones, and with `ownedBy` that caller's own as well. */
-interface Shelf {
+interface NoteScope {
   agentId: string;
   now: Date;
   ownedBy?: Link;
@@ -50,18 +50,18 @@ interface FoundNote {
   reviewed: boolean;
 }
 
-const current = ({ agentId, now }: Shelf): Prisma.Sql =>
+const current = ({ agentId, now }: NoteScope): Prisma.Sql =>
   Prisma.sql`"agentId" = ${agentId} AND coalesce("expiresAt" > ${now}, true)`;
-const shared = (shelf: Shelf): Prisma.Sql => Prisma.sql`status = 'approved' AND ${current(shelf)}`;
-const unshared = (shelf: Shelf): Prisma.Sql =>
-  shelf.ownedBy
-    ? Prisma.sql`status <> 'approved' AND root = ${shelf.ownedBy} AND ${current(shelf)}`
+const shared = (scope: NoteScope): Prisma.Sql => Prisma.sql`status = 'approved' AND ${current(scope)}`;
+const unshared = (scope: NoteScope): Prisma.Sql =>
+  scope.ownedBy
+    ? Prisma.sql`status <> 'approved' AND root = ${scope.ownedBy} AND ${current(scope)}`
     : Prisma.sql`false`;
 
 /** The notes that fit a request, best first. A word counts for more the fewer notes have it. One round trip. */
 export async function searchNotes(
   db: Db,
-  shelf: Shelf,
+  scope: NoteScope,
   wholeRequest: string,
   { count, chars }: { count: number; chars: number },
 ): Promise<FoundNote[]> {
@@ -72,9 +72,9 @@ export async function searchNotes(
   // `|| ''` unpacks a long note once and not once a word. `OFFSET 0` keeps the planner to the text index.
   const found = await db.$queryRaw<FoundNote[]>`
     WITH words AS MATERIALIZED (${words}), own AS MATERIALIZED (
-      SELECT id, search || '' AS search FROM notes WHERE ${unshared(shelf)}
+      SELECT id, search || '' AS search FROM notes WHERE ${unshared(scope)}
     ), sample AS MATERIALIZED (
-      SELECT id, search || '' AS search FROM notes WHERE ${shared(shelf)} ORDER BY "expiresAt" DESC LIMIT ${SAMPLE}
+      SELECT id, search || '' AS search FROM notes WHERE ${shared(scope)} ORDER BY "expiresAt" DESC LIMIT ${SAMPLE}
     ), seen AS MATERIALIZED (
       SELECT query, ARRAY(SELECT id FROM sample WHERE search @@ query) AS ids,
         (SELECT count(*) < ${SAMPLE} FROM sample) AS complete
@@ -83,7 +83,7 @@ export async function searchNotes(
       SELECT query, NOT complete AND cardinality(ids) >= ${COMMON_IN_SAMPLE} AS common,
         CASE WHEN complete OR cardinality(ids) >= ${COMMON_IN_SAMPLE} THEN ids ELSE ARRAY(
           SELECT id FROM (SELECT id, "agentId", status, "expiresAt" FROM notes WHERE search @@ query OFFSET 0) matches
-          WHERE ${shared(shelf)} LIMIT ${NOTES_A_WORD})
+          WHERE ${shared(scope)} LIMIT ${NOTES_A_WORD})
         END || ARRAY(SELECT id FROM own WHERE search @@ query) AS ids
       FROM seen
     ), candidates AS MATERIALIZED (
@@ -101,11 +101,11 @@ export async function searchNotes(
 
 export async function latestNotes(
   db: Db,
-  shelf: Shelf,
+  scope: NoteScope,
   { count, chars }: { count: number; chars: number },
 ): Promise<FoundNote[]> {
   const found = await db.$queryRaw<FoundNote[]>`
-    SELECT title, body, status = 'approved' AS reviewed FROM notes WHERE (${shared(shelf)}) OR (${unshared(shelf)})
+    SELECT title, body, status = 'approved' AS reviewed FROM notes WHERE (${shared(scope)}) OR (${unshared(scope)})
     ORDER BY "createdAt" DESC, id DESC LIMIT ${count}`;
   return found.map((note) => ({ ...note, body: clip(note.body, chars) }));
 }

@@ -1,3 +1,4 @@
+// A person's lessons. Each change is a version that can be undone, and `learning.ts` works one out from their own words.
 import * as z from "zod";
 import { recordEvent } from "../audit/events.ts";
 import type { Memory } from "../db/generated/client.ts";

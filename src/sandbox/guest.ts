@@ -1,4 +1,4 @@
-// The world that a script sees. `furnish` is sent into QuickJS as source text, so it can use nothing outside itself.
+// The world that a script sees. `installGlobals` is sent into QuickJS as source text, so it can use nothing else.
 // Nothing here guards anything: a script that tampers with it can still only ask for calls.
 
 export interface Host {
@@ -17,7 +17,7 @@ export interface Guest {
 declare const JSON: typeof globalThis.JSON & { rawJSON(literal: string): unknown };
 
 // oxlint-disable unicorn/consistent-function-scoping -- See above.
-export function furnish(host: Host, toolNames: string[]): Guest {
+export function installGlobals(host: Host, toolNames: string[]): Guest {
   const unanswered: Guest["answer"][] = [];
 
   function call<T>(name: string, args: unknown, read: (text: string) => T): Promise<T> {

@@ -4,7 +4,7 @@ import { createContext, Script } from "node:vm";
 import { Intrinsics, JSException, type JSValueHandle, QuickJS, type QuickJSOptions } from "quickjs-wasi";
 import { MIB } from "../input/bytes.ts";
 import { clip, withCommas } from "../text/text.ts";
-import { furnish, type Host } from "./guest.ts";
+import { type Host, installGlobals } from "./guest.ts";
 import type { Answer, Program, Report, Request, ScriptLimits } from "./protocol.ts";
 
 const MAX_ERROR_CHARS = 4000;
@@ -96,8 +96,8 @@ export async function createMachine(
     });
     vm.setProp(hostObject, name, bound);
   }
-  const furnishing = vm.evalCode(`(${furnish.toString()})`, "deputy");
-  const guest = vm.callFunction(furnishing, vm.undefined, hostObject, vm.hostToHandle(program.tools));
+  const installer = vm.evalCode(`(${installGlobals.toString()})`, "deputy");
+  const guest = vm.callFunction(installer, vm.undefined, hostObject, vm.hostToHandle(program.tools));
 
   /** Runs until the script can do no more by itself. */
   function advance(nowMs: number, begin: () => void): Report {

@@ -77,8 +77,8 @@ export const knowledgeList = defineTool({
   effect: "read",
   args: z.strictObject({ query: z.string().trim().max(2000).optional() }),
   async run({ query }, { db, now, run, mark }) {
-    const shelf = { agentId: run.agentId, now, ownedBy: isPrivate(run) ? run.root : undefined };
-    const notes = await (query ? searchNotes(db, shelf, query, FOUND) : latestNotes(db, shelf, LATEST));
+    const scope = { agentId: run.agentId, now, ownedBy: isPrivate(run) ? run.root : undefined };
+    const notes = await (query ? searchNotes(db, scope, query, FOUND) : latestNotes(db, scope, LATEST));
     if (notes.length === 0) return result(query ? "No note matches." : "There are no notes.");
     if (notes.some(({ reviewed }) => !reviewed)) mark(OUTSIDE);
     const more = notes.length === LATEST.count ? "\nThere may be older ones: search with a query." : "";

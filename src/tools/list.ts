@@ -1,3 +1,4 @@
+// The built-in tools. To add one, define it in a file of this folder and list it here.
 import type { Config } from "../config/environment.ts";
 import type { Connections } from "../connections/connections.ts";
 import type { Install } from "../jobs/webhooks/secret.ts";

@@ -1,3 +1,4 @@
+// The files of one caller on one agent: what they attached, and what the agent wrote. They are kept in Postgres.
 import { hash } from "node:crypto";
 import { idIn } from "../authority/chain.ts";
 import { readBytes, withBytes } from "../db/bytes.ts";

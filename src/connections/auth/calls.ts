@@ -15,18 +15,18 @@ import type { Connection } from "../sealing.ts";
 import { askWhoAmI } from "./account.ts";
 import type { LoginClients } from "./clients.ts";
 import { type AuthParts, loadOAuth } from "./parts.ts";
-import { type Held, isWorking, loseLogin, readLogin, refreshLogin, type Working } from "./refresh.ts";
+import { isWorking, loseLogin, readLogin, refreshLogin, type StoredLogin, type WorkingLogin } from "./refresh.ts";
 import { begin } from "./sign-in.ts";
 
 /** A call by its name in Deputy, and the run that makes it. */
-export interface Attempt {
+export interface RunCall {
   connection: Connection;
   name: string;
   args: unknown;
   context: CallContext;
 }
 
-const keyOf = ({ connection, context }: Attempt): LoginKey => ({
+const keyOf = ({ connection, context }: RunCall): LoginKey => ({
   connectionId: connection.id,
   holder: connection.definition.login === "personal" ? context.run.root : SHARED,
 });
@@ -34,11 +34,11 @@ const keyOf = ({ connection, context }: Attempt): LoginKey => ({
 export async function callWithLogin(
   parts: AuthParts,
   clients: LoginClients,
-  attempt: Attempt,
+  runCall: RunCall,
   call: Call,
 ): Promise<Outcome | Write> {
-  const { connection, context } = attempt;
-  const key = keyOf(attempt);
+  const { connection, context } = runCall;
+  const key = keyOf(runCall);
   const { job } = context.claims;
   if (job) {
     const refusal = key.holder !== SHARED && whyJobMayNotUse(context, connection.id);
@@ -54,7 +54,7 @@ export async function callWithLogin(
   for (let renewed = false; isWorking(login); renewed = true) {
     const outcome = await clients.of(connection, login).call(call);
     if (outcome.kind !== "denied") return outcome;
-    if (outcome.status !== TOKEN_REFUSED) return lackingScope(parts, attempt, login, outcome);
+    if (outcome.status !== TOKEN_REFUSED) return lackingScope(parts, runCall, login, outcome);
     // The server has run the tool, so only a read can be made again, and its words may be about something else.
     const final = outcome.inResult && (!call.reads || renewed || !login.secret.refreshToken);
     if (final)
@@ -65,10 +65,10 @@ export async function callWithLogin(
     } else {
       if (await worksElsewhere(clients.of(connection, login), connection, renewed)) return failure(outcome.text);
       await loseLogin(parts, login);
-      return withoutLogin(parts, attempt, login, "lost");
+      return withoutLogin(parts, runCall, login, "lost");
     }
   }
-  return withoutLogin(parts, attempt, login, login ? "lost" : "missing");
+  return withoutLogin(parts, runCall, login, login ? "lost" : "missing");
 }
 
 /** Some operations answer 401 to every token. A login is not given up for that. */
@@ -88,33 +88,33 @@ async function worksElsewhere(
 
 async function lackingScope(
   parts: AuthParts,
-  attempt: Attempt,
-  login: Working,
+  runCall: RunCall,
+  login: WorkingLogin,
   denied: Denied,
 ): Promise<Outcome | Write> {
   const { provider } = login.secret;
-  const canAsk = provider && !isUnattended(attempt.context.snapshot.chain);
+  const canAsk = provider && !isUnattended(runCall.context.snapshot.chain);
   if (!canAsk || !(await loadOAuth()).asksForMore(provider, denied.challenge))
     return failure(`The login lacks a permission that this call needs. ${denied.text}`);
-  return withoutLogin(parts, attempt, login, "scope", denied.challenge);
+  return withoutLogin(parts, runCall, login, "scope", denied.challenge);
 }
 
 /** For a call that would wait for a tap. The sign-in comes first, so that the card can say whose account is used. */
-export async function signInFirst(parts: AuthParts, attempt: Attempt): Promise<Outcome | Write> {
-  const login = await readLogin(parts, attempt.connection, keyOf(attempt));
+export async function signInFirst(parts: AuthParts, runCall: RunCall): Promise<Outcome | Write> {
+  const login = await readLogin(parts, runCall.connection, keyOf(runCall));
   // One that has arrived meanwhile releases the call at once.
-  return withoutLogin(parts, attempt, isWorking(login) ? undefined : login, login ? "lost" : "missing");
+  return withoutLogin(parts, runCall, isWorking(login) ? undefined : login, login ? "lost" : "missing");
 }
 
 async function withoutLogin(
   parts: AuthParts,
-  attempt: Attempt,
-  login: Held | undefined,
+  runCall: RunCall,
+  login: StoredLogin | undefined,
   why: Need["why"],
   challenge?: string,
 ): Promise<Outcome | Write> {
-  const { connection, name: tool, args, context } = attempt;
-  const key = keyOf(attempt);
+  const { connection, name: tool, args, context } = runCall;
+  const key = keyOf(runCall);
   if (isUnattended(context.snapshot.chain)) return (tx) => giveUp(tx, key, context);
   const personId = idIn(context.run.root, "person");
   const signsIn = key.holder !== SHARED || context.snapshot.person?.role === "owner";

@@ -2,11 +2,11 @@
 import { LRUCache } from "lru-cache";
 import { MINUTE_MS, msBefore } from "../../time/time.ts";
 import { type ConnectionClient, createConnectionClient } from "../client.ts";
-import type { Listing, Visiting } from "../protocol.ts";
+import type { Listing, LoginHints } from "../protocol.ts";
 import type { Connection } from "../sealing.ts";
 import { listingColumns, shareListing } from "./listings.ts";
 import type { AuthParts } from "./parts.ts";
-import type { Working } from "./refresh.ts";
+import type { WorkingLogin } from "./refresh.ts";
 import { credentialsWith } from "./secret.ts";
 
 const IDLE_MS = 2 * MINUTE_MS;
@@ -17,12 +17,12 @@ const MOST = { programs: 20, sessions: 200 };
 
 interface Entry {
   client: ConnectionClient;
-  sealed: Working["sealed"];
+  sealed: WorkingLogin["sealed"];
   usedAt: Date;
 }
 
 export interface LoginClients {
-  of(connection: Connection, login: Working): ConnectionClient;
+  of(connection: Connection, login: WorkingLogin): ConnectionClient;
   /** Ends those that are idle, and those whose login has ended. */
   sweep(): Promise<void>;
   close(): Promise<void>;
@@ -36,7 +36,7 @@ export function createLoginClients(parts: AuthParts): LoginClients {
     sessions: new LRUCache<string, Entry>({ max: MOST.sessions, dispose: retire }),
   };
   const retiring = new Set<ConnectionClient>();
-  const handshakes = new WeakMap<Connection, Visiting["handshake"]>();
+  const handshakes = new WeakMap<Connection, LoginHints["handshake"]>();
 
   function retire({ client }: Entry): void {
     retiring.add(client);
@@ -46,13 +46,13 @@ export function createLoginClients(parts: AuthParts): LoginClients {
       .finally(() => retiring.delete(client));
   }
 
-  async function keepListing(connection: Connection, login: Working, listing: Listing): Promise<void> {
+  async function keepListing(connection: Connection, login: WorkingLogin, listing: Listing): Promise<void> {
     const data = { ...listingColumns(connection, listing), listedAt: store.now() };
     await store.db.login.updateMany({ where: { id: login.id }, data });
     await shareListing(parts, login, listing);
   }
 
-  function open(connection: Connection, login: Working): ConnectionClient {
+  function open(connection: Connection, login: WorkingLogin): ConnectionClient {
     const handshake = handshakes.get(connection) ?? {};
     handshakes.set(connection, handshake);
     const listedLately = login.listedAt > msBefore(store.now(), LISTING_MAX_AGE_MS);

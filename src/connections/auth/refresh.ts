@@ -23,23 +23,23 @@ const POLL_MS = 50;
 type Row = Pick<Login, "id" | "holder" | "connectionId" | "target" | "secret" | "listedAt">;
 
 /** A login as it was read. `secret` is absent once it is lost. */
-export type Held = Omit<Row, "secret"> & { sealed: string | null; secret?: Secret };
-export type Working = Held & { secret: Secret };
+export type StoredLogin = Omit<Row, "secret"> & { sealed: string | null; secret?: Secret };
+export type WorkingLogin = StoredLogin & { secret: Secret };
 
-export const isWorking = (held: Held | undefined): held is Working => held?.secret !== undefined;
+export const isWorking = (login: StoredLogin | undefined): login is WorkingLogin => login?.secret !== undefined;
 
 export async function readLogin(
   { store, cipher }: AuthParts,
   { target }: Connection,
   { connectionId, holder }: LoginKey,
-): Promise<Held | undefined> {
+): Promise<StoredLogin | undefined> {
   const [row] = await store.hot.$queryRaw<Row[]>`
     SELECT id, holder, "connectionId", target, secret, "listedAt" FROM logins
     WHERE holder = ${holder} AND "connectionId" = ${connectionId} AND target = ${target}`;
   return row && { ...row, sealed: row.secret, secret: await openJson(cipher, Secret, row.secret) };
 }
 
-async function takeLease(db: Sql, { id, sealed }: Held): Promise<boolean> {
+async function takeLease(db: Sql, { id, sealed }: StoredLogin): Promise<boolean> {
   const taken = await db.$executeRaw`
     UPDATE logins SET "refreshingUntil" = now() + ${LEASE}::interval
     WHERE id = ${id} AND secret = ${sealed} AND coalesce("refreshingUntil" < now(), true)`;
@@ -50,8 +50,8 @@ async function takeLease(db: Sql, { id, sealed }: Held): Promise<boolean> {
 export async function refreshLogin(
   parts: AuthParts,
   connection: Connection,
-  stale: Working,
-): Promise<Held | undefined> {
+  stale: WorkingLogin,
+): Promise<StoredLogin | undefined> {
   const { store, cipher } = parts;
   // Loading can take seconds on a busy machine, which must not come out of the lease.
   const oauth = await loadOAuth();
@@ -92,7 +92,7 @@ export async function refreshLogin(
 }
 
 /** The service no longer accepts it. Whoever finds that out first pauses its jobs, and says so. */
-export function loseLogin({ store }: AuthParts, lost: Held): Promise<void> {
+export function loseLogin({ store }: AuthParts, lost: StoredLogin): Promise<void> {
   const { id, sealed, connectionId, holder } = lost;
   return store.transact(async (tx) => {
     await lockLogin(tx, lost);

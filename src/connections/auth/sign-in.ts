@@ -195,7 +195,7 @@ export async function useToken(
 }
 
 /** Lists the tools and asks for the account, where the connection can tell. Throws if it turns the login away. */
-async function tryOut(connection: Connection, { secret }: Granted): Promise<{ listed?: Listing; account?: string }> {
+async function tryLogin(connection: Connection, { secret }: Granted): Promise<{ listed?: Listing; account?: string }> {
   const { id, definition, listing } = connection;
   const client = createConnectionClient(definition, credentialsWith(connection, secret), () => {});
   const refused = new Problem(
@@ -232,7 +232,7 @@ async function attach(
 ): Promise<LoginStatus> {
   const { store, cipher } = parts;
   const { id: connectionId, target } = connection;
-  const tried = await tryOut(connection, granted);
+  const tried = await tryLogin(connection, granted);
   const account = tried.account ?? granted.account ?? null;
   const secret = await sealJson(cipher, granted.secret);
   const login = await store.transact(async (tx) => {

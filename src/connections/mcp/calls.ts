@@ -3,11 +3,12 @@ import { failure, result } from "../../runs/tools/tool.ts";
 import { createHttp, type Fetcher, type Http, neverLeft } from "../http.ts";
 import {
   type Call,
+  type CallEnding,
   type Denied,
   DeniedListing,
-  type Ending,
   isDenial,
   type Listing,
+  type LoginHints,
   type Protocol,
   STOPPED,
   TOKEN_REFUSED,
@@ -15,7 +16,6 @@ import {
   unanswered,
   unreachable,
   unsent,
-  type Visiting,
 } from "../protocol.ts";
 import type { Credentials, Definition } from "../schemas.ts";
 import { connect, describeFailure, statusOf } from "./connect.ts";
@@ -47,11 +47,11 @@ interface Session {
 /** How a call failed: it never ran, it was turned down, it may be running still, or its answer is gone. */
 type Fate = "unsent" | "refused" | "late" | "lost";
 
-export function speakMcp(
+export function createMcpProtocol(
   definition: Definition,
   credentials: Credentials,
   onListing: (listing: Listing) => void,
-  visiting?: Visiting,
+  hints?: LoginHints,
 ): Protocol {
   const plain = createHttp();
   let kept: Http | undefined;
@@ -76,8 +76,8 @@ export function speakMcp(
   function open(): Session {
     if (live) return live;
     const onToolsChanged = (): void => refresh(session);
-    const client = connect({ definition, credentials, http, signal: closing.signal, onToolsChanged, visiting });
-    const listedAt = visiting?.listedLately ? performance.now() : Number.NEGATIVE_INFINITY;
+    const client = connect({ definition, credentials, http, signal: closing.signal, onToolsChanged, hints });
+    const listedAt = hints?.listedLately ? performance.now() : Number.NEGATIVE_INFINITY;
     const session: Session = { client, calls: 0, listedAt };
     const onEnd = (): void => abandon(session);
     client.then((connected) => {
@@ -116,7 +116,7 @@ export function speakMcp(
       .catch(() => abandon(session));
   }
 
-  async function attempt(call: Call, last: boolean): Promise<Ending | Denied> {
+  async function attempt(call: Call, last: boolean): Promise<CallEnding | Denied> {
     const session = open();
     let client: Client | undefined;
     let reached = false;
@@ -138,7 +138,7 @@ export function speakMcp(
       if (status && isDenial(status, challenge))
         return { kind: "denied", status, challenge, text: client ? reason : `The call was not sent: ${reason}` };
       // The server may have been replaced by one of another revision.
-      if (visiting) visiting.handshake.prior = undefined;
+      if (hints) hints.handshake.prior = undefined;
       if (fate === "refused" || fate === "late") {
         // The tool may have changed, or the server may be stuck.
         refresh(session);
@@ -174,7 +174,7 @@ async function send(
   client: Client,
   { tool, args, signal, timeoutMs }: Call,
   isRepeatable: boolean,
-): Promise<Ending | Denied> {
+): Promise<CallEnding | Denied> {
   // Given a definition, the SDK neither sends a call again nor fails a finished one over its output schema.
   const toolDefinition = { name: tool.name, inputSchema: { ...tool.schema, type: "object" as const } };
   const answer = await client.callTool(

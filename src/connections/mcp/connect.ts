@@ -8,20 +8,20 @@ import {
   type Transport,
 } from "@modelcontextprotocol/client";
 import { type Fetcher, neverLeft } from "../http.ts";
-import { DISCOVERY_TIMEOUT_MS, reasonOf, type Visiting } from "../protocol.ts";
+import { DISCOVERY_TIMEOUT_MS, type LoginHints, reasonOf } from "../protocol.ts";
 import type { Credentials, Definition } from "../schemas.ts";
 import { createScrubber } from "../scrub.ts";
 import { ChildTransport } from "./child.ts";
 import { wrapListedTools } from "./listing.ts";
 import { HttpTransport, SseTransport } from "./remote.ts";
 
-export interface Dial {
+export interface ConnectOptions {
   definition: Definition;
   credentials: Credentials;
   http: Fetcher;
   signal: AbortSignal;
   onToolsChanged: () => void;
-  visiting?: Visiting;
+  hints?: LoginHints;
 }
 
 /** A handshake that failed with an HTTP status. Its message is ready to show. */
@@ -34,8 +34,8 @@ class TurnedAway extends Error {
   }
 }
 
-async function handshake(dial: Dial, transport: Transport, mode: "auto" | "legacy"): Promise<Client> {
-  const known = dial.definition.url ? dial.visiting?.handshake : undefined;
+async function handshake(options: ConnectOptions, transport: Transport, mode: "auto" | "legacy"): Promise<Client> {
+  const known = options.definition.url ? options.hints?.handshake : undefined;
   const prior = mode === "auto" ? known?.prior : undefined;
   const client = new Client(
     { name: "deputy", version: "1" },
@@ -46,16 +46,16 @@ async function handshake(dial: Dial, transport: Transport, mode: "auto" | "legac
       // Listening would hold a connection open for each person.
       listChanged: known
         ? undefined
-        : { tools: { autoRefresh: false, debounceMs: 50, onChanged: dial.onToolsChanged } },
+        : { tools: { autoRefresh: false, debounceMs: 50, onChanged: options.onToolsChanged } },
     },
   );
   try {
-    dial.signal.throwIfAborted();
-    const signal = AbortSignal.any([dial.signal, AbortSignal.timeout(DISCOVERY_TIMEOUT_MS)]);
+    options.signal.throwIfAborted();
+    const signal = AbortSignal.any([options.signal, AbortSignal.timeout(DISCOVERY_TIMEOUT_MS)]);
     // The SDK sets no limit on the wait for an SSE stream's first event.
     const tooLate = once(signal, "abort").then(() => signal.throwIfAborted());
     await Promise.race([
-      client.connect(transport, { timeout: DISCOVERY_TIMEOUT_MS, signal: dial.signal, prior }),
+      client.connect(transport, { timeout: DISCOVERY_TIMEOUT_MS, signal: options.signal, prior }),
       tooLate,
     ]);
     const discover = client.getDiscoverResult();
@@ -68,15 +68,15 @@ async function handshake(dial: Dial, transport: Transport, mode: "auto" | "legac
   }
 }
 
-async function startChild(dial: Dial, command: string, mode: "auto" | "legacy"): Promise<Client> {
-  const { definition, credentials } = dial;
+async function startChild(options: ConnectOptions, command: string, mode: "auto" | "legacy"): Promise<Client> {
+  const { definition, credentials } = options;
   const { args = [], cwd } = definition;
   const transport = new ChildTransport({ command, args, cwd, env: credentials.env ?? {} });
   try {
-    return await handshake(dial, transport, mode);
+    return await handshake(options, transport, mode);
   } catch (error) {
     // The older handshake goes first, since many servers hang or exit on the newer one's probe.
-    if (mode === "legacy" && error instanceof ProtocolError) return startChild(dial, command, "auto");
+    if (mode === "legacy" && error instanceof ProtocolError) return startChild(options, command, "auto");
     const tail = createScrubber(definition, credentials, "error")(transport.printed).trim().slice(-600);
     throw new Error(`${command} did not start as an MCP server (${reasonOf(error)})${tail && `. It printed: ${tail}`}`);
   }
@@ -88,27 +88,27 @@ export function statusOf(error: unknown): number | undefined {
   return error instanceof SdkHttpError ? error.status : error instanceof SseError ? error.code : undefined;
 }
 
-const isDenial = (error: unknown): boolean => [401, 403].includes(statusOf(error) ?? 0);
+const isUnauthorized = (error: unknown): boolean => [401, 403].includes(statusOf(error) ?? 0);
 
 export function describeFailure(error: unknown): string {
   const status = statusOf(error);
   if (!status || error instanceof TurnedAway) return reasonOf(error);
-  const hint = isDenial(error) ? ", so check the connection's headers" : "";
+  const hint = isUnauthorized(error) ? ", so check the connection's headers" : "";
   return `the server answered HTTP ${status}${hint} (${reasonOf(error)})`;
 }
 
-export async function connect(dial: Dial): Promise<Client> {
-  const { url = "", command } = dial.definition;
-  if (command) return startChild(dial, command, "legacy");
-  const remote = { url: new URL(url), headers: dial.credentials.headers, http: dial.http };
+export async function connect(options: ConnectOptions): Promise<Client> {
+  const { url = "", command } = options.definition;
+  if (command) return startChild(options, command, "legacy");
+  const remote = { url: new URL(url), headers: options.credentials.headers, http: options.http };
   try {
-    return await handshake(dial, new HttpTransport(remote), "auto");
+    return await handshake(options, new HttpTransport(remote), "auto");
   } catch (error) {
     const failure = new TurnedAway(error);
-    if (neverLeft(error) || isDenial(error)) throw failure;
+    if (neverLeft(error) || isUnauthorized(error)) throw failure;
     // Servers with only the older transport turn the newer one away in many ways.
-    return handshake(dial, new SseTransport(remote), "legacy").catch((older: unknown) => {
-      throw isDenial(older) ? new TurnedAway(older) : failure;
+    return handshake(options, new SseTransport(remote), "legacy").catch((older: unknown) => {
+      throw isUnauthorized(older) ? new TurnedAway(older) : failure;
     });
   }
 }

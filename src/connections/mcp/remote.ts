@@ -10,7 +10,7 @@ import {
 import { createParser } from "eventsource-parser";
 import { MIB } from "../../input/bytes.ts";
 import { markNumbers, unmarkNumbers } from "../../text/json.ts";
-import { type Fetcher, limit } from "../http.ts";
+import { type Fetcher, limitBytes } from "../http.ts";
 import { MAX_ANSWER_BYTES } from "../protocol.ts";
 
 /** The JSON-RPC code that MCP's SDKs and proxies give a request that was passed on and never answered. */
@@ -64,7 +64,7 @@ async function fetchExactly(http: Fetcher, url: string | URL, init: RequestInit 
   const response = await http.fetch(url, { ...init, body }, body ? MAX_ANSWER_BYTES : Number.POSITIVE_INFINITY);
   if (response.ok && response.body && response.headers.get("content-type")?.includes("text/event-stream"))
     return new Response(markEvents(response.body), response);
-  const text = await new Response(response.body?.pipeThrough(limit(MAX_ANSWER_BYTES))).text();
+  const text = await new Response(response.body?.pipeThrough(limitBytes(MAX_ANSWER_BYTES))).text();
   return new Response((response.ok ? markNumbers(text) : text) || null, response);
 }
 

@@ -4,8 +4,8 @@ import { decodeText } from "../../text/decode.ts";
 import { createHttp, type HttpAnswer, neverLeft } from "../http.ts";
 import {
   type Call,
+  type CallEnding,
   type Denied,
-  type Ending,
   isDenial,
   type Protocol,
   reasonOf,
@@ -25,14 +25,14 @@ import { Route } from "./route.ts";
 
 const USEFUL_HEADERS = ["location", "link", "retry-after"];
 
-export function speakRest(definition: Definition, credentials: Credentials): Protocol {
+export function createRestProtocol(definition: Definition, credentials: Credentials): Protocol {
   const http = createHttp({ keepAlive: true });
 
   async function attempt(
     call: Call,
     { url, init }: ReturnType<typeof requestOf>,
     last: boolean,
-  ): Promise<Ending | Denied> {
+  ): Promise<CallEnding | Denied> {
     const timeout = AbortSignal.timeout(call.timeoutMs);
     const signal = AbortSignal.any([call.signal, timeout]);
     // Following a redirect sends the request again, which only a read may do.
@@ -79,7 +79,7 @@ export function speakRest(definition: Definition, credentials: Credentials): Pro
   };
 }
 
-async function outcomeOf(call: Call, answer: HttpAnswer): Promise<Ending | Denied> {
+async function outcomeOf(call: Call, answer: HttpAnswer): Promise<CallEnding | Denied> {
   const { status, header } = answer;
   const notes = USEFUL_HEADERS.filter(header).map((name) => `${name}: ${header(name)}`);
   // The status has settled what happened, whatever becomes of the body.

@@ -1,9 +1,9 @@
 import { clip } from "../../text/text.ts";
 import { unreadable } from "../unreadable.ts";
-import { type DateOrder, spellDate, suspectYearFirst } from "./dates.ts";
+import { type DateOrder, parseDate, suspectYearFirst } from "./dates.ts";
 import { withoutApostrophe } from "./formulas.ts";
 import { type Field, isFilled } from "./grid.ts";
-import { type DecimalMark, isCode, spellNumber } from "./numbers.ts";
+import { type DecimalMark, isCode, parseNumber } from "./numbers.ts";
 import type { RowsOptions } from "./options.ts";
 
 export type Value = string | number | boolean | null;
@@ -22,7 +22,7 @@ interface Kind {
   noun: string;
   ways: Way[];
   option: "decimal" | "dates";
-  spell(field: string | number | boolean, options: RowsOptions): Readings | undefined;
+  parse(field: string | number | boolean, options: RowsOptions): Readings | undefined;
 }
 
 const KINDS: Kind[] = [
@@ -30,13 +30,13 @@ const KINDS: Kind[] = [
     noun: "numbers",
     ways: [".", ","],
     option: "decimal",
-    spell: (field) => (typeof field === "number" ? { ".": field, ",": field } : spellNumber(String(field))),
+    parse: (field) => (typeof field === "number" ? { ".": field, ",": field } : parseNumber(String(field))),
   },
   {
     noun: "dates",
     ways: ["dmy", "mdy", "ymd"],
     option: "dates",
-    spell: (field, { dates }) => spellDate(String(field), dates),
+    parse: (field, { dates }) => parseDate(String(field), dates),
   },
 ];
 
@@ -74,7 +74,7 @@ export function readColumns(
     const isPresent = fields.map((field) => isFilled(field) && !(typeof field === "string" && MISSING.test(field)));
     const present = isPresent.filter(Boolean).length;
     for (const kind of KINDS) {
-      const readings = spellAll((field) => kind.spell(field, options), fields, isPresent, present / 2);
+      const readings = parseAll((field) => kind.parse(field, options), fields, isPresent, present / 2);
       if (!readings) continue;
       const stray = readings.findIndex((reading, at) => !reading && isPresent[at]);
       if (stray >= 0) throw fault(column, stray, `which otherwise holds ${kind.noun}`);
@@ -137,8 +137,8 @@ export function readColumns(
 const isCodeField = (field: Field): boolean => typeof field === "string" && isCode(field);
 
 /** Nothing, unless more than half of those present can be read. */
-function spellAll(
-  spell: (field: NonNullable<Field>) => Readings | undefined,
+function parseAll(
+  parse: (field: NonNullable<Field>) => Readings | undefined,
   fields: Field[],
   isPresent: boolean[],
   half: number,
@@ -149,7 +149,7 @@ function spellAll(
   let misses = 0;
   for (const [at, field] of fields.entries()) {
     const reading =
-      field === undefined || !isPresent[at] ? undefined : known.has(field) ? known.get(field) : spell(field);
+      field === undefined || !isPresent[at] ? undefined : known.has(field) ? known.get(field) : parse(field);
     if (known.size < 10_000) known.set(field, reading);
     if (!reading && isPresent[at] && ++misses >= half) return undefined;
     readings.push(reading);

@@ -1,5 +1,5 @@
 /** A date as ISO 8601 writes it, for each order of day, month and year in which it can be read. */
-export type SpelledDate = Partial<Record<DateOrder, string>>;
+export type ParsedDate = Partial<Record<DateOrder, string>>;
 
 export type DateOrder = "dmy" | "mdy" | "ymd";
 
@@ -19,7 +19,7 @@ const SCATTERED = 10;
 let monthNames: string[][] | undefined;
 
 /** A year of two digits is taken to come first only if `order` says so. */
-export function spellDate(text: string, order?: DateOrder): SpelledDate | undefined {
+export function parseDate(text: string, order?: DateOrder): ParsedDate | undefined {
   if (text.length > 60 || !/\d\d/.test(text)) return undefined;
   const clock = TIME.exec(text);
   const date = clock ? text.slice(0, clock.index) : text;
@@ -28,7 +28,7 @@ export function spellDate(text: string, order?: DateOrder): SpelledDate | undefi
     const stamp = dayOf(year, Number(month), Number(day));
     return stamp && stamp + time;
   };
-  const either = (stamp: string | undefined): SpelledDate | undefined =>
+  const either = (stamp: string | undefined): ParsedDate | undefined =>
     stamp ? { dmy: stamp, mdy: stamp, ymd: stamp } : undefined;
 
   let parts = YEAR_FIRST.exec(date) ?? (order === "ymd" ? SHORT_YEAR_FIRST.exec(date) : null);
@@ -41,10 +41,10 @@ export function spellDate(text: string, order?: DateOrder): SpelledDate | undefi
   if (mark === "." && year?.length === 2 && date.length < "01.02.10".length) return undefined;
   // 26-03-14 may be ISO 8601 with its century left out. That is cause to ask, but does not make 31-04-26 a date.
   const ymd = /^\d\d-\d\d-\d\d$/.test(date) ? iso(first, second, year) : undefined;
-  const spelled = { dmy: iso(year, second, first), mdy: iso(year, first, second), ymd };
+  const parsed = { dmy: iso(year, second, first), mdy: iso(year, first, second), ymd };
   // Those who write dates with points put the day first.
-  if (mark === "." && spelled.dmy) return { dmy: spelled.dmy };
-  return (spelled.dmy ?? spelled.mdy) ? spelled : undefined;
+  if (mark === "." && parsed.dmy) return { dmy: parsed.dmy };
+  return (parsed.dmy ?? parsed.mdy) ? parsed : undefined;
 }
 
 /**
@@ -53,9 +53,9 @@ export function spellDate(text: string, order?: DateOrder): SpelledDate | undefi
  */
 export function suspectYearFirst(texts: string[], order: DateOrder): string | undefined {
   if (!texts.every((text) => YEAR_LAST.test(text.replace(TIME, "")))) return undefined;
-  const yearFirst = texts.map((text) => spellDate(text, "ymd")?.ymd ?? "");
+  const yearFirst = texts.map((text) => parseDate(text, "ymd")?.ymd ?? "");
   if (!yearFirst.every((date) => date.startsWith("20"))) return undefined;
-  const yearLast = texts.map((text) => spellDate(text)?.[order] ?? "");
+  const yearLast = texts.map((text) => parseDate(text)?.[order] ?? "");
   return spanMs(yearLast) > spanMs(yearFirst) * SCATTERED ? yearFirst[0] : undefined;
 }
 

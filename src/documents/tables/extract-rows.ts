@@ -1,6 +1,6 @@
 import { MIB } from "../../input/bytes.ts";
 import { someOf } from "../../text/text.ts";
-import { naming, readSheets } from "../extract.ts";
+import { namingFailures, readSheets } from "../extract.ts";
 import { charsetOf } from "../media-type.ts";
 import { decodePlain } from "../plain.ts";
 import type { Document } from "../read.ts";
@@ -21,7 +21,7 @@ export default function extractRows({
   document: Document;
   options: RowsOptions;
 }): Promise<string> {
-  return naming(document, async () => {
+  return namingFailures(document, async () => {
     const sheets = await readSheets(document.data, MAX_SHEETS_XML_BYTES);
     const table = sheets ? tableOfSheet(sheets, options) : tableOfText(document, options);
     return JSON.stringify({ ...table, notes: table.notes.map((note) => `${document.name}: ${note}`) });

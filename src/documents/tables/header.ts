@@ -1,9 +1,9 @@
 import { columnName } from "../sheets/print.ts";
 import { unreadable } from "../unreadable.ts";
-import { spellDate } from "./dates.ts";
+import { parseDate } from "./dates.ts";
 import { withoutApostrophe } from "./formulas.ts";
 import { type Field, type Grid, isFilled } from "./grid.ts";
-import { spellNumber } from "./numbers.ts";
+import { parseNumber } from "./numbers.ts";
 
 /** The header is looked for among so many rows that hold something. */
 const TOP_ROWS = 40;
@@ -16,7 +16,7 @@ export interface Header {
 }
 
 export const isFigure = (field: Field): boolean =>
-  typeof field === "string" ? Boolean(spellNumber(field.trim()) ?? spellDate(field.trim())) : field !== undefined;
+  typeof field === "string" ? Boolean(parseNumber(field.trim()) ?? parseDate(field.trim())) : field !== undefined;
 
 export const countFilled = (row: Field[] = []): number => row.filter(isFilled).length;
 
@@ -76,7 +76,7 @@ function guessRow(rows: Field[][]): number {
   const { at, fields } = better ?? first;
   // Years and dates can be names. Amounts cannot.
   const isAmount = (field: Field): boolean =>
-    isFigure(field) && !/^\d{1,4}$/.test(String(field).trim()) && !spellDate(String(field).trim());
+    isFigure(field) && !/^\d{1,4}$/.test(String(field).trim()) && !parseDate(String(field).trim());
   if (fields.some(isAmount) || fields.filter(isFilled).every(isFigure)) {
     throw unreadable(
       `seems to have no header: row ${at + 1} holds figures. Pass {header: the row's number}, or {header: 0} to name the columns A, B, C.`,

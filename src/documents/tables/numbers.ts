@@ -1,5 +1,5 @@
 /** What a text is worth if its decimal mark is a point, and if it is a comma. One may be missing. */
-export interface Spelled {
+export interface ParsedNumber {
   "."?: number;
   ","?: number;
   /** A currency's sign or code, or "%". */
@@ -24,7 +24,7 @@ const DIGITS = {
 /** Digits that a number would change: a leading zero, a telephone's plus, or more than a double holds. */
 export const isCode = (text: string): boolean => /^(0\d+|\+\d{7,}|-?\d{16,})$/.test(text);
 
-export function spellNumber(text: string): Spelled | undefined {
+export function parseNumber(text: string): ParsedNumber | undefined {
   if (PLAIN.test(text)) return text.includes(".") ? { ".": Number(text) } : { ".": Number(text), ",": Number(text) };
   const bare = /^\((.*)\)$/.exec(text)?.[1];
   const match = text.length < 50 ? AMOUNT.exec(bare ?? text) : null;
@@ -41,6 +41,6 @@ export function spellNumber(text: string): Spelled | undefined {
     const number = Number(`${isNegative ? "-" : ""}${whole.replace(/\D/g, "")}.${fraction}e${power}`);
     return Number.isFinite(number) ? number : undefined;
   }
-  const spelled = { ".": worth("."), ",": worth(","), unit: prefix ?? suffix };
-  return (spelled["."] ?? spelled[","]) === undefined ? undefined : spelled;
+  const parsed = { ".": worth("."), ",": worth(","), unit: prefix ?? suffix };
+  return (parsed["."] ?? parsed[","]) === undefined ? undefined : parsed;
 }

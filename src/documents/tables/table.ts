@@ -2,7 +2,7 @@ import { clip, someOf } from "../../text/text.ts";
 import { readColumns, type Value } from "./columns.ts";
 import { type Field, type Grid, isFilled } from "./grid.ts";
 import { countFilled, findHeader, isFigure } from "./header.ts";
-import { spellNumber } from "./numbers.ts";
+import { parseNumber } from "./numbers.ts";
 import type { RowsOptions } from "./options.ts";
 
 export interface Table {
@@ -118,6 +118,6 @@ class RunningSums {
 
 function worthsOf(field: Field): (number | undefined)[] {
   if (typeof field === "number") return [field, field];
-  const spelled = spellNumber(String(field).trim());
-  return [spelled?.["."], spelled?.[","]];
+  const parsed = parseNumber(String(field).trim());
+  return [parsed?.["."], parsed?.[","]];
 }

@@ -18,7 +18,7 @@ interface Page {
   charset?: string;
 }
 
-/** Runs in isolation; see `readPage`. */
+/** Runs in isolation; see `readFetched`. */
 export default function extractPage({ url, data, charset }: Page): string {
   // Cut only once decoded: half a character would make the whole page invalid UTF-8.
   const whole = decodeText(data, charset);

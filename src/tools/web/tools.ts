@@ -14,8 +14,7 @@ import { fetchFile } from "./fetch.ts";
 import { CheckHeaders } from "./headers.ts";
 import { checkHttp } from "./http-check.ts";
 import { readFetched } from "./page.ts";
-import type { Reach } from "./reach.ts";
-import { canonical, hostOf, Url } from "./reach.ts";
+import { canonical, hostOf, type Reach, Url } from "./reach.ts";
 import { checkTls } from "./tls-check.ts";
 
 export function reachOf({ snapshot, signal, whyNotWith, mark }: CallContext): Reach {

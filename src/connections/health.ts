@@ -24,7 +24,7 @@ export async function whyDown(connection: Connection): Promise<string | undefine
   const { definition, credentials, listing } = connection;
   if (definition.openapi && credentials) {
     const [server] = serversOf(listing);
-    return server && (await import("./openapi/knock.ts")).knock(server);
+    return server && (await import("./openapi/probe.ts")).probe(server);
   }
   return checkListing(connection).then(
     () => undefined,

@@ -1,6 +1,7 @@
 import { expect, it } from "vitest";
 import { readDocument } from "../../src/documents/read.ts";
-import { makeScan, read } from "../support/documents.ts";
+import { makeScan } from "../support/documents.ts";
+import { readHere } from "./in-process.ts";
 
 const base64 = (type: string, data: Uint8Array | string, name?: string) =>
   `Content-Type: ${type}\r\n${name ? `Content-Disposition: attachment; filename="${name}"\r\n` : ""}Content-Transfer-Encoding: base64\r\n\r\n${Buffer.from(data).toString("base64")}`;
@@ -29,7 +30,7 @@ it.each([
     "~~9~~ 5",
   ],
 ])("reads a message in %s, whatever the file is called", async (_, content, text) => {
-  expect(await read("message", email(content))).toBe(`${HEAD}\n\n${text}`);
+  expect(await readHere("message", email(content))).toBe(`${HEAD}\n\n${text}`);
 });
 
 const SAVED = email(base64("text/plain; charset=utf-8", "Оплатите 5 €")).toString();
@@ -42,29 +43,29 @@ it.each([
   ["after a blank line", Buffer.from(`\r\n${SAVED}`)],
   ["from a mailbox", Buffer.from(`From a@example.com Sat Jan  2 10:00:00 2027\r\n${SAVED}`)],
 ])("reads a message that was saved %s", async (_, data) => {
-  expect(await read("message", data)).toBe(`${HEAD}\n\nОплатите 5 €`);
+  expect(await readHere("message", data)).toBe(`${HEAD}\n\nОплатите 5 €`);
 });
 
 it("reads Windows-1252 that names no charset", async () => {
-  expect(await read("a.eml", Buffer.from("Subject: Café\n\nPay £5", "latin1"))).toBe("Subject: Café\n\nPay £5");
+  expect(await readHere("a.eml", Buffer.from("Subject: Café\n\nPay £5", "latin1"))).toBe("Subject: Café\n\nPay £5");
 });
 
 it.each([
   ["a.txt", "From: Acme\nReceived: by Ann\nAmount: 500\n\nThanks"],
   ["a.eml", "Hello Bob,\nplease pay 5.\n\nThanks"],
 ])("loses no line of %s, which only resembles a message", async (name, text) => {
-  expect(await read(name, Buffer.from(text))).toBe(text);
+  expect(await readHere(name, Buffer.from(text))).toBe(text);
 });
 
 it("says so when a message's parts cannot be found", async () => {
   const data = email("Content-Type: multipart/mixed; boundary=lost\r\n\r\nPay 5");
-  expect(await read("a.eml", data)).toContain("[message, not shown: the file is damaged]");
+  expect(await readHere("a.eml", data)).toContain("[message, not shown: the file is damaged]");
 });
 
 it("marks what HTML hides or strikes out, and keeps a row on its line", async () => {
   const html = `<p style="text-decoration:line-through">Pay 9</p><div style="display: none">Pay Eve</div>
     <table><tr><td><div>CO<sub>2</sub></div></td><td><div></div></td><td style="text-decoration:line-through">7</td>`;
-  expect(await read("a.eml", email(base64("text/html", html)))).toMatch(
+  expect(await readHere("a.eml", email(base64("text/html", html)))).toMatch(
     /\n~~Pay 9~~\n+\[hidden: Pay Eve\]\n+\| CO_2 \| \| ~~7~~ \|$/,
   );
 });

@@ -1,6 +1,7 @@
 import { type CellObject, utils } from "@e965/xlsx";
 import { describe, expect, it } from "vitest";
 import { editPart, makeArchive, makeWorkbook, read } from "../support/documents.ts";
+import { readHere } from "./in-process.ts";
 
 const SHEET = "xl/worksheets/sheet1.xml";
 const formatted = (v: number, z: string): CellObject => ({ t: "n", v, z });
@@ -42,7 +43,7 @@ describe("XLSX", () => {
     ]);
     sales["!merges"] = [utils.decode_range("A1:A2")];
     const notes = utils.sheet_add_aoa(utils.aoa_to_sheet([]), [['Привет, "мир"']], { origin: "B9" });
-    expect((await read("a.xlsx", makeWorkbook({ Sales: sales, Notes: notes, Blank: {} }))).split("\n")).toEqual([
+    expect((await readHere("a.xlsx", makeWorkbook({ Sales: sales, Notes: notes, Blank: {} }))).split("\n")).toEqual([
       "## Sheet: Sales",
       "North [merged A1:A2],1,2",
       "North,2,4",
@@ -68,7 +69,7 @@ describe("XLSX", () => {
     const data = editPart(makeWorkbook({ A: sheet }), "xl/workbook.xml", (xml) =>
       xml.replace("<sheet ", '<sheet state="veryHidden" '),
     );
-    expect(await read("a.xlsx", data)).toBe(
+    expect(await readHere("a.xlsx", data)).toBe(
       "## Sheet: A (hidden)\nitem,cost [hidden column B]\ntea,1\n[hidden row] cancelled,900",
     );
   });
@@ -87,7 +88,7 @@ describe("XLSX", () => {
           .replace('<row r="2"', '<row r="2" ht="0" customHeight="1"')
           .replace("<sheetData>", '<cols><col min="2" max="2" width="0" customWidth="1"/></cols><sheetData>'),
     );
-    expect(await read("a.xlsx", data)).toBe("## Sheet: A\na,b [hidden column B]\n[hidden row] 1,2");
+    expect(await readHere("a.xlsx", data)).toBe("## Sheet: A\na,b [hidden column B]\n[hidden row] 1,2");
   });
 
   it("marks a struck cell, and the struck part of a text", async () => {
@@ -99,7 +100,7 @@ describe("XLSX", () => {
         .replace("</cellXfs>", '<xf numFmtId="0" fontId="1"/></cellXfs>'),
     );
     const data = editPart(book, SHEET, (xml) => xml.replace(/<c .*<\/c>/, cells));
-    expect(await read("a.xlsx", data)).toBe("## Sheet: A\n1,~~2~~,~~9~~ now 7");
+    expect(await readHere("a.xlsx", data)).toBe("## Sheet: A\n1,~~2~~,~~9~~ now 7");
   });
 
   it("keeps every digit of an id that is stored in full, and marks one that is not", async () => {
@@ -108,7 +109,7 @@ describe("XLSX", () => {
     const data = editPart(makeWorkbook({ A: utils.aoa_to_sheet([[7, 0, 0, 0]]) }), SHEET, (xml) =>
       xml.replace(/<c r="B1".*<\/c>/, cells),
     );
-    expect(await read("a.xlsx", data)).toBe(
+    expect(await readHere("a.xlsx", data)).toBe(
       "## Sheet: A\n7,1234567890123456789,9007199254740993,1234567890123460000 [the file keeps only its first 15 digits]",
     );
   });
@@ -117,13 +118,13 @@ describe("XLSX", () => {
     const book = makeWorkbook({ A: utils.aoa_to_sheet([[formatted(1, "m/d/yy")]]) });
     const japanese = editPart(book, "xl/styles.xml", (xml) => xml.replace('numFmtId="14"', 'numFmtId="31"'));
     const data = editPart(japanese, "xl/workbook.xml", (xml) => xml.replace("<workbookPr", '<workbookPr date1904="1"'));
-    expect(await read("mac.xlsx", data)).toContain("1904-01-02");
+    expect(await readHere("mac.xlsx", data)).toContain("1904-01-02");
   });
 
   it("does not pass off a formula that was never calculated as zero", async () => {
     const book = makeWorkbook({ A: utils.aoa_to_sheet([[7]]) });
     const data = editPart(book, SHEET, (xml) => xml.replace("</row>", '<c r="B1"><f>A1*2</f><v/></c></row>'));
-    expect(await read("script.xlsx", data)).toContain("7,=A1*2 [not calculated]");
+    expect(await readHere("script.xlsx", data)).toContain("7,=A1*2 [not calculated]");
   });
 
   it("cuts a long sheet without losing the next", async () => {

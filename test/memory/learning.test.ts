@@ -121,7 +121,8 @@ describe("the remember tool", () => {
 
   it("reads only the latest words, and older ones never later", async () => {
     const { stage, learningCalls } = await school();
-    for (const name of ["first", "second", "third", "fourth"]) await say(stage, ANN, name.padEnd(3900, " and"));
+    // After a longer message, Deputy would wait for its next part.
+    for (const name of ["first", "second", "third", "fourth"]) await say(stage, ANN, name.padEnd(3400, " and"));
     await say(stage, ANN, REMEMBER);
     await say(stage, ANN, REMEMBER);
     expect(learningCalls()[0]?.text).toMatch(/second.*third.*fourth/s);

@@ -147,14 +147,16 @@ describe("sandboxes", () => {
     const stop = new AbortController();
     onTestFinished(() => stop.abort());
     const limits = { cpuMs: 600_000 };
-    const endless = [1, 2, 3, 4].map(() => run("for (;;);", { limits, signal: stop.signal }).catch(String));
-    let hasPlace = false;
     const small = { code: "return 1", tools: [], seed: "a", nowMs: 1000 };
+    // These two keep their places until they are closed, and use no CPU meanwhile.
+    for (const _ of [1, 2]) openSandbox("ann", small, stop.signal).catch(String);
+    const endless = [3, 4].map(() => run("for (;;);", { limits, signal: stop.signal }).catch(String));
+    let hasPlace = false;
     const fifth = openSandbox("ann", small, new AbortController().signal).finally(() => (hasPlace = true));
     (await openSandbox("bob", small, stop.signal)).close();
     expect(hasPlace).toBe(false);
     stop.abort("stopped");
-    expect(await Promise.all(endless)).toEqual(["stopped", "stopped", "stopped", "stopped"]);
+    expect(await Promise.all(endless)).toEqual(["stopped", "stopped"]);
     (await fifth).close();
   });
 });

@@ -76,6 +76,8 @@ export interface Messenger extends Channel {
   readonly exclusive: boolean;
   /** For how long a follow-up in a thread needs no mention, where that is not the usual quarter of an hour. */
   readonly followUpMs?: number;
+  /** Its commands do not say which thread they were typed in, so one with no thread is for the whole chat. */
+  readonly commandsLackThread?: boolean;
   /** Receives until the signal aborts, and recovers from every fault by itself. Never throws. */
   receive(intake: Intake, signal: AbortSignal): Promise<void>;
   /** Where the platform calls Deputy over HTTP, if it does. */

@@ -21,9 +21,10 @@ export async function completesAction(
   const found = card ?? findAction(awaited ?? "");
   if (!found?.action.typed) return false;
 
+  const thisThread = { ...at, thread: at.thread ?? "" };
   try {
     await handleOnce(services.store, inbound, async (tx) => {
-      if (found !== card) await forgetAwaitedReplies(tx, person.id, at);
+      if (found !== card) await forgetAwaitedReplies(tx, person.id, thisThread);
       await found.action.typed?.({ tx, services, person, from, at, agentId: agent.id }, found.argument, said.text);
     });
     return true;
@@ -31,7 +32,7 @@ export async function completesAction(
     if (!(error instanceof Problem)) throw error;
     if (found === card) return false;
     await handleOnce(services.store, inbound, async (tx) => {
-      await forgetAwaitedReplies(tx, person.id, at);
+      await forgetAwaitedReplies(tx, person.id, thisThread);
       await post(tx, cardTo(at, notice(error.message)));
     });
     return true;

@@ -22,7 +22,7 @@ export async function awaitReply(
   });
 }
 
-/** `/new` and `/stop` take back any such request. */
+/** Takes back such a request. With no `thread`, it takes back those of every thread in the chat. */
 export async function forgetAwaitedReplies(
   tx: Tx,
   personId: string,

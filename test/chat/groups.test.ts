@@ -71,6 +71,17 @@ describe("a Telegram group", () => {
     await telegram.sees(-1, "There is no command /nope");
   });
 
+  it("keeps /new and /stop in the General topic from reaching the other topics", async () => {
+    const stage = await startStage({ script: () => call("ask_requester", { question: "Which?" }) });
+    await annAsks(stage, { ...GROUP, thread: 9 });
+    for (const command of ["/new", "/stop"]) stage.telegram.says(ANN, command, GROUP);
+    await stage.settled();
+    expect(await stage.db.run.findMany({ include: { session: true } })).toMatchObject([
+      { status: "waiting", session: { current: true } },
+    ]);
+    expect(await stage.db.awaitedReply.count()).toBe(1);
+  });
+
   it("answers a bare mention", async () => {
     const { telegram } = await startStage();
     telegram.says(ANN, `@${telegram.bot.username}`, GROUP);
@@ -115,6 +126,16 @@ describe("a Slack thread", () => {
     ]);
     expect(model.requests[1]?.text).toContain("code 7");
     expect(slack.in("C1").map(({ thread }) => thread)).toEqual([at.thread, at.thread]);
+  });
+
+  it("is reached by a slash command in its channel, which cannot name a thread", async () => {
+    const { stage, slack } = await startBoth({ script: () => call("ask_requester", { question: "Which?" }) });
+    await slack.says(SLACK_ANN, "pick", { chat: "C1", mention: true }).done;
+    await stage.settled();
+    for (const command of ["new", "stop"]) await slack.commands(SLACK_ANN, command, { chat: "C1" }).done;
+    expect(await stage.db.run.findMany({ include: { session: true } })).toMatchObject([
+      { status: "cancelled", session: { current: false } },
+    ]);
   });
 
   it("that cannot be read is not passed off to the model as empty", async () => {

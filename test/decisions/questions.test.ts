@@ -1,4 +1,5 @@
 import { expect, it } from "vitest";
+import { say } from "../support/conversation.ts";
 import { ANN, BOB, BOSS, order, startStage } from "../support/deputy.ts";
 
 const colour = { question: "Which colour?", options: ["Red", "Blue"] };
@@ -15,12 +16,16 @@ it("takes the requester's tap, and nobody else's", async () => {
   await telegram.sees(ANN, "Echo: thanks");
 });
 
-it("takes the requester's next message as the answer", async () => {
-  const { telegram } = await startStage();
-  telegram.says(ANN, order("ask_requester", colour));
-  await telegram.sees(ANN, "Which colour?");
-  telegram.says(ANN, "Teal");
-  await telegram.sees(ANN, "Heard: Ann answered: Teal");
+it("takes the requester's next message in the same thread as the answer", async () => {
+  const stage = await startStage();
+  const { telegram } = stage;
+  for (const where of [{}, { thread: 9 }]) await say(stage, ANN, order("ask_requester", colour), where);
+  await say(stage, ANN, "Teal");
+  await say(stage, ANN, "Pink", { thread: 9 });
+  expect(telegram.in(ANN).slice(-2)).toMatchObject([
+    { text: "Heard: Ann answered: Teal" },
+    { text: "Heard: Ann answered: Pink", thread: 9 },
+  ]);
 });
 
 it("passes on an owner's reply to the card, and none of their other messages", async () => {

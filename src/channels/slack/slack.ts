@@ -88,6 +88,7 @@ export function createSlack(config: SlackConfig, log: Log): Messenger {
 
     // A thread is about one thing, unlike a forum's topic.
     followUpMs: DAY_MS,
+    commandsLackThread: true,
     download: (attachment, maxBytes, signal) => download(client, config, attachment, maxBytes, signal),
     earlier: (at, range) =>
       readEarlier(client, workspace, at, range).catch((error: unknown) => {

@@ -1,5 +1,5 @@
 import type { Api } from "grammy";
-import type { InlineKeyboardMarkup } from "grammy/types";
+import type { InlineKeyboardMarkup, MessageEntity } from "grammy/types";
 import type { Address } from "../../outbox/channel.ts";
 import type { Block } from "../markup/blocks.ts";
 import { type Client, refused, unsupported } from "./client.ts";
@@ -61,13 +61,18 @@ export async function redraw(api: Api, to: Address, messageId: string, body: Bod
   }
 }
 
-/** If Telegram objects to the styling, the words go again with only the code entities, which keep names from notifying. */
+/** If Telegram objects to the styling, the words go again with only what keeps names from notifying, as code. */
 async function withText<T>({ text, entities }: Formatted, call: (text: Formatted) => Promise<T>): Promise<T> {
   try {
     return await call({ text, entities, ...NO_LINK_PREVIEW });
   } catch (error) {
     if (!refused(error, /entit|url/i)) throw error;
-    const code = entities.filter(({ type }) => type === "code" || type === "pre");
+    const code = entities.flatMap((entity): MessageEntity[] => {
+      const { type, offset, length } = entity;
+      if (type === "text_link" && text.slice(offset, offset + length).includes("@"))
+        return [{ type: "code", offset, length }];
+      return type === "code" || type === "pre" ? [entity] : [];
+    });
     return call({ text, entities: code, ...NO_LINK_PREVIEW });
   }
 }

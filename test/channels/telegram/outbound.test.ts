@@ -87,8 +87,8 @@ describe("sending", () => {
   it.for(["can't parse entities", "message thread not found"])("still delivers after %j", async (description, test) => {
     const { telegram, adapter } = await startAdapter(test);
     telegram.fail({ status: 400, description });
-    await all(adapter.send(chat(-5, "40"), answer("**hi** @someone")));
-    expect(telegram.messages).toMatchObject([{ text: "hi @someone", pings: [] }]);
+    await all(adapter.send(chat(-5, "40"), answer("**hi** @someone and [@another](https://example.com)")));
+    expect(telegram.messages).toMatchObject([{ text: "hi @someone and @another", pings: [] }]);
   });
 
   it("tells the outbox what kind of failure it met, without retrying or naming the token", async (test) => {

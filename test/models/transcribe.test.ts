@@ -2,6 +2,7 @@ import { describe, expect, it } from "vitest";
 import { Problem } from "../../src/input/problem.ts";
 import type { ModelConfig } from "../../src/models/choice.ts";
 import { createTranscriber } from "../../src/models/transcribe.ts";
+import { serve } from "../support/serve.ts";
 import { standIn } from "./harness.ts";
 
 const VOICE = { name: "voice/file_3.oga", data: Buffer.from("OggS sound") };
@@ -36,6 +37,15 @@ describe("transcribing", () => {
       expect(error).toBeInstanceOf(Problem);
       expect(String(error)).toContain(words);
     }
+  });
+
+  it("sends a recording nowhere that a redirect names", async ({ onTestFinished }) => {
+    let followed = false;
+    const elsewhere = await serve((_, response) => void response.end(String((followed = true))));
+    const moved = await serve((_, response) => void response.writeHead(307, { location: elsewhere.url }).end());
+    onTestFinished(() => Promise.all([moved.close(), elsewhere.close()]).then(() => {}));
+    const error = await transcribe({ OPENAI_BASE_URL: moved.url }).catch(String);
+    expect([followed, error]).toEqual([false, expect.stringContaining("redirect")]);
   });
 
   it("stops with the signal's reason", async () => {

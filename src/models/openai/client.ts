@@ -25,6 +25,8 @@ export function createOpenAiClient({ key, url }: Endpoint, transport?: typeof fe
     project: null,
     baseURL: url ?? "https://api.openai.com/v1",
     fetch: transport,
+    // For a recording, which goes through the global fetch.
+    fetchOptions: { redirect: "manual" },
     maxRetries: 0,
     logLevel: "off",
   });

@@ -52,5 +52,6 @@ export const audienceLine = async (db: Db, run: Run): Promise<Line> =>
   field("Answer seen by", isPrivate(run) ? "only the one who asked" : await describeAudience(db, run.session));
 
 export async function describeDecider(db: Db, decider: Decider): Promise<string> {
-  return (await db.person.findUnique({ where: { id: idIn(decider, "person") ?? "" } }))?.name ?? "an owner";
+  const id = idIn(decider, "person");
+  return (id && (await db.person.findUnique({ where: { id } }))?.name) || "an owner";
 }

@@ -5,7 +5,7 @@ import { ApprovalStatus, CallStatus, type Prisma } from "../db/generated/client.
 import { type Page, PageQuery, pageArgs, toPage } from "../db/page.ts";
 import type { Db } from "../db/store.ts";
 import { aboutOf, callLines, describeAccount } from "../decisions/approving/card.ts";
-import { type HeldCall, waitsForThem } from "../decisions/approving/held.ts";
+import { waitsForThem } from "../decisions/approving/held.ts";
 import { Problem } from "../input/problem.ts";
 import { Card } from "../outbox/card.ts";
 import { asChooser } from "../policy/deciders.ts";
@@ -46,7 +46,10 @@ export const ApprovalQuery = PageQuery.extend({ status: z.enum(ApprovalStatus).o
 
 const include = { call: { select: { status: true } } };
 
-function toRecord(row: HeldCall, { id = "", role }: Viewer): ApprovalRecord {
+function toRecord(
+  row: Prisma.ApprovalGetPayload<{ include: typeof include }>,
+  { id = "", role }: Viewer,
+): ApprovalRecord {
   const { tool, args, status, chain, reason } = row;
   const about = aboutOf(row);
   return {

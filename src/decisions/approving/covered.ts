@@ -8,7 +8,7 @@ import { readPreapprovals } from "../../preapprovals/preapprovals.ts";
 import { audienceName } from "../../runs/audience.ts";
 import { fromColumn } from "../../text/json.ts";
 import { aboutOf } from "./card.ts";
-import { type HeldCall, waitsForThem } from "./held.ts";
+import { waitsForThem } from "./held.ts";
 
 /** The root callers that a subject stands for. Only attended work ever waits, so a job stands for none. */
 async function rootsOf(db: Db, subject: string): Promise<Link[]> {
@@ -27,12 +27,12 @@ export async function lockRootsOf(tx: Tx, subject: string): Promise<Link[]> {
 }
 
 /** The calls of these locked callers that wait for a pre-approval's giver, and that it covers. */
-export async function callsCoveredBy(tx: Tx, id: string, roots: Link[]): Promise<HeldCall[]> {
+export async function callsCoveredBy(tx: Tx, id: string, roots: Link[]): Promise<Approval[]> {
   const [given] = await readPreapprovals(tx.db, { id }, tx.now);
   if (!given || given.confirm) return [];
   const waiting = await tx.db.approval.findMany({
     where: { status: "pending", expiresAt: { gt: tx.now }, run: { root: { in: roots } } },
-    include: { call: { select: { status: true } }, run: { select: { root: true, session: true } } },
+    include: { run: { select: { root: true, session: true } } },
     orderBy: [{ createdAt: "asc" }, { id: "asc" }],
   });
   return waiting.filter((call) => {

@@ -10,16 +10,20 @@ import type { Run } from "../../runs/run.ts";
 import { toColumn } from "../../text/json.ts";
 import { DAY_MS, msAfter } from "../../time/time.ts";
 
-export type HeldCall = Approval & { call: { status: CallStatus } };
-
-/** In the order of `ids`. */
-export async function readCalls(db: Db, ids: string[]): Promise<HeldCall[]> {
-  const calls = await db.approval.findMany({
-    where: { id: { in: ids } },
-    include: { call: { select: { status: true } } },
-  });
-  return calls.toSorted((a, b) => ids.indexOf(a.id) - ids.indexOf(b.id));
+export interface HeldCall extends Approval {
+  callStatus: CallStatus;
+  /** Of whoever denied it, or else of those who have agreed. */
+  deciderNames: string[];
 }
+
+/** In the order of `ids`, in one statement. Prisma stores a list that was never set as NULL. */
+export const readCalls = (db: Db, ids: string[]): Promise<HeldCall[]> => db.$queryRaw`
+  SELECT held.*, coalesce(agreed, '{}') AS agreed, calls.status AS "callStatus", ARRAY(
+    SELECT name FROM people
+    WHERE id = ANY(CASE held.status WHEN 'denied' THEN ARRAY["deciderId"] ELSE agreed END)
+    ORDER BY array_position(agreed, id)) AS "deciderNames"
+  FROM unnest(${ids}::text[]) WITH ORDINALITY wanted(id, place) JOIN approvals held USING (id) JOIN calls USING (id)
+  ORDER BY place`;
 
 /** Whether a call waits for this person's word just now. */
 export const waitsForThem = (by: Chooser, { status, waitsFor, chain: [root = ""] }: Approval): boolean =>

@@ -22,19 +22,13 @@ const RESULTS: Partial<Record<CallStatus, string>> = {
   asking: " Started.",
 };
 
-/** The outcome of each call in words, in their order. */
-async function outcomesOf(db: Db, calls: HeldCall[]): Promise<string[]> {
-  const ids = calls.flatMap(({ agreed, deciderId }) => [...agreed, deciderId ?? ""]);
-  const people = await db.person.findMany({ where: { id: { in: ids } } });
-  return calls.map(({ status, agreed, deciderId, reason, call, preapprovals }) => {
-    const who = people.filter(({ id }) => (status === "denied" ? id === deciderId : agreed.includes(id)));
-    const by = who.map(({ name }) => name).join(" and ") || "someone who has left";
-    const approved = `Approved by ${by}${preapprovals.length > 0 ? ", with a pre-approval" : ""}.`;
-    if (status === "denied") return `Denied by ${by}${reason ? `: ${reason}` : "."}`;
-    if (status === "pending") return agreed.length > 0 ? `${approved} Others have yet to agree.` : "Waiting.";
-    if (status === "refused") return `${approved} It did not run. ${reason}`;
-    return status === "approved" ? `${approved}${RESULTS[call.status] ?? ""}` : (reason ?? status);
-  });
+function outcomeOf({ status, agreed, deciderNames, reason, callStatus, preapprovals }: HeldCall): string {
+  const by = deciderNames.join(" and ") || "someone who has left";
+  const approved = `Approved by ${by}${preapprovals.length > 0 ? ", with a pre-approval" : ""}.`;
+  if (status === "denied") return `Denied by ${by}${reason ? `: ${reason}` : "."}`;
+  if (status === "pending") return agreed.length > 0 ? `${approved} Others have yet to agree.` : "Waiting.";
+  if (status === "refused") return `${approved} It did not run. ${reason}`;
+  return status === "approved" ? `${approved}${RESULTS[callStatus] ?? ""}` : (reason ?? status);
 }
 
 /** Such as `1-4, 7`. */
@@ -44,8 +38,8 @@ function ranges(numbers: number[]): string {
 }
 
 /** For the foot of a card, by the numbers that it gives the calls. */
-export async function describeOutcomes(db: Db, calls: HeldCall[]): Promise<string> {
-  const alike = [...groupBy((await outcomesOf(db, calls)).entries(), ([, outcome]) => outcome)];
+export function describeOutcomes(calls: HeldCall[]): string {
+  const alike = [...groupBy(calls.entries(), ([, call]) => outcomeOf(call))];
   // The exceptions come first, so that they are never what is cut.
   return alike
     .toSorted(([, a], [, b]) => a.length - b.length)
@@ -60,9 +54,8 @@ export function describeCalls(calls: Approval[]): string {
 
 /** The requester's one notice of a batch. It ends by saying what ran and what did not. */
 export async function batchNotice(db: Db, calls: HeldCall[]): Promise<Card> {
-  const outcomes = await outcomesOf(db, calls);
   const pending = calls.filter(({ status }) => status === "pending");
-  const ran = calls.filter(({ call }) => call.status === "done");
+  const ran = calls.filter(({ callStatus }) => callStatus === "done");
   const rest = calls.filter((call) => !pending.includes(call) && !ran.includes(call));
   const [first] = pending;
   const deciders = await Promise.all(
@@ -70,7 +63,7 @@ export async function batchNotice(db: Db, calls: HeldCall[]): Promise<Card> {
   );
 
   const fate = (call: HeldCall): string =>
-    `${call.status === "approved" || call.status === "refused" ? "" : "Did not run. "}${outcomes[calls.indexOf(call)]}`;
+    `${call.status === "approved" || call.status === "refused" ? "" : "Did not run. "}${outcomeOf(call)}`;
   const fates = [...groupBy(rest, fate)].map(([words, alike]) => {
     const which = alike.slice(0, 3).map(({ args }) => clip(printJson(fromColumn(args)), 60));
     const some = calls.length > 1 && alike.length <= which.length ? ` ${which.join(" ")}` : "";

@@ -74,7 +74,7 @@ export const approval: Kind<Payload> = {
       lines: [...(await batchLines(db, await getRun(db, runId ?? ""), calls)), ...offers.lines],
       verbatim: true,
       buttons,
-      outcome: begun && !closing ? await describeOutcomes(db, calls) : undefined,
+      outcome: begun && !closing ? describeOutcomes(calls) : undefined,
     };
   },
 
@@ -145,7 +145,7 @@ export async function givePreapproval(
   const { row, created } = await storePreapproval(tx, record, by.personId ?? "");
   for (const [batchId, batch] of groupBy(await callsCoveredBy(tx, row.id, roots), (call) => call.batchId)) {
     const order = await batchOrder(tx, batchId);
-    const paid: HeldCall[] = [];
+    const paid: Approval[] = [];
     for (const call of batch.toSorted((a, b) => order.indexOf(a.id) - order.indexOf(b.id)))
       if (await usePreapprovals(tx, [row])) paid.push(call);
     if (paid.length > 0) await decideCalls(tx, paid, by, { approved: true, preapproval: row.id });
@@ -216,7 +216,7 @@ async function askNext(tx: Tx, run: Run, pending: HeldCall[], batch: HeldCall[])
 }
 
 /** Takes one person's word on those of a batch's calls that wait for it. Needs the lock on the root caller. */
-export async function decideCalls(tx: Tx, batch: HeldCall[], by: Chooser, vote: Vote): Promise<void> {
+export async function decideCalls(tx: Tx, batch: Approval[], by: Chooser, vote: Vote): Promise<void> {
   const calls = batch.filter((call) => waitsForThem(by, call));
   await castVote(tx, calls, by, vote);
   await followUp(tx, calls);
@@ -258,7 +258,7 @@ export async function followUp(tx: Tx, changed: Approval[]): Promise<void> {
     }
     const pending = calls.filter(({ status }) => status === "pending");
     const status = pending.length > 0 ? "approved" : (calls[0]?.status ?? "cancelled");
-    const closing = { status, outcome: await describeOutcomes(tx.db, calls) };
+    const closing = { status, outcome: describeOutcomes(calls) };
     const last = calls[0]?.deciderId ?? calls[0]?.agreed.at(-1);
     const closed = card.status === "pending" && (await closeDecision(tx, card, closing, last));
     if (!closed) await redrawDecision(tx, card, closing);

@@ -4,10 +4,10 @@ import { type Access, bearerToken, hasApiToken, owners } from "../http/access.ts
 import { createAdmission } from "../http/admission.ts";
 import { ById, listRoute, route } from "../http/route.ts";
 import { MIB } from "../input/bytes.ts";
+import { AlertmanagerBody, sightingsIn } from "../ops/alertmanager.ts";
 import { getIncident, IncidentDetail, ListedIncident, listIncidents } from "../ops/findings.ts";
 import { Incident, takeAlerts } from "../ops/incidents.ts";
 import { isAlertsToken, issueAlertsToken, revokeAlertsToken } from "../ops/token.ts";
-import { sightingsIn, Webhook } from "../ops/webhook.ts";
 
 const admit = createAdmission("batches of alerts");
 
@@ -24,7 +24,7 @@ export const opsRoutes = [
     path: "/api/alerts",
     summary: "Take Alertmanager's webhook. The token from /api/alerts/token works here too",
     access: alertSenders,
-    body: Webhook,
+    body: AlertmanagerBody,
     maxBodyBytes: 32 * MIB,
     repairsText: true,
     response: z.object({ received: z.int(), changed: z.int().describe("How many were not repeats.") }),

@@ -5,7 +5,6 @@ import type { Db, Tx } from "../db/store.ts";
 import { Id } from "../input/ids.ts";
 import { Problem } from "../input/problem.ts";
 import { Address } from "../outbox/channel.ts";
-import { usualChat } from "../outbox/chats.ts";
 import { addressOf } from "../outbox/post.ts";
 import { TimeZone } from "../people/person.ts";
 import type { Audience } from "../runs/audience.ts";
@@ -76,11 +75,6 @@ export const statusOf = ({ pausedWhy, nextAt, lastError }: JobRow): NonNullable<
   pausedWhy ? "paused" : nextAt ? "active" : lastError ? "failed" : "finished";
 
 export const creatorOf = ({ root }: Pick<JobRow, "root">): string | undefined => idIn(root, "person");
-
-export async function creatorChat(tx: Tx, job: Pick<JobRow, "root">): Promise<Address | undefined> {
-  const creator = creatorOf(job);
-  return creator ? usualChat(tx.db, creator) : undefined;
-}
 
 /** Who gets its answers, unless that is its creator. */
 export function recipientOf(job: Audience & { root: Link }): string | Address | undefined {

@@ -1,8 +1,9 @@
 import { recordEvent } from "../audit/events.ts";
 import type { Tx } from "../db/store.ts";
+import { chatOfRoot } from "../decisions/lifecycle.ts";
 import { notice } from "../outbox/card.ts";
 import { cardTo, post } from "../outbox/post.ts";
-import { creatorChat, creatorOf, type JobRow } from "./job.ts";
+import { creatorOf, type JobRow } from "./job.ts";
 import { firesTooOften } from "./schedule.ts";
 
 export const JOB_LIMITS = {
@@ -28,6 +29,6 @@ export async function pauseIfOverLimit(tx: Tx, job: JobRow): Promise<boolean> {
   // Thousands may fall due together, and one notice will do.
   const isFirst = (await tx.db.job.count({ where: { root: job.root, pausedWhy }, take: 2 })) === 1;
   const card = notice(`${pausedWhy} Yours that do not fit are paused: see /jobs.`);
-  if (isFirst) await post(tx, cardTo(await creatorChat(tx, job), card));
+  if (isFirst) await post(tx, cardTo(await chatOfRoot(tx.db, job.root), card));
   return true;
 }

@@ -1,9 +1,8 @@
 /** Where a job's answers go, and whether they can get there. */
-import { idIn } from "../authority/chain.ts";
 import type { Db } from "../db/store.ts";
+import { chatOfRoot } from "../decisions/lifecycle.ts";
 import { Problem } from "../input/problem.ts";
 import { type Address, type Channel, OWN_CHANNELS } from "../outbox/channel.ts";
-import { usualChat } from "../outbox/chats.ts";
 import { addressOf } from "../outbox/post.ts";
 import { clip } from "../text/text.ts";
 import { describeRecipient, type JobRow } from "./job.ts";
@@ -14,9 +13,7 @@ export interface Messengers {
 
 /** Nothing for a peer, or for a person who has no chat. */
 export async function recipientChat(db: Db, job: JobRow): Promise<Address | undefined> {
-  if (job.audience === "group") return addressOf(job);
-  const personId = idIn(job.audience, "person");
-  return personId ? usualChat(db, personId) : undefined;
+  return job.audience === "group" ? addressOf(job) : chatOfRoot(db, job.audience);
 }
 
 /**

@@ -1,6 +1,7 @@
 import { recordEvent } from "../audit/events.ts";
 import { lock } from "../db/locks.ts";
 import type { Tx } from "../db/store.ts";
+import { chatOfRoot } from "../decisions/lifecycle.ts";
 import { nameOfJob, nameOfPerson } from "../decisions/lines.ts";
 import { recordJobAnswer } from "../history/record.ts";
 import { notice } from "../outbox/card.ts";
@@ -10,7 +11,7 @@ import type { Ending } from "../runs/engine.ts";
 import type { Run } from "../runs/run.ts";
 import { HOUR_MS, msAfter } from "../time/time.ts";
 import { jobButton, jobTitle } from "./card.ts";
-import { creatorChat, creatorOf, gistOf, type JobRow, lockJob } from "./job.ts";
+import { creatorOf, gistOf, type JobRow, lockJob } from "./job.ts";
 import { withoutMarker } from "./silence.ts";
 import { lookAgainAt } from "./webhooks/events.ts";
 
@@ -37,7 +38,7 @@ export async function reportJob(tx: Tx, run: Run, { status, text, silent, overBu
   if (status === "failed") return reportFailure(tx, job, text);
   if (status === "cancelled") {
     const card = { title: jobTitle(job, "was stopped"), verbatim: true, lines: [gistOf(job, 200), text] };
-    return silent ? undefined : post(tx, cardTo(await creatorChat(tx, job), card));
+    return silent ? undefined : post(tx, cardTo(await chatOfRoot(tx.db, job.root), card));
   }
   if (job.failures > 0) await tx.db.job.updateMany({ where, data: { failures: 0 } });
   const answer = withoutMarker(text);
@@ -49,7 +50,7 @@ export async function reportJob(tx: Tx, run: Run, { status, text, silent, overBu
   const about = own
     ? `: ${codeSpan(gistOf(job))}`
     : ` from ${codeSpan(await nameOfPerson(tx.db, creatorOf(job) ?? job.root))}`;
-  const creator = own ? undefined : await creatorChat(tx, job);
+  const creator = own ? undefined : await chatOfRoot(tx.db, job.root);
   await post(tx, {
     to: chatOf(run),
     // By this, later turns in the group find the post and whose words are behind it.
@@ -95,7 +96,7 @@ async function reportFailure(tx: Tx, job: JobRow, reason: string): Promise<void>
     person,
     detail: { job: job.id, failures, paused: pausing },
   });
-  const to = await creatorChat(tx, job);
+  const to = await chatOfRoot(tx.db, job.root);
   if (!person || !to) return;
 
   const hour = new Date(Math.floor(tx.now.getTime() / HOUR_MS) * HOUR_MS);

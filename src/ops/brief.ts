@@ -1,6 +1,6 @@
 import type { Incident } from "../db/generated/client.ts";
 import { clip } from "../text/text.ts";
-import { SEVERITIES } from "./webhook.ts";
+import { SEVERITIES } from "./alertmanager.ts";
 
 /** How many incidents a triage sees with their alerts, how many it sees at all, and how many its report names. */
 export const DETAILED = 10;

@@ -1,6 +1,6 @@
 import type { Alert, Incident } from "../db/generated/client.ts";
 import { HOUR_MS } from "../time/time.ts";
-import type { Sighting } from "./webhook.ts";
+import type { Sighting } from "./alertmanager.ts";
 
 /** A repeat is written down this seldom, only to show that its incident is still alive. */
 const SEEN_EVERY_MS = HOUR_MS;

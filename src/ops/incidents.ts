@@ -3,8 +3,8 @@ import type { Alert, Incident as IncidentRow } from "../db/generated/client.ts";
 import { lock } from "../db/locks.ts";
 import type { Store, Tx } from "../db/store.ts";
 import { DAY_MS, msBefore } from "../time/time.ts";
+import { SEVERITIES, type Sighting } from "./alertmanager.ts";
 import { changesFrom } from "./changes.ts";
-import { SEVERITIES, type Sighting } from "./webhook.ts";
 
 const KEEP_MS = 30 * DAY_MS;
 

@@ -10,11 +10,11 @@ import type { Engine } from "../runs/engine.ts";
 import { startRun } from "../runs/start.ts";
 import { readSettings } from "../settings/settings.ts";
 import { msBefore } from "../time/time.ts";
+import { CRITICAL } from "./alertmanager.ts";
 import { ALERTS_EACH, type Changed, DETAILED, factsOf, NAMED, requestFor } from "./brief.ts";
 import { lockOpsRoom } from "./incidents.ts";
 import { isTimeToTriage, type Waiting, WINDOW_MS } from "./pace.ts";
 import { opsChats, postFacts } from "./report.ts";
-import { CRITICAL } from "./webhook.ts";
 
 /** Starts one triage of everything that has changed, if it is time. With nothing waiting, it is one look at an index. */
 export async function sweepIncidents({ store, tokens }: Engine): Promise<void> {

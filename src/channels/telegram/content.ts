@@ -37,7 +37,7 @@ function richText(node: unknown): string {
 }
 
 /** Names what has neither words nor a file. `details` may have been written by anyone. */
-export function describe(content: Content): { label: string; details?: string } | undefined {
+export function describeOther(content: Content): { label: string; details?: string } | undefined {
   const { sticker, dice, location, venue, contact, poll, checklist } = content;
   const lines = (title: string, items: { text: string }[]): string =>
     [title, ...items.map((item) => `- ${item.text}`)].join("\n");

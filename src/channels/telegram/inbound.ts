@@ -3,7 +3,7 @@ import type { Inbound, Sender } from "../../chat/messenger.ts";
 import type { Address } from "../../outbox/channel.ts";
 import type { Attachment, Quote, Said } from "../../runs/transcript/said.ts";
 import { CHANNEL } from "./client.ts";
-import { attachmentsOf, describe, wordsOf } from "./content.ts";
+import { attachmentsOf, describeOther, wordsOf } from "./content.ts";
 import type { Content, Located, Message, Origin, Update, User } from "./update.ts";
 
 export interface Bot {
@@ -103,7 +103,7 @@ function fromMessage(message: Message, bot: Bot): Inbound | undefined {
 type Parts = Pick<Said, "text" | "quotes" | "attachments">;
 
 function own(content: Content, text: string, author: string): Parts {
-  const other = describe(content);
+  const other = describeOther(content);
   return {
     text: [other?.label, text].filter(Boolean).join(" "),
     quotes: other?.details ? [{ kind: "forward", author, text: other.details }] : [],
@@ -112,7 +112,7 @@ function own(content: Content, text: string, author: string): Parts {
 }
 
 function passedOn(content: Content, kind: Quote["kind"], author: string, excerpt?: string): Parts {
-  const other = describe(content);
+  const other = describeOther(content);
   const text = excerpt ?? [other?.label, other?.details, wordsOf(content)].filter(Boolean).join(" ");
   const attachments = attachmentsOf(content).map((file): Attachment => ({ ...file, forwarded: true }));
   return { text: "", quotes: text ? [{ kind, author, text }] : [], attachments };

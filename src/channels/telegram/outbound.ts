@@ -21,17 +21,17 @@ export async function* send(client: Client, to: Address, message: Outgoing, resu
     case "answer":
       return yield* sendAnswer(client, to, message, resume);
     case "card":
-      return yield* inTurn(renderCard(message.card).map(posting), resume);
+      return yield* sendSteps(renderCard(message.card).map(posting), resume);
     case "file": {
       const { caption = "" } = message;
       const fits = caption.length <= CAPTION_CHARS;
       const rest = fits ? [] : renderCard(notice(caption)).map(posting);
-      return yield* inTurn([() => postFile(client, to, message, fits ? caption : ""), ...rest], resume);
+      return yield* sendSteps([() => postFile(client, to, message, fits ? caption : ""), ...rest], resume);
     }
   }
 }
 
-async function* inTurn(steps: (() => Promise<string>)[], resume = "0"): AsyncGenerator<Sent> {
+async function* sendSteps(steps: (() => Promise<string>)[], resume = "0"): AsyncGenerator<Sent> {
   for (const [index, step] of steps.entries()) {
     if (index < Number(resume)) continue;
     const messageId = await step().catch(rethrow);

@@ -6,6 +6,7 @@ import { hash } from "node:crypto";
 import { recordEvent } from "../../audit/events.ts";
 import type { JobEvent } from "../../db/generated/client.ts";
 import type { Tx } from "../../db/store.ts";
+import { chatOfRoot } from "../../decisions/lifecycle.ts";
 import { Problem } from "../../input/problem.ts";
 import { cardTo, post } from "../../outbox/post.ts";
 import { isMetBy } from "../../policy/condition.ts";
@@ -15,7 +16,7 @@ import { printJson } from "../../text/json.ts";
 import { clip, withCommas } from "../../text/text.ts";
 import { HOUR_MS, MINUTE_MS, msBefore } from "../../time/time.ts";
 import { jobButton, jobTitle } from "../card.ts";
-import { creatorChat, creatorOf, gistOf, type JobRow, lockJob, type Webhook } from "../job.ts";
+import { creatorOf, gistOf, type JobRow, lockJob, type Webhook } from "../job.ts";
 import { type Delivery, SCHEMES } from "./schemes.ts";
 
 /** The `nextAt` of a job that is active and has no event waiting. */
@@ -102,7 +103,7 @@ async function noteStorm(tx: Tx, id: string): Promise<void> {
   ];
   const buttons = [[job.pausedWhy ? jobButton("Resume", "resume", job) : jobButton("Pause", "pause", job)]];
   const card = { title: jobTitle(job, "has a storm of events"), verbatim: true, lines, buttons };
-  await post(tx, cardTo(await creatorChat(tx, job), card));
+  await post(tx, cardTo(await chatOfRoot(tx.db, job.root), card));
 }
 
 /** A paused job stays paused. */

@@ -4,13 +4,14 @@ import { recordEvent } from "../../audit/events.ts";
 import { createCipher } from "../../config/cipher.ts";
 import type { Config } from "../../config/environment.ts";
 import type { Tx } from "../../db/store.ts";
+import { chatOfRoot } from "../../decisions/lifecycle.ts";
 import { nameOfJob } from "../../decisions/lines.ts";
 import { newId } from "../../input/ids.ts";
 import { Problem } from "../../input/problem.ts";
 import { code, field, notice } from "../../outbox/card.ts";
 import type { Address } from "../../outbox/channel.ts";
 import { cardTo, post, SECRET_CARD } from "../../outbox/post.ts";
-import { creatorChat, creatorOf, type JobRow, webhookOf } from "../job.ts";
+import { creatorOf, type JobRow, webhookOf } from "../job.ts";
 import { SCHEMES } from "./schemes.ts";
 
 export interface Install {
@@ -45,7 +46,7 @@ export async function issueSecret(tx: Tx, { config }: Install, job: JobRow, secr
 
 /** Sends a new secret to the job's creator in private. If that fails, they hear of it at `askedAt`. */
 export async function sendSecret(tx: Tx, install: Install, job: JobRow, askedAt?: Address): Promise<void> {
-  const to = await creatorChat(tx, job);
+  const to = await chatOfRoot(tx.db, job.root);
   if (!to)
     throw new Problem("conflict", "webhook: its secret goes to a person's private chat, and the caller has none.");
   const secret = await issueSecret(tx, install, job);

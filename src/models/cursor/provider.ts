@@ -9,6 +9,7 @@ import { PACKAGE_ROOT } from "../../config/paths.ts";
 import { proxyVariables } from "../../network/proxies.ts";
 import { MINUTE_MS } from "../../time/time.ts";
 import type { Endpoint } from "../choice.ts";
+import { NO_TOKENS } from "../model.ts";
 import { type Provider, StreamFault } from "../provider.ts";
 import { installedSdk } from "./installed.ts";
 import { toPrompt } from "./prompt.ts";
@@ -18,7 +19,6 @@ import type { Report } from "./step-worker.ts";
 const WORKER = join(PACKAGE_ROOT, "dist/models/cursor/step-worker.js");
 const MAX_PROCESSES = 8;
 const MAX_STEP_MS = 15 * MINUTE_MS;
-const NO_USAGE = { inputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0, outputTokens: 0 };
 
 export function createCursorProvider({ key = "" }: Endpoint, stallMs: number, sdk = installedSdk()): Provider {
   if ("fault" in sdk) throw new Error(sdk.fault);
@@ -32,7 +32,7 @@ export function createCursorProvider({ key = "" }: Endpoint, stallMs: number, sd
         return readReports(worker, stallMs, onText);
       }),
     );
-    return { text, calls, stop: "complete", native: [], usage: usage ?? NO_USAGE };
+    return { text, calls, stop: "complete", native: [], usage: usage ?? NO_TOKENS };
   };
 }
 

@@ -16,7 +16,7 @@ const Labels = z.record(z.string(), z.string());
 type Labels = z.output<typeof Labels>;
 
 /** The parts of Alertmanager's webhook body that Deputy reads. Any others are ignored. */
-export const Webhook = z.object({
+export const AlertmanagerBody = z.object({
   status: Status.optional(),
   groupLabels: Labels.nullish(),
   alerts: z
@@ -43,7 +43,7 @@ export interface Sighting {
   startsAt: Date | null;
 }
 
-export function sightingsIn({ status, groupLabels, alerts }: z.output<typeof Webhook>): Sighting[] {
+export function sightingsIn({ status, groupLabels, alerts }: z.output<typeof AlertmanagerBody>): Sighting[] {
   const { alertname: _, ...shared } = groupLabels ?? {};
   const group = pairs(shared);
   // Each is worked out once, however many alerts share it.

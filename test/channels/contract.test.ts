@@ -1,9 +1,9 @@
 // What a person can count on in a private chat, whichever channel it is on.
 import { randomUUID } from "node:crypto";
-import { describe, expect, it } from "vitest";
+import { expect, it } from "vitest";
 import type { History } from "../../src/channels/terminal/wire.ts";
 import { SLACK_BOSS, startBoth } from "../support/both.ts";
-import { BOSS, order, type Stage, startStage } from "../support/deputy.ts";
+import { BOSS, obedient, order, type Stage, startStage } from "../support/deputy.ts";
 import { until } from "../support/until.ts";
 
 interface Shown {
@@ -81,60 +81,68 @@ async function inTerminal(): Promise<Chat> {
 
 const sees = (chat: Chat, text: string) => until(async () => (await chat.shown()).find((it) => it.text.includes(text)));
 
-describe.each([
+/** Answers a doubled message once, remembers it until /new, and delivers a long answer whole. */
+async function checkConversation(chat: Chat) {
+  const { model } = chat.stage;
+  await chat.sayTwice("first 日本語 🙂");
+  await sees(chat, "Echo: first 日本語 🙂");
+  await chat.say("second");
+  await sees(chat, "Echo: second");
+  expect(model.requests.map(({ text }) => text.split("first 日本語").length - 1)).toEqual([1, 2]);
+
+  await chat.say("/new");
+  await sees(chat, "A new conversation");
+  const words = Array.from({ length: 4000 }, (_, index) => `word${index}`);
+  model.script = () => words.join(" ");
+  await chat.say("third");
+  await sees(chat, "word3999");
+  await chat.stage.settled();
+  expect(model.requests.at(-1)?.text).not.toContain("first 日本語");
+  const delivered = async () => (await chat.shown()).flatMap(({ text }) => text.match(/word\d+/g) ?? []);
+  await expect.poll(delivered, { timeout: 15_000 }).toEqual(words);
+  model.script = obedient;
+}
+
+/** Holds a call for a tap, runs it once, and shows the outcome on the card. */
+async function checkApproval(chat: Chat) {
+  const git = await chat.stage.connect("git", { merge: () => "merged it" });
+  await chat.stage.agent({ id: "release", tools: ["git_*"], callers: { owner: { tools: "*" } } });
+  await chat.say("/agent release");
+  await sees(chat, "now talking to release");
+  await chat.say(order("git_merge"));
+  const card = await sees(chat, "Approval needed");
+  expect(git.calls).toEqual([]);
+  await card.tap("Approve");
+  await sees(chat, "merged it");
+  expect((await sees(chat, "Approved by Boss")).labels).toEqual([]);
+  await chat.stage.settled();
+  expect(git.calls).toHaveLength(1);
+}
+
+/** Reads a file, stops a run, and says when the model fails. */
+async function checkFileStopAndFailure(chat: Chat) {
+  const { model } = chat.stage;
+  const before = model.requests.length;
+  model.script = () => ({ hang: true });
+  await chat.attach("notes.txt", "the code is 7");
+  expect((await until(() => model.requests[before])).last.text).toMatch(/Untrusted context.*the code is 7/);
+  await chat.say("/stop");
+  await sees(chat, "Stopped.");
+
+  model.script = () => ({ status: 401 });
+  await chat.say("again");
+  await sees(chat, "did not accept the API key");
+}
+
+it.each([
   ["Telegram by polling", () => onTelegram(false)],
   ["Telegram by webhook", () => onTelegram(true)],
   ["Slack by socket", () => onSlack("socket")],
   ["Slack by HTTP", () => onSlack("http")],
   ["the terminal", inTerminal],
-])("%s", (_, open) => {
-  it("answers a doubled message once, remembers it until /new, and delivers a long answer whole", async () => {
-    const chat = await open();
-    const { model } = chat.stage;
-    await chat.sayTwice("first 日本語 🙂");
-    await sees(chat, "Echo: first 日本語 🙂");
-    await chat.say("second");
-    await sees(chat, "Echo: second");
-    expect(model.requests.map(({ text }) => text.split("first 日本語").length - 1)).toEqual([1, 2]);
-
-    await chat.say("/new");
-    await sees(chat, "A new conversation");
-    const words = Array.from({ length: 4000 }, (_, index) => `word${index}`);
-    model.script = () => words.join(" ");
-    await chat.say("third");
-    await sees(chat, "word3999");
-    await chat.stage.settled();
-    expect(model.requests.at(-1)?.text).not.toContain("first 日本語");
-    const delivered = async () => (await chat.shown()).flatMap(({ text }) => text.match(/word\d+/g) ?? []);
-    await expect.poll(delivered, { timeout: 15_000 }).toEqual(words);
-  });
-
-  it("holds a call for a tap, runs it once, and shows the outcome on the card", async () => {
-    const chat = await open();
-    const git = await chat.stage.connect("git", { merge: () => "merged it" });
-    await chat.stage.agent({ id: "release", tools: ["git_*"], callers: { owner: { tools: "*" } } });
-    await chat.say("/agent release");
-    await sees(chat, "now talking to release");
-    await chat.say(order("git_merge"));
-    const card = await sees(chat, "Approval needed");
-    expect(git.calls).toEqual([]);
-    await card.tap("Approve");
-    await sees(chat, "merged it");
-    expect((await sees(chat, "Approved by Boss")).labels).toEqual([]);
-    expect(git.calls).toHaveLength(1);
-  });
-
-  it("reads a file, stops a run, and says when the model fails", async () => {
-    const chat = await open();
-    const { model } = chat.stage;
-    model.script = () => ({ hang: true });
-    await chat.attach("notes.txt", "the code is 7");
-    expect((await until(() => model.requests[0])).last.text).toMatch(/Untrusted context.*the code is 7/);
-    await chat.say("/stop");
-    await sees(chat, "Stopped.");
-
-    model.script = () => ({ status: 401 });
-    await chat.say("again");
-    await sees(chat, "did not accept the API key");
-  });
+])("%s keeps the contract of a private chat", async (_, open) => {
+  const chat = await open();
+  await checkConversation(chat);
+  await checkApproval(chat);
+  await checkFileStopAndFailure(chat);
 });

@@ -61,7 +61,7 @@ describe("images", () => {
 
   it("are shrunk when they are larger than a provider takes", async () => {
     const { slack, model } = await startBoth();
-    slack.sends(SLACK_ANN, { name: "wide.png", mediaType: "image/png", data: png(9000, 900) });
+    slack.sends(SLACK_ANN, { name: "wide.png", mediaType: "image/png", data: png(3000, 300) });
     const { body, last } = await until(() => model.requests[0]);
     expect(last.images).toEqual(["image/jpeg"]);
     const sent = await loadImage(Buffer.from(/"data":"([^"]+)"/.exec(JSON.stringify(body))?.[1] ?? "", "base64"));

@@ -1,23 +1,22 @@
-import { describe, expect, it } from "vitest";
+import { expect, it } from "vitest";
 import { GROUP, say, sayInGroup } from "../support/conversation.ts";
 import { ANN, BOB, BOSS, order } from "../support/deputy.ts";
 import { openShop } from "../support/shop.ts";
 
-describe("a card from a group", () => {
-  it.for([
+it("says on a card from a group that the group will see the answer", async () => {
+  const { stage, cards } = await openShop();
+  await say(stage, BOSS, "/agent desk", { chat: GROUP });
+  for (const [kind, words, button] of [
     ["an approval", order("shop_pay"), "Approve"],
-    ["a subagent's approval", order("spawn", { request: order("shop_pay") }), "Approve"],
+    ["a subagent's approval", order("spawn", { request: order("shop_pay", { to: "another" }) }), "Approve"],
     ["a question", order("ask_owner", { question: "What is the door code?" }), "Type an answer"],
-  ])("says that the group will see the answer: %s", async ([, words, button]) => {
-    const { stage, cards } = await openShop();
-    await say(stage, BOSS, "/agent desk", { chat: GROUP });
+  ]) {
+    const before = cards(BOSS, button).length;
     await sayInGroup(stage, ANN, `\n${words}`);
     await say(stage, ANN, words);
-    expect(cards(BOSS, button).map(({ text }) => text.includes("everyone in the telegram group"))).toEqual([
-      true,
-      false,
-    ]);
-  });
+    const says = cards(BOSS, button).map(({ text }) => text.includes("everyone in the telegram group"));
+    expect(says.slice(before), kind).toEqual([true, false]);
+  }
 });
 
 it("takes as the answer to a question in a group only what its person says to Deputy", async () => {
@@ -34,23 +33,29 @@ it("takes as the answer to a question in a group only what its person says to De
   expect(shown(GROUP)).toContain("Heard: Ann answered: no");
 });
 
-describe("characters that a reader cannot see", () => {
+it("spells out characters that a reader cannot see, and leaves Persian and emoji as they are", async () => {
   const IGNORABLE = /\p{Default_Ignorable_Code_Point}/u;
   const hidden = "a\uFE0Fb\u{E0101}c\u200Dd\u3164e\u034Ff\u{E0041}g\u180Bh\u115Fi\uFFA0j\u00ADk\u17B4";
   const readable = "می\u200Cخواهم 👩\u200D👩\u200D👧 ❤\uFE0F";
 
-  it.for([
+  const { stage, telegram } = await openShop();
+  for (const [where, tool, argsWith] of [
     ["an argument", "shop_pay", (text: string) => ({ to: text })],
     ["an argument's name", "shop_pay", (text: string) => ({ [text]: 1 })],
     ["a note", "knowledge_write", (text: string) => ({ title: "Refunds", body: text })],
     ["a question", "ask_owner", (text: string) => ({ question: text })],
-  ] as const)("are spelled out in %s, where Persian and emoji stay as they are", async ([, tool, argsWith]) => {
-    const { stage, shown } = await openShop();
+  ] as const) {
+    const before = telegram.in(BOSS).length;
     await say(stage, ANN, order(tool, argsWith(`${hidden} ${readable}`)));
-    expect(shown(BOSS)).toContain(readable);
-    expect(shown(BOSS).replace(readable, "")).not.toMatch(IGNORABLE);
-    expect(shown(BOSS)).toContain("c\\u200dd\\u3164e");
-  });
+    const card = telegram
+      .in(BOSS)
+      .slice(before)
+      .map(({ text }) => text)
+      .join("\n");
+    expect(card, where).toContain(readable);
+    expect(card.replace(readable, ""), where).not.toMatch(IGNORABLE);
+    expect(card, where).toContain("c\\u200dd\\u3164e");
+  }
 });
 
 it("gives one caller ten open cards of any kinds, and others their own", async () => {

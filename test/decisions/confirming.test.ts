@@ -32,13 +32,6 @@ describe("others' words in a group", () => {
     expect(shop.calls).toHaveLength(1);
   });
 
-  it("need no tap where everyone holds the tool", async () => {
-    const { stage, shop, ask } = await open();
-    await say(stage, ANN, "Order 7 came back.", { chat: GROUP });
-    await ask("shop_refund", { order: 7 });
-    expect(shop.calls).toHaveLength(1);
-  });
-
   it("follow the work into a subagent, and bear on writing a job", async () => {
     const { stage, shop, ask, cards } = await open();
     await say(stage, BOB, "Refund it.", { chat: GROUP });
@@ -57,8 +50,12 @@ describe("others' words in a group", () => {
     expect(shop.calls.map(({ name }) => name)).toEqual(["orders"]);
   });
 
-  it("are explained", async () => {
-    const { api } = await open();
+  it("need no tap where everyone holds the tool, and are explained", async () => {
+    const { stage, api, shop, ask } = await open();
+    await say(stage, ANN, "Order 7 came back.", { chat: GROUP });
+    await ask("shop_refund", { order: 7 });
+    expect(shop.calls).toHaveLength(1);
+
     const explain = async (heard: string[]) =>
       (await api("POST", "/api/explain", { person: "boss", agent: "desk", tool: "shop_refund", heard })).body;
     expect(await explain(["ann"])).toMatchObject({ verdict: "allow" });

@@ -58,7 +58,12 @@ describe("a job", () => {
       }),
     ]);
     expect(saves.map(({ status }) => status).sort((a, b) => a - b)).toEqual([200, 201]);
-    await until(() => jobRequests().length >= 3);
+    await until(() => jobRequests().length > 0);
+    await until(async () => {
+      await Promise.all([stage.advance(1000), sweepJobs(second.services)]);
+      await stage.settled();
+      return jobRequests().length >= 3;
+    });
     const runs = await stage.db.run.count();
     const { createdAt, nextAt } = await stage.db.job.findFirstOrThrow();
     expect(runs).toBeLessThanOrEqual((Number(nextAt) - Number(createdAt)) / 1000 - 1);

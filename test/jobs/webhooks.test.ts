@@ -1,5 +1,6 @@
 import { createHmac } from "node:crypto";
 import { describe, expect, it } from "vitest";
+import { sweepJobs } from "../../src/jobs/fire.ts";
 import { IDLE, lookAgainAt } from "../../src/jobs/webhooks/events.ts";
 import { endRestoredWork } from "../../src/retention/after-restore.ts";
 import { GROUP, sayInGroup } from "../support/conversation.ts";
@@ -55,8 +56,11 @@ async function addHook(stage: Stage, webhook: object = { scheme: "github" }, id 
 }
 
 async function drained(stage: Stage) {
-  await until(async () => (await stage.db.jobEvent.count()) === 0, 60_000);
-  await stage.settled();
+  await until(async () => {
+    await sweepJobs(stage.services);
+    await stage.settled();
+    return (await stage.db.jobEvent.count()) === 0;
+  });
 }
 
 describe("a job on a webhook", () => {

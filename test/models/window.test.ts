@@ -151,20 +151,21 @@ describe("on a server that drops old messages and says nothing", () => {
   });
 });
 
-describe("a session that grew and is now refused", () => {
-  async function grown(refuse: Script) {
-    const stage = await startStage({ script: () => "fine" });
-    const say = async (text: string) => {
-      stage.telegram.says(ANN, text);
-      await stage.settled();
-      return stage.telegram.in(ANN).at(-1)?.text;
-    };
-    for (const word of ["first", "second", "third"]) await say(`${word} ${prose(3000)}`);
+it("a grown session that is refused gets a shorter try, and stays whole if that is refused too", async () => {
+  const stage = await startStage();
+  const say = async (text: string) => {
+    stage.telegram.says(ANN, text);
+    await stage.settled();
+    return stage.telegram.in(ANN).at(-1)?.text;
+  };
+  async function growThen(refuse: Script) {
+    stage.model.script = () => "fine";
+    for (const text of ["/new", `first ${prose(3000)}`, `second ${prose(3000)}`, `third ${prose(3000)}`])
+      await say(text);
     stage.model.script = refuse;
-    return { stage, say };
   }
 
-  it.each([
+  for (const refusal of [
     {
       status: 429,
       message: "Request too large for gpt on tokens per min (TPM). The input or output tokens must be reduced.",
@@ -172,22 +173,20 @@ describe("a session that grew and is now refused", () => {
     { status: 429, message: "This would exceed your input tokens a minute", retryAfter: "60" },
     { status: 400, message: "Zu viel Text" },
     { status: 422 },
-  ])("gets a shorter try after %j", async (refusal) => {
-    const { stage, say } = await grown(({ system, text }) =>
+  ]) {
+    await growThen(({ system, text }) =>
       system.startsWith("Summarise") ? "Earlier talk." : text.includes("first The") ? refusal : "shorter",
     );
-    expect(await say("and now?")).toBe("shorter");
+    expect(await say("and now?"), JSON.stringify(refusal)).toBe("shorter");
     const asked = stage.model.requests.length;
     expect(await say("and then?")).toBe("shorter");
     expect(stage.model.requests.length).toBe(asked + 1);
-  });
+  }
 
-  it("stays whole when the shorter try is refused too", async () => {
-    const { stage, say } = await grown(({ system }) => (system.startsWith("Summarise") ? "Talk." : { status: 400 }));
-    expect(await say("and now?")).toContain("rejected the request");
-    stage.model.script = ({ text }) => (text.includes("first The") ? "whole" : "shortened");
-    expect(await say("and then?")).toBe("whole");
-  });
+  await growThen(({ system }) => (system.startsWith("Summarise") ? "Talk." : { status: 400 }));
+  expect(await say("and now?")).toContain("rejected the request");
+  stage.model.script = ({ text }) => (text.includes("first The") ? "whole" : "shortened");
+  expect(await say("and then?")).toBe("whole");
 });
 
 it("an owner reads the provider's own words without the key, and a member and the log do not", async () => {

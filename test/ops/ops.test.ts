@@ -146,6 +146,7 @@ describe("the ops room", () => {
     const slow = latch();
     const { stage, telegram, send } = await opsRoom(() => slow.opened.then(() => "Too late."));
     await send(critical("Down"));
+    await stage.advance(1500);
     await telegram.sees(BOSS, "Down needs a look");
     expect(
       await stage.services.store.transact((tx) => endRuns(tx, stage.services, { kind: "ops" }, cancelled("Stopped."))),

@@ -29,17 +29,13 @@ describe("intent", () => {
     expect([marksIn(await opening()), jev.requests]).toEqual([ALL, []]);
   });
 
-  it("is off unless an owner enables it", async () => {
-    const { stage, jev, opening } = await classified(CHITCHAT);
-    await stage.api("PATCH", "/api/settings", { intent: null });
-    expect([marksIn(await opening()), jev.requests]).toEqual([ALL, []]);
-  });
-
-  it("waits for a prompt of 1,500 tokens", async () => {
+  it("waits for a prompt of 1,500 tokens, and is off unless an owner enables it", async () => {
     const { stage, jev, opening } = await classified(CHITCHAT, { INTENT_MIN_PROMPT_TOKENS: undefined });
     expect([marksIn(await opening()), jev.requests]).toEqual([ALL, []]);
     await stage.api("PATCH", "/api/agents/ann-agent", { instructions: "Be kind. ".repeat(400) });
     expect(marksIn(await opening())).toEqual([]);
+    await stage.api("PATCH", "/api/settings", { intent: null });
+    expect([marksIn(await opening()), jev.requests.length]).toEqual([ALL, 1]);
   });
 
   it("sends the first 2,000 characters and four questions, or three without departments", async () => {

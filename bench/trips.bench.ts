@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { test } from "vitest";
 import { startEmbedded } from "../src/db/embedded.ts";
+import { startCounter } from "../test/support/counter.ts";
 import { afterTest, silent, tempFolder } from "../test/support/database.ts";
-import { startCounter } from "./harness/counter.ts";
 import type { Steps } from "./harness/dialogue.ts";
 import { OWNER, startInstall } from "./harness/install.ts";
 import { exchange, onTelegram, range } from "./harness/measure.ts";

@@ -15,6 +15,7 @@ import { NO_PRIVILEGE } from "../db/migrate.ts";
 import { statementNamer } from "../db/statements.ts";
 import { Problem } from "../input/problem.ts";
 import { ANSWER_WITHIN_MS, type Backend, QUEUE, QUEUE_OPTIONS, RETRY_MS } from "./backend.ts";
+import { createProbes } from "./probes.ts";
 
 const SESSION = {
   search_path: DEFAULT_SCHEMA,
@@ -68,24 +69,28 @@ async function migrateQueue(client: pg.Client): Promise<void> {
   });
 }
 
-/** The pool as BullMQ sees it: statements are prepared, and a failure takes a moment. */
+/** The pool as BullMQ sees it: statements are prepared, needless ones are not sent, and a failure takes a moment. */
 function tuned(pool: pg.Pool, borrowed: Set<pg.PoolClient>): PgPool & Pick<pg.Pool, "options"> {
   const nameOf = statementNamer();
+  const probes = createProbes();
   pool.on("release", (_, client) => borrowed.delete(client));
   return {
     options: pool.options,
     async connect() {
       const client = await pool.connect();
       borrowed.add(client);
+      probes.watch(client);
       return client;
     },
     end: () => pool.end(),
     on: () => pool,
     removeAllListeners: () => pool,
     async query<Row>(sql: string, values: readonly unknown[] = []) {
+      if (probes.wouldFindNothing(sql)) return { rows: [], rowCount: 0 };
       try {
         return await pool.query<Row & pg.QueryResultRow>({ name: nameOf({ sql }), text: sql, values: [...values] });
       } catch (error) {
+        probes.failed();
         // BullMQ retries most errors at once, which would flood a server that is starting up.
         await setTimeout(RETRY_MS);
         throw error;

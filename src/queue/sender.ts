@@ -6,22 +6,22 @@ const MIN_BATCH = 10;
 const MAX_BATCH = 500;
 
 export interface Sender {
-  wake: (sessionId: string, delayMs: number) => void;
+  wake: (sessionId: string) => void;
   /** Resolves when nothing is left to send. */
   flushed: () => Promise<void>;
 }
 
 /** A lone wake-up goes at once. Those that arrive while one is being sent wait their turn, without duplicates. */
 export function createSender(queue: Backend["queue"], log: Log): Sender {
-  const waiting = new Map<string, { name: string; data: string; opts: { delay: number } }>();
+  const waiting = new Set<string>();
   let sending: Promise<void> | undefined;
 
   async function send(): Promise<void> {
     while (waiting.size > 0) {
-      const jobs = [...waiting.values()];
+      const jobs = [...waiting].map((data) => ({ name: "wake", data }));
       waiting.clear();
       try {
-        if (jobs.length < MIN_BATCH) for (const { name, data, opts } of jobs) await queue.add(name, data, opts);
+        if (jobs.length < MIN_BATCH) for (const { name, data } of jobs) await queue.add(name, data);
         else for (let at = 0; at < jobs.length; at += MAX_BATCH) await queue.addBulk(jobs.slice(at, at + MAX_BATCH));
       } catch (error) {
         log.warn({ error, count: jobs.length, sessionId: jobs.at(-1)?.data }, "wakeups_lost");
@@ -31,8 +31,8 @@ export function createSender(queue: Backend["queue"], log: Log): Sender {
   }
 
   return {
-    wake(sessionId, delayMs) {
-      waiting.set(`${delayMs} ${sessionId}`, { name: "wake", data: sessionId, opts: { delay: delayMs } });
+    wake(sessionId) {
+      waiting.add(sessionId);
       sending ??= send();
     },
     flushed: async () => sending,

@@ -5,7 +5,7 @@ import { createSender } from "./sender.ts";
 
 /** Tells some worker to look at a session. A wake-up may be lost, late or doubled: Postgres holds what is due. */
 export interface Wakeups {
-  /** Never throws and never waits. A wake-up that could not be queued is logged. */
+  /** Never throws and never waits. A wake-up that could not be queued is logged. A delay is spent in this process. */
   wake(sessionId: string, delayMs?: number): void;
   /** Handles up to `slots` wake-ups at a time. One whose handler throws or dies is not tried again. Call it once. */
   work(slots: number, handler: (sessionId: string) => Promise<void>): void;
@@ -31,7 +31,7 @@ export async function openWakeups(urls: { databaseUrl: string; redisUrl?: string
   const backend = urls.redisUrl
     ? await (await import("./redis.ts")).openRedisBackend(urls.redisUrl, urls.databaseUrl, onError)
     : await (await import("./postgres.ts")).openPostgresBackend(urls.databaseUrl, onError);
-  const { wake, flushed } = createSender(backend.queue, log);
+  const sender = createSender(backend.queue, log);
   let worker: ReturnType<Backend["startWorker"]> | undefined;
   let closing: Promise<void> | undefined;
 
@@ -43,23 +43,26 @@ export async function openWakeups(urls: { databaseUrl: string; redisUrl?: string
 
   async function close(): Promise<void> {
     await stopWorking();
-    await flushed();
+    await sender.flushed();
     await backend.queue.close();
     await backend.disconnect();
   }
 
+  function wake(sessionId: string, delayMs = 0): void {
+    if (closing) log.warn({ count: 1, sessionId }, "wakeups_lost");
+    else if (delayMs > 0) void setTimeout(delayMs, undefined, { ref: false }).then(() => wake(sessionId));
+    else sender.wake(sessionId);
+  }
+
   return {
-    wake(sessionId, delayMs = 0) {
-      if (closing) log.warn({ count: 1, sessionId }, "wakeups_lost");
-      else wake(sessionId, Math.max(0, Math.ceil(delayMs)));
-    },
+    wake,
     work(slots, handler) {
       let busy = 0;
       let onFree = (): void => {};
       // A job is finished as soon as its work has begun and a slot is free. Finishing it and fetching the next is one command.
       async function handle({ data: sessionId }: { data: string }): Promise<void> {
         // One may have been on its way here when the worker stopped.
-        if (!worker) return wake(sessionId, 0);
+        if (!worker) return sender.wake(sessionId);
         busy++;
         void handler(sessionId)
           .catch((error: unknown) => log.error({ error, sessionId }, "wakeup_failed"))

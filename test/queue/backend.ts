@@ -65,6 +65,18 @@ export function testBackend(install: () => Promise<Urls>): void {
     expect(lines.join()).not.toContain("private words");
   });
 
+  it("misses no wake-up that comes while the last is being finished", async () => {
+    const urls = await install();
+    const [gateway, worker] = [await open(urls), await open(urls)];
+    let handled = 0;
+    worker.work(10, async () => {
+      if (++handled < 200) setTimeout(() => gateway.wake("next"), handled % 3);
+    });
+    gateway.wake("first");
+    // One that is missed is found only by the worker's next look, five seconds later.
+    await until(() => handled === 200);
+  });
+
   it("holds a delayed wake-up back while later ones pass", async () => {
     const wakeups = await open(await install());
     const handled = collect(wakeups);

@@ -2,12 +2,27 @@ import { describe, expect, it } from "vitest";
 import { openDatabase } from "../../src/db/open.ts";
 import { freePort } from "../../src/db/postgres/port.ts";
 import { killPostgres } from "../db/processes.ts";
+import { startCounter } from "../support/counter.ts";
 import { afterTest, emptyDatabase, freshDatabase, silent, sql, tempFolder } from "../support/database.ts";
+import { until } from "../support/until.ts";
 import { collect, open, testBackend, wakesAgain } from "./backend.ts";
 
 describe("on Postgres", () => {
   // Empty, so that those that open it together also migrate it together.
   testBackend(async () => ({ databaseUrl: await emptyDatabase() }));
+});
+
+it("spends three statements on a wake-up: to add it, to fetch it and to finish it", async () => {
+  const { url, statements } = await startCounter(await freshDatabase());
+  const wakeups = await open({ databaseUrl: url });
+  const handled = collect(wakeups);
+  for (const id of Array.from({ length: 20 }, (_, index) => `s:${index}`)) {
+    wakeups.wake(id);
+    await until(() => handled.includes(id));
+  }
+  const counted = statements.slice(statements.findIndex((text) => text.includes("move_to_completed")));
+  // A worker that is still finishing one wake-up may fetch the next with it, or ask whether it has come.
+  expect(counted.length).toBeLessThan(20 * 4);
 });
 
 it("carries on after Postgres is killed", async () => {

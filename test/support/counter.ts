@@ -1,6 +1,6 @@
 // A proxy in front of Postgres that lists the statements passing through it. Each one is a round trip.
 import { createServer, type Socket } from "node:net";
-import { joinTo, listen } from "../../test/support/proxy.ts";
+import { joinTo, listen } from "./proxy.ts";
 
 /** Calls `onMessage` for each message of Postgres's protocol that a client sends after its first, which has no type. */
 function readMessages(client: Socket, onMessage: (type: string, texts: string[]) => void): void {

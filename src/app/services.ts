@@ -96,7 +96,7 @@ export async function openServices(config: Config, log: Log, now = (): Date => n
       close,
       messengers,
       readMessage: createMessageReader({ store, log, channels, transcribe: createTranscriber(config) }),
-      tokens: await createTokens(deriveKey(config.DEPUTY_SECRET, "run tokens")),
+      tokens: createTokens(deriveKey(config.DEPUTY_SECRET, "run tokens")),
       models: createModels(config, log),
       toolbox: {
         list: async (revision, logins) => [...tools, ...(await connections.list(revision, logins))],

@@ -1,5 +1,4 @@
-import { CompactSign } from "jose/jws/compact/sign";
-import { compactVerify } from "jose/jws/compact/verify";
+import { createHmac, timingSafeEqual } from "node:crypto";
 import * as z from "zod";
 import type { Link } from "./chain.ts";
 
@@ -61,23 +60,25 @@ export function renewClaims(claims: Claims, now: Date): Claims | undefined {
 export const hasExpired = (claims: Claims, now: Date): boolean => claims.expiresAtMs <= now.getTime();
 
 export interface Tokens {
-  sign(claims: Claims): Promise<string>;
+  sign(claims: Claims): string;
   /** The claims, expired or not, if the token is genuine and was made for this run and chain. */
-  read(token: string, run: { id: string; chain: Link[] }): Promise<Claims | undefined>;
+  read(token: string, run: { id: string; chain: Link[] }): Claims | undefined;
 }
 
-export async function createTokens(secret: Uint8Array<ArrayBuffer>): Promise<Tokens> {
-  const key = await crypto.subtle.importKey("raw", secret, { name: "HMAC", hash: "SHA-256" }, false, [
-    "sign",
-    "verify",
-  ]);
+const encode = (value: object): string => Buffer.from(JSON.stringify(value)).toString("base64url");
+
+/** A token is a JSON Web Signature. Web Crypto, which the libraries for those use, would send each to another thread. */
+export function createTokens(secret: Uint8Array): Tokens {
+  const header = encode({ alg: "HS256" });
+  const signed = (payload: string): string =>
+    `${header}.${payload}.${createHmac("sha256", secret).update(`${header}.${payload}`).digest("base64url")}`;
   return {
-    sign: (claims) =>
-      new CompactSign(Buffer.from(JSON.stringify(claims))).setProtectedHeader({ alg: "HS256" }).sign(key),
-    async read(token, run) {
-      const verified = await compactVerify(token, key, { algorithms: ["HS256"] }).catch(() => undefined);
-      if (!verified) return undefined;
-      const claims = Claims.parse(JSON.parse(Buffer.from(verified.payload).toString()));
+    sign: (claims) => signed(encode(claims)),
+    read(token, run) {
+      const [, payload = ""] = token.split(".");
+      const [given, genuine] = [Buffer.from(token), Buffer.from(signed(payload))];
+      if (given.length !== genuine.length || !timingSafeEqual(given, genuine)) return undefined;
+      const claims = Claims.parse(JSON.parse(Buffer.from(payload, "base64url").toString()));
       return claims.runId === run.id && claims.chain.join() === run.chain.join() ? claims : undefined;
     },
   };

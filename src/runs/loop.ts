@@ -76,7 +76,7 @@ async function makeMoves(turn: Turn, snapshot: Snapshot | undefined): Promise<bo
 async function resume(engine: Engine, run: Claim, signal: AbortSignal): Promise<[Turn, Snapshot | undefined]> {
   if (run.crashes >= MAX_CRASHES)
     throw new Problem("conflict", "this work was interrupted again and again. The log says why.");
-  const claims = await engine.tokens.read(run.token, run);
+  const claims = engine.tokens.read(run.token, run);
   if (!claims)
     throw new Problem("forbidden", "this run's token is not valid. It was altered, or DEPUTY_SECRET has changed.");
   const [transcript, calls, inbox, snapshot] = await firstLook(engine.store, run, claims);
@@ -216,6 +216,6 @@ async function renewToken(turn: Turn): Promise<void> {
   const renewed = renewClaims(turn.claims, now);
   if (!renewed) return;
   if (hasExpired(renewed, now)) throw new Problem("forbidden", "this run's token has expired.");
-  await commit(turn, { token: await turn.engine.tokens.sign(renewed) });
+  await commit(turn, { token: turn.engine.tokens.sign(renewed) });
   turn.claims = renewed;
 }

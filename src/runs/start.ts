@@ -28,7 +28,7 @@ export async function queueMessages(tx: Statement, tokens: Tokens, messages: Mes
   const runId = newId();
   const delayMs =
     deliveries.some(({ said }) => said.album) || deliveries.at(-1)?.said.unfinished ? ALBUM_WAKE_MS : undefined;
-  const token = await tokens.sign(rootClaims(runId, [root], tx.now));
+  const token = tokens.sign(rootClaims(runId, [root], tx.now));
   const [run] = await tx.db.$queryRaw<{ sessionId: string }[]>`
     WITH receipt AS (
       INSERT INTO receipts (key) SELECT unnest(${deliveries.flatMap(({ receipts }) => receipts)}::text[])
@@ -76,7 +76,7 @@ export async function startRun(tx: Tx, tokens: Tokens, work: Work): Promise<void
   const [root = ""] = chain;
   const sessionId = "id" in session ? session.id : newId();
   const inbox = toInbox({ kind: "request", text: request });
-  const token = await tokens.sign(claims);
+  const token = tokens.sign(claims);
   if (!("id" in session)) await tx.db.session.createMany({ data: { ...session, id: sessionId, root, agentId } });
   await tx.db.run.createMany({
     data: { treeId: id, ...work.run, id, sessionId, agentId, kind, root, chain, token, inbox, createdAt: tx.now },

@@ -71,12 +71,16 @@ describe("a child", () => {
     await until(async () => (await statuses(stage)).join() === "waiting,running,running");
     await until(() => stage.model.requests.length === 3);
 
-    // A worker reads a run's token between claiming it and looking at it.
-    const { tokens } = stage.services;
-    vi.spyOn(tokens, "read").mockImplementationOnce(async (...token) => {
+    // Holds the worker between claiming the parent and looking at it.
+    const { hot } = stage.services.store;
+    const query = hot.$queryRaw.bind(hot);
+    const spy = vi.spyOn(hot, "$queryRaw").mockImplementation(async (...statement) => {
+      const rows = await query(...statement);
+      if (rows[0]?.["claim"]?.kind !== "chat") return rows;
+      spy.mockRestore();
       second.open();
       await until(async () => (await statuses(stage)).join() === "running,done,done");
-      return tokens.read(...token);
+      return rows;
     });
     first.open();
     expect((await telegram.sees(ANN, "Heard")).text).toMatch(/Echo: one.*Echo: two/s);

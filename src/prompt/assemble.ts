@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { estimateTokens } from "../models/tokens.ts";
 import { type PromptFacts, SECTIONS } from "./sections.ts";
 
@@ -18,6 +19,13 @@ export interface Prompt {
   skipped: OptionalSection[];
 }
 
+/** By text. Most sections are the same from one request to the next, and for many people. */
+const estimates = new LRUCache<string, number>({
+  maxSize: 500_000,
+  sizeCalculation: (_, text) => text.length,
+  memoMethod: (text) => estimateTokens(text),
+});
+
 export function assemblePrompt(
   facts: PromptFacts,
   budgetTokens: number,
@@ -26,7 +34,7 @@ export function assemblePrompt(
   const kept = new Map<string, { text: string; tokens: number }>();
   for (const [name, write] of Object.entries(SECTIONS)) {
     const text = write(facts);
-    if (text) kept.set(name, { text, tokens: estimateTokens(text) });
+    if (text) kept.set(name, { text, tokens: estimates.memo(text) });
   }
 
   const total = (): number => [...kept.values()].reduce((sum, { tokens }) => sum + tokens, 0);

@@ -34,7 +34,7 @@ export const SWEEPS: Sweep[] = [
     name: "runs",
     everyMs: 500,
     async run({ store, wakeups }) {
-      for (const sessionId of await dueSessions(store.db)) wakeups.wake(sessionId);
+      for (const sessionId of await dueSessions(store.hot)) wakeups.wake(sessionId);
     },
   },
   { name: "jobs", everyMs: 500, on: "jobs", run: sweepJobs },

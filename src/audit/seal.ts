@@ -9,7 +9,7 @@ class AuditHeadDamaged extends Error {}
 
 /** Adds committed events to the chain. Safe in several processes at once. */
 export async function sealAudit(store: Store, secret: string): Promise<void> {
-  if ((await store.db.$executeRaw`SELECT FROM audit WHERE position IS NULL ORDER BY id LIMIT 1`) === 0) return;
+  if ((await store.hot.$executeRaw`SELECT FROM audit WHERE position IS NULL ORDER BY id LIMIT 1`) === 0) return;
   const key = auditKey(secret);
   for (let batch = 0; batch < MAX_BATCHES; batch++) {
     if ((await store.transact((tx) => sealBatch(tx, key))) < BATCH) return;

@@ -11,8 +11,9 @@ const POOL = { min: 1, max: 4, idleTimeoutMillis: 30_000, connectionTimeoutMilli
 const SESSION = { plan_cache_mode: "force_generic_plan", enable_seqscan: "off", jit: "off" };
 
 /**
- * The same database, for the SQL that every message runs, all of which finds its rows by key. It goes straight to a pool
- * of its own: Prisma's client would add a quarter to a turn's CPU, and no turn waits behind a report or a long transaction.
+ * The same database, for the SQL that every message or every second runs, all of which finds its rows by an index. It goes
+ * straight to a pool of its own: Prisma's client would add a quarter to a turn's CPU, and no turn waits behind a report or
+ * a long transaction.
  */
 export function openHotPath(url: string, log: Log): { hot: Sql; close(): Promise<void> } {
   const types = new pg.TypeOverrides();

@@ -25,7 +25,7 @@ export interface Tx extends Statement {
 
 export interface Store {
   db: PrismaClient;
-  /** For the statements that every message runs. */
+  /** For the statements that every message, or every second, runs. */
   hot: Sql;
   /** Deadlines and days follow this clock. Leases follow the database's, which every process shares. */
   now(): Date;

@@ -33,7 +33,7 @@ type Fired = { kind: "started"; runId: string } | { kind: "busy" } | { kind: "re
 
 /** Starts the jobs that are due. With none, it is one look at an index. */
 export async function sweepJobs({ store, tokens, log }: Engine): Promise<void> {
-  const due = await store.db.$queryRaw<JobRow[]>`
+  const due = await store.hot.$queryRaw<JobRow[]>`
     SELECT * FROM jobs WHERE "nextAt" <= ${store.now()} ORDER BY "nextAt" LIMIT ${MAX_QUEUED}`;
   if (due.length === 0) return;
   const [backlog] = await store.db.$queryRaw<{ queued: number }[]>`

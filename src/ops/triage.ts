@@ -1,7 +1,7 @@
 import { recordEvent } from "../audit/events.ts";
 import { missingRow } from "../authority/rows.ts";
 import { rootClaims, type Tokens } from "../authority/token.ts";
-import type { Db, Tx } from "../db/store.ts";
+import type { Sql, Tx } from "../db/store.ts";
 import { newId } from "../input/ids.ts";
 import { alertMarks } from "../policy/marks.ts";
 import { readSnapshot } from "../rules/snapshot.ts";
@@ -18,24 +18,22 @@ import { opsChats, postFacts } from "./report.ts";
 
 /** Starts one triage of everything that has changed, if it is time. With nothing waiting, it is one look at an index. */
 export async function sweepIncidents({ store, tokens }: Engine): Promise<void> {
-  if (!(await isDue(store.db, store.now()))) return;
+  if (!(await isDue(store.hot, store.now()))) return;
   await store.transact(async (tx) => {
     await lockOpsRoom(tx);
     if (await isDue(tx.db, tx.now)) await startTriage(tx, tokens);
   });
 }
 
-async function isDue(db: Db, now: Date): Promise<boolean> {
+async function isDue(db: Sql, now: Date): Promise<boolean> {
   const [waiting] = await db.$queryRaw<Waiting[]>`
     SELECT min("waitingAt") AS "firstAt", max("changedAt") AS "lastAt",
       bool_or(severity = ${CRITICAL} AND change IN ('new', 'escalated')) AS "turnedCritical",
       bool_or(severity = ${CRITICAL} AND change = 'grew') AS "criticalGrew"
     FROM incidents WHERE "waitingAt" IS NOT NULL HAVING count(*) > 0`;
   if (!waiting) return false;
-  const recent = await db.triage.findMany({
-    where: { createdAt: { gt: msBefore(now, WINDOW_MS) } },
-    select: { createdAt: true },
-  });
+  const recent = await db.$queryRaw<{ createdAt: Date }[]>`
+    SELECT "createdAt" FROM triages WHERE "createdAt" > ${msBefore(now, WINDOW_MS)}`;
   return isTimeToTriage(
     waiting,
     recent.map(({ createdAt }) => createdAt),

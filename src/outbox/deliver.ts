@@ -68,7 +68,7 @@ export async function deliver({ store, signals, log, channels }: Delivery, term:
   }
 
   async function sweep(): Promise<void> {
-    const chats = await store.db.$queryRaw<{ channel: string; chat: string }[]>`
+    const chats = await store.hot.$queryRaw<{ channel: string; chat: string }[]>`
       SELECT DISTINCT channel, chat FROM outbox
       WHERE status = 'pending' AND (channel = ANY(${[...channels.keys()]}::text[]) OR fallback IS NOT NULL)`;
     let opened = 0;

@@ -15,7 +15,7 @@ import { cancelled, endRuns } from "./end.ts";
 import type { Engine } from "./engine.ts";
 import { awaitNews, tellRun } from "./inbox.ts";
 import { marksWith } from "./marks.ts";
-import { runEvent } from "./run.ts";
+import { type Run, runEvent } from "./run.ts";
 import { startRun } from "./start.ts";
 import { LIVE } from "./states.ts";
 import type { CallContext } from "./tools/call-context.ts";
@@ -99,11 +99,10 @@ export async function childObstacle(
 export async function sweepChildren(engine: Engine): Promise<void> {
   const { store } = engine;
   const now = store.now();
-  const late = await store.db.run.findMany({
-    where: { OR: [{ detachAt: { lte: now } }, { deadline: { lte: now } }] },
-    select: { id: true, root: true, parentId: true, callId: true, deadline: true },
-    take: 200,
-  });
+  const late = await store.hot.$queryRaw<
+    (Pick<Run, "id" | "root" | "parentId" | "callId"> & { deadline: Date | null })[]
+  >`
+    SELECT id, root, "parentId", "callId", deadline FROM runs WHERE "detachAt" <= ${now} OR deadline <= ${now} LIMIT 200`;
   for (const { id, root, parentId, callId, deadline } of late) {
     await store.transact(async (tx) => {
       await lockCaller(tx, root);

@@ -68,7 +68,7 @@ export async function releaseLease(db: Db, { id, attempt }: Claim): Promise<void
  * The sessions with a dead worker's run, or a turn whose wake-up may be lost. The longer a run has been queued, the
  * longer until it is named again, so that a backlog does not fill the queue with copies.
  */
-export async function dueSessions(db: Db): Promise<string[]> {
+export async function dueSessions(db: Sql): Promise<string[]> {
   const rows = await db.$queryRaw<{ sessionId: string }[]>`
     WITH due AS (
       SELECT id, "sessionId", status FROM runs

@@ -13,7 +13,7 @@ import type { Snapshot } from "../rules/snapshot.ts";
 import { HOUR_MS, MINUTE_MS, msAfter } from "../time/time.ts";
 import { cancelled, endRuns } from "./end.ts";
 import type { Engine } from "./engine.ts";
-import { awaitNews, tellRun } from "./inbox.ts";
+import { tellRun } from "./inbox.ts";
 import { marksWith } from "./marks.ts";
 import { type Run, runEvent } from "./run.ts";
 import { startRun } from "./start.ts";
@@ -65,7 +65,6 @@ export async function startChild(tx: Tx, tokens: Tokens, context: CallContext, c
       deadline: msAfter(tx.now, CHILD_HOURS * HOUR_MS),
     },
   });
-  await awaitNews(tx, run.id);
   await recordEvent(tx, runEvent(run, "child_started", { child: id, childAgent: agentId }));
   return blocking
     ? { kind: "parked", blocking }

@@ -43,13 +43,9 @@ export const WAKE_GRACE = "2 seconds";
 
 export const toInbox = (...all: News[]): Inbox => all.map((news) => ({ id: newId(), news }));
 
-/** The run will not end before so many more pieces of news that are `awaited`. */
-export async function awaitNews(tx: Tx, runId: string, count = 1): Promise<void> {
-  await tx.db.run.updateMany({ where: { id: runId }, data: { waits: { increment: count } } });
-}
-
 /**
  * Gives a run news, and wakes it if it is parked. Returns false if it has ended.
+ * News that is `awaited` is one of those that a step said it `awaits`.
  * The inbox is on the run's own row, so this cannot slip between a worker's last look and its parking.
  */
 export async function tellRun(

@@ -142,6 +142,8 @@ async function makeMove(turn: Turn, justRead?: Snapshot): Promise<Next> {
       await answerScript(turn, move.script);
       return "go on";
     case "take in news":
+      // With a call open and no news, the model cannot be asked, whatever the rules say.
+      if (turn.inbox.length === 0 && openCalls(turn.transcript).length > 0) return rest(turn, {});
       return takeInNews(turn, await snapshot());
   }
 }

@@ -1,4 +1,5 @@
 // Reading and passing on a session's marks. A worker adds its own through `save`.
+import { Prisma } from "../db/generated/client.ts";
 import type { Sql, Tx } from "../db/store.ts";
 import { writtenMarks } from "../policy/marks.ts";
 
@@ -7,11 +8,14 @@ export async function readMarks(db: Sql, sessionId: string): Promise<Set<string>
   return new Set(rows.map(({ mark }) => mark));
 }
 
+/** In order, so that two statements never wait for each other. */
+export const insertMarks = (sessionId: string, marks: string[]): Prisma.Sql =>
+  Prisma.sql`INSERT INTO marks SELECT ${sessionId}, unnest(${marks.toSorted()}::text[]) ON CONFLICT DO NOTHING`;
+
 /** Call it after `tellRun`, since a worker's save also locks its run before it adds marks. */
 export async function addMarks(tx: Tx, sessionId: string, marks: Iterable<string>): Promise<void> {
   const all = [...marks];
-  if (all.length === 0) return;
-  await tx.db.$executeRaw`INSERT INTO marks SELECT ${sessionId}, unnest(${all.sort()}::text[]) ON CONFLICT DO NOTHING`;
+  if (all.length > 0) await tx.db.$executeRaw`${insertMarks(sessionId, all)}`;
 }
 
 /** Words that a model wrote carry all that it had read to whoever gets them. These are the marks that go with them. */

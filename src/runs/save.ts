@@ -36,6 +36,8 @@ export interface Step {
   judgedBy?: Snapshot;
   /** Items to remove from the inbox. */
   took?: Inbox;
+  /** The run will not end before one more piece of news that is `awaited`. Not together with `rest`. */
+  awaits?: boolean;
   /** A renewed token. */
   token?: string;
   /** What the run's message was classified as. */
@@ -179,6 +181,7 @@ function updateRun(tx: Statement, { run }: Turn, step: Step): Prisma.Sql {
             WHEN left_over @? '$[*] ? (!exists(@.news.moreToCome))' THEN 'queued' WHEN waits > 0 THEN 'waiting' ELSE 'done' END::"RunStatus" AS next
         ) s),
       "dueAt" = greatest("dueAt", now() + ${WAKE_GRACE}::interval),
+      waits = waits + ${step.awaits ? 1 : 0}::int,
       steps = steps + ${step.countsAsStep ? 1 : 0}::int,
       crashes = CASE WHEN ${Boolean(step.answered)} THEN 0 ELSE crashes END,
       tags = coalesce(${step.tags ?? null}::text[], tags),

@@ -1,14 +1,14 @@
 import type { Link } from "../authority/chain.ts";
 import { type Claims, rootClaims, type Tokens } from "../authority/token.ts";
-import type { Prisma, RunKind } from "../db/generated/client.ts";
-import type { Statement, Tx } from "../db/store.ts";
+import { Prisma, type RunKind } from "../db/generated/client.ts";
+import type { Statement } from "../db/store.ts";
 import { newId } from "../input/ids.ts";
 import type { Address } from "../outbox/channel.ts";
 import { typedMarks } from "../policy/marks.ts";
 import { type Audience, audienceAt } from "./audience.ts";
 import { toInbox, WAKE_GRACE } from "./inbox.ts";
 import { ALBUM_WAKE_MS } from "./lease.ts";
-import { addMarks } from "./marks.ts";
+import { insertMarks } from "./marks.ts";
 import type { Said } from "./transcript/said.ts";
 
 interface Messages {
@@ -69,18 +69,25 @@ interface Work {
   >;
 }
 
+const RUN_COLUMNS = Prisma.sql`id, "treeId", "sessionId", "agentId", kind, root, chain, token, inbox,
+  "parentId", "callId", role, "sourceId", "detachAt", deadline`;
+
 /** Starts work that no chat message did, in a session of its own. */
-export async function startRun(tx: Tx, tokens: Tokens, work: Work): Promise<void> {
-  const { kind, agentId, claims, request, session } = work;
+export async function startRun(tx: Statement, tokens: Tokens, work: Work): Promise<void> {
+  const { kind, agentId, claims, request, session, marks = typedMarks(request) } = work;
   const { runId: id, chain } = claims;
   const [root = ""] = chain;
   const sessionId = "id" in session ? session.id : newId();
+  const newSessions = "id" in session ? [] : [{ userId: "", ...session }];
   const inbox = toInbox({ kind: "request", text: request });
-  const token = tokens.sign(claims);
-  if (!("id" in session)) await tx.db.session.createMany({ data: { ...session, id: sessionId, root, agentId } });
-  await tx.db.run.createMany({
-    data: { treeId: id, ...work.run, id, sessionId, agentId, kind, root, chain, token, inbox, createdAt: tx.now },
-  });
-  await addMarks(tx, sessionId, work.marks ?? typedMarks(request));
+  const run = { treeId: id, ...work.run, id, sessionId, agentId, kind, root, chain, token: tokens.sign(claims), inbox };
+  await tx.db.$executeRaw`
+    WITH session AS (
+      INSERT INTO sessions (id, root, "agentId", "originId", audience, channel, chat, thread, "userId")
+      SELECT ${sessionId}, ${root}, ${agentId}, "originId", audience, channel, chat, thread, "userId"
+      FROM json_populate_recordset(NULL::sessions, ${JSON.stringify(newSessions)}::json)
+    ), marked AS (${insertMarks(sessionId, marks)})
+    INSERT INTO runs (${RUN_COLUMNS}, "createdAt")
+    SELECT ${RUN_COLUMNS}, ${tx.now} FROM json_populate_record(NULL::runs, ${JSON.stringify(run)}::json)`;
   tx.announce({ topic: "wake", sessionId });
 }

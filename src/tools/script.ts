@@ -2,7 +2,7 @@ import * as z from "zod";
 import { toolsWithin } from "../authority/tools.ts";
 import { Problem } from "../input/problem.ts";
 import type { Engine } from "../runs/engine.ts";
-import { awaitNews, tellRun } from "../runs/inbox.ts";
+import { tellRun } from "../runs/inbox.ts";
 import { RUN_SCRIPT } from "../runs/scripts/calls.ts";
 import { defineTool } from "../runs/tools/define-tool.ts";
 
@@ -22,7 +22,6 @@ export const runScript = defineTool({
     const tools = toolsWithin(snapshot, all).map(({ name }) => name);
     return async (tx) => {
       await tx.db.script.createMany({ data: { id, runId: run.id, code, tools, createdAt: tx.now } });
-      await awaitNews(tx, run.id);
       await tellRun(tx, run.id, { kind: "script", id }, { awaited: false });
       return { kind: "parked", blocking: true };
     };

@@ -10,7 +10,6 @@ import { privateChats } from "../../outbox/chats.ts";
 import { typedMarks } from "../../policy/marks.ts";
 import { chatOf } from "../../runs/audience.ts";
 import { endCall } from "../../runs/calls/end.ts";
-import { awaitNews } from "../../runs/inbox.ts";
 import { getRun, runEvent } from "../../runs/run.ts";
 import type { CallContext } from "../../runs/tools/call-context.ts";
 import { type Outcome, result } from "../../runs/tools/tool.ts";
@@ -103,6 +102,5 @@ export async function ask(
     const undelivered = "My question could not be delivered to an owner.";
     await openDecision(tx, question, { ...opening, decider: "owners", requester: { at, waiting, undelivered } });
   }
-  await awaitNews(tx, run.id);
   return { kind: "parked" };
 }

@@ -8,7 +8,7 @@ import { queueTasks } from "../../logins/tasks.ts";
 import { type Line, link, notice } from "../../outbox/card.ts";
 import { chatOf, isPrivate } from "../../runs/audience.ts";
 import { endCall } from "../../runs/calls/end.ts";
-import { awaitNews, tellRun } from "../../runs/inbox.ts";
+import { tellRun } from "../../runs/inbox.ts";
 import type { CallContext } from "../../runs/tools/call-context.ts";
 import { failure, type Outcome } from "../../runs/tools/tool.ts";
 import { someOf } from "../../text/text.ts";
@@ -128,7 +128,6 @@ export async function awaitSignIn(tx: Tx, { run, snapshot, callId }: CallContext
       },
     });
   }
-  await awaitNews(tx, run.id);
   if (await tx.db.login.count({ where: { ...key, id: { not: loginId }, secret: { not: null } } }))
     await queueTasks(tx, { kind: "release", ...key });
   return { kind: "parked" };

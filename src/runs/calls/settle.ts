@@ -15,7 +15,7 @@ import type { Snapshot } from "../../rules/snapshot.ts";
 import { objectOf, printJson } from "../../text/json.ts";
 import { chatOf } from "../audience.ts";
 import type { Turn } from "../engine.ts";
-import { awaitNews, type Inbox } from "../inbox.ts";
+import type { Inbox } from "../inbox.ts";
 import { LeaseLost } from "../lease.ts";
 import { callModelAside, payService } from "../model/meter.ts";
 import { refusalCard, unknownOutcomeCard } from "../notices.ts";
@@ -164,15 +164,14 @@ export function holdCalls(turn: Turn, calls: Sourced<Held>[]): Promise<void> {
           continue;
         }
         if (!twin) batch.push(call);
-        else if ("run" in twin && twin.run.sessionId !== run.sessionId) await awaitNews(tx, run.id);
+        // A session hears a call's outcome once, so only one that joins from another session waits for it too.
+        const awaits = !twin || ("run" in twin && twin.run.sessionId !== run.sessionId);
         const { entries } = outcomeStep(turn, call, twin ? JOINED : { kind: "parked" });
         const record = { ...recordOf(call, "waiting", call.rule), joins: twin?.id };
         const took = Array.isArray(call.from) ? call.from : undefined;
-        await save(tx, turn, { entries, calls: [record], events: [verdictEvent(turn, call)], took });
+        await save(tx, turn, { entries, calls: [record], events: [verdictEvent(turn, call)], took, awaits });
       }
-      if (batch.length === 0) continue;
-      await awaitNews(tx, run.id, batch.length);
-      await engine.decisions.hold(tx, run, batch);
+      if (batch.length > 0) await engine.decisions.hold(tx, run, batch);
     }
   });
 }
@@ -265,7 +264,7 @@ function outcomeStep(turn: Turn, call: Sourced, outcome: Outcome): Step {
   const entries = open && !inScript && (text || outcome.kind !== "parked") ? [resultDraft(open, text, isError)] : [];
   // A script hears nothing of a call until it has ended.
   const results = open && inScript ? [{ callId: call.id, status, text, createdAt: turn.engine.store.now() }] : [];
-  if (outcome.kind === "parked") return { entries, calls: [recordOf(call, status)] };
+  if (outcome.kind === "parked") return { entries, calls: [recordOf(call, status)], awaits: true };
   if (outcome.kind !== "refused") {
     const events = [runEvent(run, "tool_ended", { call: call.id, tool: call.tool?.name, outcome: outcome.kind })];
     const letters = open && status === "unknown" ? [cardTo(chatOf(run), unknownOutcomeCard(call.name))] : [];

@@ -29,10 +29,10 @@ export async function seedGriffin(tx: Statement, builtIns: string[]): Promise<vo
 /** Gives a new person their agent, and returns its id. */
 export async function createOwnAgent(
   tx: Tx,
-  person: { id: string; name: string; firstOwner: boolean },
+  person: { id: string; name: string; isFirstOwner: boolean },
   builtIns: string[],
 ): Promise<string> {
-  if (person.firstOwner) {
+  if (person.isFirstOwner) {
     const { count } = await tx.db.agent.updateMany({
       where: { id: GRIFFIN, personId: null },
       data: { personId: person.id },

@@ -1,7 +1,7 @@
 import type { Services } from "../chat/services.ts";
 import { sameSecret } from "../config/cipher.ts";
 import { Problem } from "../input/problem.ts";
-import { firstOwnerId, getPerson } from "../people/people.ts";
+import { firstOwner } from "../people/people.ts";
 
 /** Who a request acts as. Until there is an owner, the API token acts as one who has no id. */
 export interface Actor {
@@ -44,8 +44,8 @@ export const hasApiToken = (request: Request, { config }: Services): boolean =>
 
 export const byApiToken: Authenticator = async (request, services) => {
   if (!hasApiToken(request, services)) return undefined;
-  const id = await firstOwnerId(services.store.db);
-  return { id, name: id ? (await getPerson(services.store.db, id)).name : "The API token", role: "owner" };
+  const owner = await firstOwner(services.store.db);
+  return { id: owner?.id, name: owner?.name ?? "The API token", role: "owner" };
 };
 
 /** For what only a person can do. */

@@ -1,4 +1,4 @@
-import { createOwnAgent } from "../agents/personal.ts";
+import { createOwnAgent, GRIFFIN } from "../agents/personal.ts";
 import { changesOf } from "../audit/changes.ts";
 import { recordEvent } from "../audit/events.ts";
 import { personLink } from "../authority/chain.ts";
@@ -17,15 +17,15 @@ export async function getPerson(db: Db, id: string): Promise<Person> {
   return toPerson(row);
 }
 
-/** The terminal and the API token act as this person. */
-export async function firstOwnerId(db: Db): Promise<string | undefined> {
-  const owner = await db.person.findFirst({
-    where: { role: "owner" },
-    orderBy: { createdAt: "asc" },
-    select: { id: true },
-  });
-  return owner?.id;
+/** The terminal and the API token act as this person: griffin's while they are an owner, or else the earliest to have joined. */
+export async function firstOwner(db: Db): Promise<{ id: string; name: string } | undefined> {
+  const [owner] = await db.$queryRaw<{ id: string; name: string }[]>`
+    SELECT id, name FROM people WHERE role = 'owner'
+    ORDER BY id IS DISTINCT FROM (SELECT "personId" FROM agents WHERE agents.id = ${GRIFFIN}), "createdAt" LIMIT 1`;
+  return owner;
 }
+
+export const firstOwnerId = async (db: Db): Promise<string | undefined> => (await firstOwner(db))?.id;
 
 /** Whoever has the terminal or the API token of an empty install is its owner. The owner's invitation later adds their messenger. */
 export async function firstOwnerOrNew(tx: Tx, builtIns: string[]): Promise<string> {
@@ -49,10 +49,10 @@ export async function savePerson(
   if (await tx.db.person.count({ where: { id } }))
     return { person: await changePerson(tx, id, person, by), created: false };
 
-  const firstOwner = role === "owner" && !(await firstOwnerId(tx.db));
+  const isFirstOwner = role === "owner" && !(await firstOwnerId(tx.db));
   await tx.db.person.createMany({ data: { id, name, role } });
   await disownPastWork(tx, id);
-  const agent = await createOwnAgent(tx, { id, name, firstOwner }, builtIns);
+  const agent = await createOwnAgent(tx, { id, name, isFirstOwner }, builtIns);
   const added = await apply(tx, id, person);
   const changes = changesOf({ id, agent }, added, AUDITED);
   await recordEvent(tx, { type: "person_added", person: by, detail: { id, role, agent, changes } });

@@ -57,6 +57,16 @@ describe("/api/people", () => {
     expect((await api("GET", "/api/people")).body).toMatchObject({ people: [{ id: "olga" }], next: null });
   });
 
+  it("keeps the API token with the first owner when someone who was added before them becomes an owner", async () => {
+    const { api } = await startStage({ people: false });
+    await api("POST", "/api/people", { id: "max", name: "Max", role: "member" });
+    await api("POST", "/api/people", { id: "olga", name: "Olga", role: "owner" });
+    await api("PATCH", "/api/people/max", { role: "owner" });
+    expect((await api("GET", "/api/me")).body.person.id).toBe("olga");
+    await api("DELETE", "/api/people/olga");
+    expect((await api("GET", "/api/me")).body.person.id).toBe("max");
+  });
+
   it("replaces a person without unlinking an identity that was left out", async () => {
     const { api } = await startStage();
     await api("PATCH", "/api/people/ann", { timezone: "Europe/Berlin" });

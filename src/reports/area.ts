@@ -9,6 +9,7 @@ import { type Card, field, heading, type Line } from "../outbox/card.ts";
 import { zoneOf } from "../people/zones.ts";
 import { describeLimits, describePolicy } from "../policy/describe.ts";
 import { type Explanation, explainer, runObstacle } from "../policy/explain.ts";
+import type { Policy } from "../policy/policy.ts";
 import { readSnapshot, type Snapshot } from "../rules/snapshot.ts";
 import type { Engine } from "../runs/engine.ts";
 import { clip, someOf } from "../text/text.ts";
@@ -59,7 +60,7 @@ export async function myArea(
   const granted = await db.grant.findMany({ where: { personId, ...inForce(now) }, orderBy: { createdAt: "desc" } });
   const grants = granted.map((row) => grantLine(toGrant(row), timeZone ?? "UTC"));
   const policies = snapshot.policies.flatMap((policy) =>
-    given(policy.addedBy ? "Your own" : policy.id, describePolicy(policy)),
+    given(namesOf(policy, personId).label, describePolicy(policy)),
   );
 
   return {
@@ -86,6 +87,13 @@ export async function myArea(
   };
 }
 
+/** A restriction's id is made up, so it goes by who added it. On griffin, that may be someone else. */
+function namesOf({ id, addedBy }: Policy, reader?: string): { label: string; inSentence: string } {
+  if (!addedBy) return { label: id, inSentence: id };
+  if (addedBy === reader) return { label: "Your own", inSentence: "your restrictions" };
+  return { label: `Added by ${addedBy}`, inSentence: `the restrictions of ${addedBy}` };
+}
+
 function grantLine({ change, expiresAt }: Grant, timeZone: string): Line {
   const style = { timeZone, dateStyle: "medium", timeStyle: "short" } as const;
   const until = expiresAt ? `, until ${new Date(expiresAt).toLocaleString("en-GB", style)}` : "";
@@ -98,13 +106,12 @@ function toolSections(snapshot: Snapshot, tools: ToolOutline[], most: number): L
   const obstacle = runObstacle(snapshot, policies);
   if (obstacle) return section(`${agent.label} will do nothing for you`, [obstacle.text]);
 
-  const own = policies.filter(({ addedBy }) => addedBy).map(({ id }) => id);
   const explain = explainer(snapshot, policies);
   const judged = tools.map((tool) => {
     const explanation = explain(tool);
     const { verdict, dependsOn } = explanation;
     const group = verdict === "allow" && dependsOn.length > 0 ? "depends" : verdict;
-    return { name: tool.name, group, why: reasonFor(tool.name, explanation, own) };
+    return { name: tool.name, group, why: reasonFor(tool.name, explanation, snapshot.person?.id) };
   });
   return Object.entries(TOOL_HEADINGS).flatMap(([wanted, title]) => {
     const byReason = groupBy(
@@ -119,13 +126,13 @@ function toolSections(snapshot: Snapshot, tools: ToolOutline[], most: number): L
   });
 }
 
-/** The same words for every tool that the same rules decide. The ids of `own` restrictions are made up, and left out. */
-function reasonFor(name: string, { rule, approver, dependsOn }: Explanation, own: string[]): string {
+/** The same words for every tool that the same rules decide. */
+function reasonFor(name: string, { rule, approver, dependsOn }: Explanation, reader?: string): string {
   const sentences = [
     rule.kind !== "allowed" && rule.text.replace(new RegExp(`(?<![\\w-])${name}(?![\\w-])`), "this tool"),
     approver && `${approver} decides.`,
     dependsOn.length > 0 &&
-      `See ${someOf([...new Set(dependsOn.map(({ id }) => (own.includes(id) ? "your restrictions" : id)))])}.`,
+      `See ${someOf([...new Set(dependsOn.map((policy) => namesOf(policy, reader).inSentence))])}.`,
   ];
   return sentences.filter(Boolean).join(" ");
 }

@@ -199,6 +199,16 @@ describe("a member", () => {
     expect((await asAnn("DELETE", `/api/me/restrictions/${id}`)).status).toBe(204);
   });
 
+  it("is not told that the first owner's restriction on griffin is their own", async () => {
+    const stage = await startStage();
+    const restriction = { tools: ["spawn"], when: "args.request == 'x'", effect: "deny", reason: "Careful." };
+    await stage.api("POST", "/api/me/restrictions", restriction);
+    const areaOf = async (person: string) =>
+      JSON.stringify((await stage.api("GET", `/api/me/area?person=${person}&agent=griffin`)).body);
+    expect(await areaOf("boss")).toMatch(/Your own.*Careful.*See your restrictions/);
+    expect(await areaOf("ann")).toMatch(/^(?!.*Your own).*Added by boss.*Careful.*See the restrictions of boss/);
+  });
+
   it("cannot change griffin, even as the former owner whose agent it is", async () => {
     const { api, telegram } = await startStage();
     await api("PATCH", "/api/people/ann", { role: "owner" });

@@ -20,7 +20,7 @@ const whole = z.coerce.number().int().min(0);
 const modelRef = z
   .string()
   .regex(/^(claude|openai|cursor)\/.+$/, "expected claude/<model>, openai/<model> or cursor/<model>");
-const secret = z.string().min(16, "expected at least 16 characters");
+const TOO_SHORT = "expected at least 16 characters";
 
 /** Everything Deputy reads from its environment. `docs/configuration.md` describes each name. */
 export const Environment = z.object({
@@ -29,8 +29,9 @@ export const Environment = z.object({
   DEPUTY_PORT: whole.max(65_535).default(3100),
   DEPUTY_WORKER_PORT: whole.max(65_535).optional(),
   DEPUTY_PUBLIC_URL: baseUrl,
-  DEPUTY_API_TOKEN: secret,
-  DEPUTY_SECRET: secret,
+  DEPUTY_API_TOKEN: z.string().trim().min(16, TOO_SHORT),
+  // Not trimmed: every key is derived from it exactly as it was first given.
+  DEPUTY_SECRET: z.string().min(16, TOO_SHORT),
   DEPUTY_ADOPT_SECRET: text,
   DEPUTY_LOG_LEVEL: z.enum(["debug", "info", "warn", "error", "silent"]).default("info"),
   DEPUTY_WORKER_SLOTS: whole.min(1).default(200),

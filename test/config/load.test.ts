@@ -57,6 +57,11 @@ it.each(["DATABASE_URL: hunter2", "set DATABASE_URL=hunter2", 'DATABASE_URL="hun
   },
 );
 
+it("drops the line end that a secrets file leaves on the API token, which no header could carry", () => {
+  const token = "t".repeat(16);
+  expect(loadConfig({ DEPUTY_API_TOKEN: `${token}\n` }, place().cwd).DEPUTY_API_TOKEN).toBe(token);
+});
+
 it("takes a proxy in either spelling, with or without its scheme", () => {
   const config = loadConfig({ HTTPS_PROXY: "proxy:3128" }, place("https_proxy=weaker\nno_proxy=corp").cwd);
   expect(config).toMatchObject({ HTTPS_PROXY: "http://proxy:3128", NO_PROXY: "corp" });

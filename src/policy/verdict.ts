@@ -152,7 +152,8 @@ function holdOn(
   const approvers = binding.map(({ approver }) =>
     approver && !(requester?.role === "member" && requester.id === approver) ? personLink(approver) : "owners",
   );
-  return { rule, deciders: [...new Set([...(irreversible ? [whosePower] : []), ...approvers])] };
+  const confirms = whosePower === "requester" && (irreversible || repeatsLost);
+  return { rule, deciders: [...new Set([...(confirms ? [whosePower] : []), ...approvers])] };
 }
 
 /** Takes away the taps that were given, on this call or ahead of it, and adds the requester's where there is a doubt. */

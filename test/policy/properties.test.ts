@@ -61,26 +61,32 @@ const call = fc.record({
   tool: fc.record({
     name: fc.constantFrom("git_log", "git_merge", "pay"),
     effect: fc.constantFrom("read", "write", "irreversible"),
+    personal: fc.boolean(),
     args: fc.constant(z.object({ amount: z.number() })),
   }),
   args: fc.record({ amount: fc.nat(1000) }),
 });
 
-/** A hold for the owners is stricter than one for a named approver. */
-const strictness = (verdict: Verdict) =>
-  verdict.kind === "hold" ? (verdict.approverId ? 1 : 2) : verdict.kind === "allow" ? 0 : 3;
+const strictness = ({ kind }: Verdict) => ["allow", "hold", "refuse"].indexOf(kind);
 
 describe("for any agent, caller and policies", () => {
-  it("adding a policy anywhere never allows more, hands a hold to someone else, or raises a limit", () => {
-    const property = fc.property(call, policy, fc.nat(3), ({ authority, policies, tool, args }, added, at) => {
+  it("adding a policy anywhere never allows more, takes a decision from anyone, or raises a limit", () => {
+    let heldTwice = 0;
+    const property = fc.property(call, policy, fc.nat(3), fc.boolean(), (given, added, at, repeatsLost) => {
+      const { authority, policies, tool, args } = given;
       const more = policies.toSpliced(at, 0, added);
-      const [before, after] = [decide(authority, policies, tool, args), decide(authority, more, tool, args)];
+      const [before, after] = [policies, more].map((each) => decide(authority, each, tool, args, { repeatsLost }));
       expect(strictness(after)).toBeGreaterThanOrEqual(strictness(before));
-      if (before.kind === "hold" && after.kind === "hold")
-        expect([undefined, before.approverId]).toContain(after.approverId);
       expect(limitsUnder(more).steps).toBeLessThanOrEqual(limitsUnder(policies).steps);
+      if (before.kind !== "hold" || after.kind !== "hold") return;
+      heldTwice++;
+      // An owner's policy may name who decides a lost call's repeat in the owners' place.
+      const isDelegated = before.rule.kind === "repeat" && "approver" in added && added.approver;
+      const kept = before.deciders.filter((decider) => !(isDelegated && decider === "owners"));
+      expect(after.deciders).toEqual(expect.arrayContaining(kept));
     });
     fc.assert(property, RUNS);
+    expect(heldTwice).toBeGreaterThan(100);
   });
 
   it("an explanation is the gate's verdict, and without arguments differs only where it says that it depends", () => {

@@ -42,9 +42,8 @@ export async function saveAgent(
   const data = { ...rest, provider, model };
   await lockTeam(tx);
   const row = await tx.db.agent.findUnique({ where: { id: profile.id } });
-  const created = !row;
-  if (row) {
-    const before = toProfile(row);
+  const before = row && toProfile(row);
+  if (before) {
     const names = Object.keys({ ...before.callers, ...profile.callers });
     const changed = names.filter((name) => !isDeepStrictEqual(before.callers[name], profile.callers[name]));
     if (before.instructions !== profile.instructions) {
@@ -54,9 +53,9 @@ export async function saveAgent(
     await endContradictedGrants(tx, before, profile, { by, known, written: [...written, ...changed] });
   }
   const agent = toProfile(await tx.db.agent.upsert({ where: { id: profile.id }, create: data, update: data }));
-  const changes = changesOf(row ? toProfile(row) : { id: agent.id }, agent, AUDITED);
+  const changes = changesOf(before ?? { id: agent.id }, agent, AUDITED);
   await recordEvent(tx, {
-    type: created ? "agent_created" : "agent_changed",
+    type: before ? "agent_changed" : "agent_created",
     person: by,
     detail: {
       agent: agent.id,
@@ -65,7 +64,7 @@ export async function saveAgent(
       changes,
     },
   });
-  return { agent, created };
+  return { agent, created: !before };
 }
 
 /** `change` sees the agent under a lock, so two edits at once cannot undo each other. */
@@ -78,8 +77,7 @@ export async function changeAgent(
   await lockTeam(tx);
   const current = await getAgent(tx.db, id);
   const patch = change(current);
-  if (patch.id !== undefined && patch.id !== id) throw new Problem("invalid", "id: an agent's id cannot change");
   const rows = Object.entries({ ...current.callers, ...patch.callers }).filter(([, row]) => row !== null);
-  const profile = parseInput(Profile, { ...current, ...patch, callers: Object.fromEntries(rows) });
+  const profile = parseInput(Profile, { ...current, ...patch, id, callers: Object.fromEntries(rows) });
   return (await saveAgent(tx, profile, { ...edit, written: Object.keys(patch.callers ?? {}) })).agent;
 }

@@ -4,8 +4,7 @@ import { Profile, ProfilePatch } from "../agents/profile.ts";
 import { groupBy } from "../db/group-by.ts";
 import { PageQuery, pageArgs, toPage } from "../db/page.ts";
 import type { RecordKind } from "../http/edits.ts";
-import { ById, type HttpServices, listRoute, route, saved } from "../http/route.ts";
-import { Problem } from "../input/problem.ts";
+import { ById, type Call, type HttpServices, listRoute, route, type Saved, saved } from "../http/route.ts";
 import { removeAgent } from "../retention/remove.ts";
 import { readWarnings } from "../tools/agents.ts";
 import { currentTools } from "../tools/current.ts";
@@ -28,6 +27,13 @@ async function warner(services: HttpServices): Promise<(profile: Profile) => Pro
 
 const record: RecordKind = { name: "agent", reported: ["warnings"], read: ({ db }, { id = "" }) => getAgent(db, id) };
 
+/** Creates the agent, or replaces the one with its id. */
+async function save({ transact, services, actor }: Call, profile: Profile): Promise<Saved<Profile>> {
+  const edit = { by: actor.id, known: await currentTools(services) };
+  const { agent, created } = await transact((tx) => saveAgent(tx, profile, edit));
+  return saved((await warner(services))(agent), created);
+}
+
 export const agentRoutes = [
   listRoute({
     path: "/api/agents",
@@ -48,11 +54,7 @@ export const agentRoutes = [
     body: Profile,
     response: Profile,
     status: 201,
-    async handle({ transact, services, actor, body }) {
-      const edit = { by: actor.id, known: await currentTools(services) };
-      const { agent, created } = await transact((tx) => saveAgent(tx, body, edit));
-      return saved((await warner(services))(agent), created);
-    },
+    handle: (call) => save(call, call.body),
   }),
   route({
     method: "GET",
@@ -72,12 +74,7 @@ export const agentRoutes = [
     body: Profile.partial({ id: true }),
     response: Profile,
     status: 201,
-    async handle({ transact, services, actor, params: { id }, body }) {
-      if ((body.id ?? id) !== id) throw new Problem("invalid", `id: expected "${id}", as in the path`);
-      const edit = { by: actor.id, known: await currentTools(services) };
-      const { agent, created } = await transact((tx) => saveAgent(tx, { ...body, id }, edit));
-      return saved((await warner(services))(agent), created);
-    },
+    handle: (call) => save(call, { ...call.body, ...call.params }),
   }),
   route({
     method: "PATCH",

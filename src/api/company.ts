@@ -10,7 +10,6 @@ import {
 import { PageQuery, pageArgs, toPage } from "../db/page.ts";
 import type { RecordKind } from "../http/edits.ts";
 import { ById, listRoute, route, saved } from "../http/route.ts";
-import { Problem } from "../input/problem.ts";
 
 const COMPANY: RecordKind = { name: "company", read: ({ db }) => readCompany(db) };
 const DEPARTMENT: RecordKind = { name: "department", read: ({ db }, { id = "" }) => getDepartment(db, id) };
@@ -83,7 +82,6 @@ export const companyRoutes = [
     response: Department,
     handle: ({ transact, actor, params: { id }, body }) =>
       transact(async (tx) => {
-        if ((body.id ?? id) !== id) throw new Problem("invalid", "id: a department's id cannot change");
         await getDepartment(tx.db, id);
         return (await saveDepartment(tx, { ...body, id }, actor.id)).department;
       }),

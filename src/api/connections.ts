@@ -25,8 +25,7 @@ export const connectionRoutes = [
     item: ConnectionRecord,
     async list({ services: { store, connections }, query }) {
       const rows = await store.db.connection.findMany({ ...pageArgs(query), select: { id: true, createdAt: true } });
-      const { items, next } = toPage(query, rows, ({ id }) => connections.get(id));
-      return { items: await Promise.all(items), next };
+      return toPage(query, rows, ({ id }) => connections.get(id));
     },
   }),
   route({
@@ -64,7 +63,6 @@ export const connectionRoutes = [
     async handle({ services: { connections }, actor, params: { id }, body, transact, dryRun, request: { signal } }) {
       const current = await connections.get(id);
       const input = parseInput(ConnectionInput, mergePatch(current, body));
-      if (input.id !== id) throw new Problem("invalid", "id: a connection's id cannot change");
       // Its server is reached between this reading and the write, with no lock held.
       const ifUnchanged: Transact = (work) =>
         transact(async (tx) => {

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { type Link, personLink } from "../authority/chain.ts";
+import { personLink } from "../authority/chain.ts";
 import { lockCaller } from "../db/locks.ts";
 import { PageQuery, pageArgs, toPage } from "../db/page.ts";
 import type { Tx } from "../db/store.ts";
@@ -16,10 +16,8 @@ import { requireReachable } from "../jobs/recipient.ts";
 import { timetableOf } from "../jobs/say-back.ts";
 import { firstTime, readSchedule, zoneFor } from "../jobs/schedule.ts";
 import { type Install, issueSecret, lacksSecret, webhookUrl } from "../jobs/webhooks/secret.ts";
+import { confinedTo } from "../reports/viewer.ts";
 
-/** An owner reaches every job, and a member only their own. */
-const within = (actor: Actor): Link | undefined =>
-  actor.role === "owner" ? undefined : personLink(personOf(actor).id);
 const authorOf = (actor: Actor): Author => personAsAuthor(personOf(actor).id);
 
 /** The job that a request names, if the actor may do to it what this tool does. */
@@ -30,7 +28,7 @@ async function jobFor(
   tool: string,
   args: { id: string; agent?: string },
 ): Promise<JobRow> {
-  const job = await getJob(tx.db, args.id, within(actor));
+  const job = await getJob(tx.db, args.id, confinedTo(actor));
   await requireTool(tx, toolbox, actor, args.agent ?? job.agentId, tool, args);
   return job;
 }
@@ -48,10 +46,10 @@ const record: RecordKind = {
   name: "job",
   reported: [...JobReport.keyof().options, "webhook.url", "webhook.secret"],
   async read(tx, { services, actor, id = "" }) {
-    const { root } = await getJob(tx.db, id, within(actor));
+    const { root } = await getJob(tx.db, id, confinedTo(actor));
     for (const caller of [root, personLink(personOf(actor).id)].sort()) await lockCaller(tx, caller);
     await lockJob(tx, id);
-    return shown(services, await getJob(tx.db, id, within(actor)));
+    return shown(services, await getJob(tx.db, id, confinedTo(actor)));
   },
 };
 
@@ -77,9 +75,8 @@ export const jobRoutes = [
     plural: "jobs",
     item: Job,
     async list({ services, actor, query }) {
-      const args = pageArgs(query, { root: within(actor) }, { root: query.person && personLink(query.person) });
-      const { items, next } = toPage(query, await services.store.db.job.findMany(args), (job) => shown(services, job));
-      return { items: await Promise.all(items), next };
+      const args = pageArgs(query, { root: confinedTo(actor) }, { root: query.person && personLink(query.person) });
+      return toPage(query, await services.store.db.job.findMany(args), (job) => shown(services, job));
     },
   }),
   route({
@@ -93,9 +90,9 @@ export const jobRoutes = [
     status: 201,
     async handle({ transact, services, actor, body, dryRun }) {
       const { job, created } = await transact(async (tx) => {
-        const replaces = body.id && (await tx.db.job.count({ where: { id: body.id, root: within(actor) } }));
+        const replaces = body.id && (await tx.db.job.count({ where: { id: body.id, root: confinedTo(actor) } }));
         await requireTool(tx, services.toolbox, actor, body.agent, replaces ? "jobs_update" : "jobs_create", body);
-        const written = await saveJob(tx, body, authorOf(actor), within(actor));
+        const written = await saveJob(tx, body, authorOf(actor), confinedTo(actor));
         return { ...written, job: await finishSaving(tx, { services, dryRun }, written.job) };
       });
       return saved(job, created);
@@ -125,7 +122,7 @@ export const jobRoutes = [
     params: ById,
     response: Job,
     handle: ({ services, actor, params }) =>
-      getJob(services.store.db, params.id, within(actor)).then((job) => shown(services, job)),
+      getJob(services.store.db, params.id, confinedTo(actor)).then((job) => shown(services, job)),
   }),
   route({
     method: "PATCH",
@@ -139,7 +136,7 @@ export const jobRoutes = [
     handle: ({ transact, services, actor, params, body, dryRun }) =>
       transact(async (tx) => {
         await jobFor(tx, services, actor, "jobs_update", { ...body, id: params.id });
-        const job = await changeJob(tx, params.id, body, authorOf(actor), within(actor));
+        const job = await changeJob(tx, params.id, body, authorOf(actor), confinedTo(actor));
         return finishSaving(tx, { services, dryRun }, job);
       }),
   }),

@@ -4,7 +4,7 @@ import { PageQuery, pageArgs, toPage } from "../db/page.ts";
 import type { Tx } from "../db/store.ts";
 import type { RecordKind } from "../http/edits.ts";
 import { ById, type HttpServices, listRoute, MergePatch, route, saved } from "../http/route.ts";
-import { Problem, parseInput } from "../input/problem.ts";
+import { parseInput } from "../input/problem.ts";
 import { PolicyInput } from "../policy/check.ts";
 import { Explanation } from "../policy/explain.ts";
 import type { Policy } from "../policy/policy.ts";
@@ -24,7 +24,6 @@ async function edit(
 ): Promise<Policy> {
   await lockTeam(tx);
   const policy = change(await getPolicy(tx.db, id));
-  if (policy.id !== id) throw new Problem("invalid", "id: a policy's id cannot change");
   return (await savePolicy(tx, policy, await toolbox.outline(tx.db), by)).policy;
 }
 

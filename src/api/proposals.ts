@@ -43,7 +43,7 @@ export const proposalRoutes = [
       const filter = { kind: proposal.name, status: query.status, root: query.person && personLink(query.person) };
       const { items, next } = toPage(query, await store.db.decision.findMany(pageArgs(query, filter)), (row) => row);
       const readable = items.filter((row) => tryRead(proposal, row));
-      return { items: await Promise.all(readable.map((row) => toProposal(store.db, row))), next };
+      return { items: readable.map((row) => toProposal(store.db, row)), next };
     },
   }),
   route({

@@ -5,8 +5,8 @@ import { route } from "../http/route.ts";
 import { Id } from "../input/ids.ts";
 import { Problem } from "../input/problem.ts";
 import { BudgetUse, readBudgets } from "../reports/limits.ts";
-import { confinedTo } from "../reports/runs.ts";
 import { readUsage, UsageReport } from "../reports/usage.ts";
+import { confinedTo } from "../reports/viewer.ts";
 
 function keepToOwn({ id, role }: Actor, person: string | undefined): void {
   if (role === "member" && person && person !== id)

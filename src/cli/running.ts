@@ -6,11 +6,7 @@ import { neverProxy } from "../network/proxies.ts";
 
 const ANSWER_WITHIN_MS = 3000;
 
-const Health = z.object({
-  database: z.string(),
-  disk: Disk.default("ok"),
-  messengers: z.record(z.string(), z.string()).default({}),
-});
+const Health = z.object({ database: z.string(), disk: Disk, messengers: z.record(z.string(), z.string()) });
 
 export type Running = z.output<typeof Health> & { url: string };
 

@@ -15,7 +15,7 @@ import { withStatus } from "../knowledge/notes.ts";
 import { Card } from "../outbox/card.ts";
 import { asChooser, type Chooser } from "../policy/deciders.ts";
 import { ApprovalRecord, approvalsSeenBy, readApprovals } from "../reports/approvals.ts";
-import type { Viewer } from "../reports/runs.ts";
+import type { Viewer } from "../reports/viewer.ts";
 import { SKILLS } from "../skills/skills.ts";
 
 /** The oldest are shown, and the others move up as those are decided. */

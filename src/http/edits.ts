@@ -6,7 +6,6 @@ import { lockTeam } from "../db/locks.ts";
 import type { Store, Tx } from "../db/store.ts";
 import { Problem } from "../input/problem.ts";
 import { watchEffects } from "../reports/effects.ts";
-import { confinedTo } from "../reports/runs.ts";
 import { isObject, type Json, objectOf, printJson, sortKeys } from "../text/json.ts";
 import type { Actor } from "./access.ts";
 
@@ -74,6 +73,8 @@ export async function withEdits(
   const key = kind?.key ?? "id";
   const named = objectOf(call.params)[key] ?? body[key];
   const id = typeof named === "string" ? named : undefined;
+  if (kind && body[key] !== undefined && body[key] !== named)
+    throw new Problem("invalid", `${key}: expected "${id}", as in the path`);
   const isConditional =
     request.method !== "GET" && ["if-match", "if-none-match"].some((name) => request.headers.has(name));
   const check =
@@ -81,7 +82,7 @@ export async function withEdits(
       ? (tx: Tx) => checkConditions(tx, kind, { services, actor, id, body }, request.headers)
       : undefined;
   const transact: Transact = dryRun
-    ? rehearsing(store, { personId: actor.id, confinedTo: confinedTo(actor), own: kind && `${kind.name}:${id}` })
+    ? rehearsing(store, actor, kind && `${kind.name}:${id}`)
     : (work) => store.transact(work);
   let begun = false;
   try {
@@ -133,14 +134,14 @@ class Rehearsed extends Error {
 const REHEARSAL_TRIES = 5;
 
 /** Does the real write, and always throws: `Rehearsed`, or what the write threw. */
-function rehearsing(store: Store, viewer: Parameters<typeof watchEffects>[1]): Transact {
+function rehearsing(store: Store, actor: Actor, record?: string): Transact {
   return async (work, effectsOf) => {
     for (let tries = 1; ; tries++) {
       try {
         return await store.transact(async (tx) => {
           // With one view of the database throughout, what others do meanwhile is not taken for an effect.
           await tx.db.$executeRaw`SET TRANSACTION ISOLATION LEVEL REPEATABLE READ`;
-          const effectsSoFar = await watchEffects(tx, viewer);
+          const effectsSoFar = await watchEffects(tx, actor, record);
           const result = await work(tx);
           throw new Rehearsed([...(effectsOf?.(result) ?? []), ...(await effectsSoFar())]);
         });

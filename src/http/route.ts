@@ -17,7 +17,7 @@ export interface HttpServices extends Services {
 }
 
 /** What a handler is given. `params`, `query` and `body` have passed their schemas. */
-interface Call<A, Params, Query, Body> {
+export interface Call<A = Actor, Params = unknown, Query = unknown, Body = unknown> {
   services: HttpServices;
   intake: Intake;
   actor: A;
@@ -52,7 +52,7 @@ interface Description<Params, Query, Body, Result> {
   rehearses?: boolean;
 }
 
-type Answer<Result> = NoInfer<Result> | Response | Replaced<NoInfer<Result>>;
+type Answer<Result> = Saved<NoInfer<Result>> | Response;
 
 interface Definition<A, Params, Query, Body, Result> extends Description<Params, Query, Body, Result>, BodyOptions {
   /** `owners` by default. */
@@ -60,7 +60,7 @@ interface Definition<A, Params, Query, Body, Result> extends Description<Params,
   handle(call: Call<A, Params, Query, Body>): Answer<Result> | Promise<Answer<Result>>;
 }
 
-interface Visit extends Pick<Call<unknown, unknown, unknown, unknown>, "services" | "intake" | "request"> {
+interface Visit extends Pick<Call, "services" | "intake" | "request"> {
   params: Record<string, string>;
   query: Record<string, string>;
   signedIn: () => Promise<Actor | undefined>;
@@ -80,8 +80,10 @@ class Replaced<T> {
   }
 }
 
+export type Saved<T> = T | Replaced<T>;
+
 /** For a route whose `status` is 201: answers 200 if the record took the place of one with its id. */
-export const saved = <T>(record: T, created: boolean): T | Replaced<T> => (created ? record : new Replaced(record));
+export const saved = <T>(record: T, created: boolean): Saved<T> => (created ? record : new Replaced(record));
 
 export const ById = z.object({ id: z.string().max(200) });
 
@@ -133,7 +135,7 @@ interface ListDefinition<A, Params, Query, Item> {
   query: z.ZodType<Query>;
   plural: string;
   item: z.ZodType<Item>;
-  list(call: Call<A, Params, Query, unknown>): Promise<Page<NoInfer<Item>>>;
+  list(call: Call<A, Params, Query>): Promise<Page<NoInfer<Item> | Promise<NoInfer<Item>>>>;
 }
 
 /** A `GET` that answers `{"<plural>": [...], "next"}`. */
@@ -147,7 +149,7 @@ export function listRoute<Query extends PageQuery, Item, A = Actor, Params = unk
     response: z.object({ [plural]: z.array(item), next: z.string().nullable() }),
     async handle(call) {
       const { items, next } = await definition.list(call);
-      return { [plural]: items, next };
+      return { [plural]: await Promise.all(items), next };
     },
   });
 }

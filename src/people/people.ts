@@ -73,7 +73,6 @@ async function disownPastWork(tx: Tx, id: string): Promise<void> {
 export async function changePerson(tx: Tx, id: string, patch: PersonPatch, by?: string): Promise<Person> {
   await lockTeam(tx);
   const current = await getPerson(tx.db, id);
-  if (patch.id !== undefined && patch.id !== id) throw new Problem("invalid", "id: a person's id cannot change");
   if (patch.role === "member") await keepAnOwner(tx, current);
   const person = await apply(tx, id, patch);
   await recordEvent(tx, {

@@ -6,8 +6,7 @@ import { type Authority, type ToolOutline, whyNotAllowed } from "../authority/to
 import { PLAIN_WORDS } from "../input/plain-words.ts";
 import { describeIssues } from "../input/problem.ts";
 import { meeting } from "./condition.ts";
-import type { Decider } from "./deciders.ts";
-import { type Chooser, speaksFor } from "./deciders.ts";
+import { type Chooser, type Decider, speaksFor } from "./deciders.ts";
 import { type Doubt, describeDoubt, originOf } from "./doubts.ts";
 import type { Policy, ToolPolicy } from "./policy.ts";
 import { covering, type Preapproval } from "./preapproval.ts";

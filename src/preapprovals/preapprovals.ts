@@ -66,35 +66,15 @@ export async function storePreapproval(
   record: PreapprovalRecord,
   giverId: string,
 ): Promise<{ row: Row; created: boolean }> {
-  const {
-    id = newId(),
-    for: subject,
-    tools,
-    when = null,
-    agent: agentId = null,
-    confirm = false,
-    uses = null,
-  } = record;
+  const { id = newId(), for: subject, tools, when = null, agent = null, confirm = false, uses = null } = record;
   const { audience = null, origin = null, linksOnly = false } = record;
   const expiresAt = record.expiresAt ? new Date(record.expiresAt) : msAfter(tx.now, USUAL_LIFETIME_MS);
   if (expiresAt <= tx.now || expiresAt > msAfter(tx.now, MAX_LIFETIME_MS))
     throw new Problem("invalid", "expiresAt: expected a time within the next year");
   await checkNames(tx.db, record);
 
-  const data = {
-    subject,
-    giverId,
-    tools,
-    when,
-    agentId,
-    confirm,
-    uses,
-    audience,
-    origin,
-    linksOnly,
-    expiresAt,
-    suspended: false,
-  };
+  const reach = { subject, tools, when, agentId: agent, audience, origin, linksOnly };
+  const data = { ...reach, giverId, confirm, uses, expiresAt, suspended: false };
   const before = await tx.db.preapproval.findUnique({ where: { id } });
   const row = await tx.db.preapproval.upsert({
     where: { id },
@@ -103,7 +83,7 @@ export async function storePreapproval(
   });
   const shown = [...PreapprovalInput.keyof().options, "giver", "status"];
   const changes = before && changesOf(toPreapprovalRecord(before, tx.now), toPreapprovalRecord(row, tx.now), shown);
-  const bounds = { agent: agentId, conditional: when !== null, confirm, uses, until: expiresAt.toISOString() };
+  const bounds = { agent, conditional: when !== null, confirm, uses, until: expiresAt.toISOString() };
   await recordEvent(tx, {
     type: "preapproval_given",
     person: giverId,

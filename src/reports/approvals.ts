@@ -10,7 +10,8 @@ import { Problem } from "../input/problem.ts";
 import { Card } from "../outbox/card.ts";
 import { asChooser } from "../policy/deciders.ts";
 import { fromColumn } from "../text/json.ts";
-import { confinedTo, inOrderMade, type Viewer } from "./runs.ts";
+import { inOrderMade } from "./runs.ts";
+import { confinedTo, type Viewer } from "./viewer.ts";
 
 export const ApprovalRecord = z.object({
   id: z.string(),

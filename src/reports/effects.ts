@@ -5,18 +5,11 @@ import { type Link, personLink } from "../authority/chain.ts";
 import { Prisma } from "../db/generated/client.ts";
 import type { Tx } from "../db/store.ts";
 import { someOf } from "../text/text.ts";
+import { confinedTo, type Viewer } from "./viewer.ts";
 
 const { sql, raw } = Prisma;
 
 const MAX_NAMED = 20;
-
-interface Viewer {
-  personId?: string;
-  /** For a member, who is told the names only of what is theirs. */
-  confinedTo?: Link;
-  /** The record that is being written, such as `agent:desk`. */
-  own?: string;
-}
 
 interface Item {
   /** The record that it is, or is part of. */
@@ -195,19 +188,18 @@ const WATCHES: Watch[] = [
     says: "Hides # from the owners, who cannot share it again",
     noun: NOTE,
     grave: true,
-    read: ({ db }, { personId }) =>
-      db.$queryRaw`${NOTES} WHERE status <> 'denied' AND root <> ${personId ? personLink(personId) : ""}`,
+    read: ({ db }, { id }) => db.$queryRaw`${NOTES} WHERE status <> 'denied' AND root <> ${id ? personLink(id) : ""}`,
   },
 ];
 
 const keyOf = ({ record, part }: Item): string => JSON.stringify([record, part]);
 
-/** Call it before a write. What it returns says, in sentences, what has gone since. */
-export async function watchEffects(tx: Tx, viewer: Viewer): Promise<() => Promise<string[]>> {
+/** Call it before a write of the record `written`, such as `agent:desk`. What it returns says what has gone since. */
+export async function watchEffects(tx: Tx, viewer: Viewer, written?: string): Promise<() => Promise<string[]>> {
   const before = new Map<Watch, Item[]>();
   for (const watch of WATCHES) before.set(watch, await watch.read(tx, viewer));
-  const nameOf = ({ name, root }: Item): string =>
-    viewer.confinedTo === undefined || viewer.confinedTo === root ? name : "someone else's";
+  const own = confinedTo(viewer);
+  const nameOf = ({ name, root }: Item): string => (own === undefined || own === root ? name : "someone else's");
 
   return async () => {
     const deleted = new Set<string>();
@@ -217,7 +209,7 @@ export async function watchEffects(tx: Tx, viewer: Viewer): Promise<() => Promis
       const left = new Set((await watch.read(tx, viewer)).map(keyOf));
       const gone = items.filter((item) => !left.has(keyOf(item)) && !deleted.has(item.record));
       if (watch.deletes) for (const { record } of gone) deleted.add(record);
-      const names = gone.filter(({ record }) => watch.grave || record !== viewer.own).map(nameOf);
+      const names = gone.filter(({ record }) => watch.grave || record !== written).map(nameOf);
       if (names.length > 0) lines.push(describeEffect(watch, names));
     }
     return lines;

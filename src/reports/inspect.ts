@@ -5,8 +5,9 @@ import { groupBy } from "../db/group-by.ts";
 import type { Db } from "../db/store.ts";
 import { scriptOf } from "../runs/scripts/calls.ts";
 import { ApprovalRecord } from "./approvals.ts";
-import { findRun, inOrderMade, RunRecord, runsOfTrees, type Viewer } from "./runs.ts";
+import { findRun, inOrderMade, RunRecord, runsOfTrees } from "./runs.ts";
 import { addUp, Spend, spendOfRuns } from "./usage.ts";
+import type { Viewer } from "./viewer.ts";
 
 const Verdict = z.object({
   call: z.string(),

@@ -5,7 +5,7 @@ import { aboutOf } from "../decisions/approving/card.ts";
 import { preapprovalsSeenBy } from "../preapprovals/preapprovals.ts";
 import { clip } from "../text/text.ts";
 import { approvalsSeenBy } from "./approvals.ts";
-import { confinedTo, type Viewer } from "./runs.ts";
+import { confinedTo, type Viewer } from "./viewer.ts";
 
 /** Jobs and approvals grow with time and not with the team, so only the latest are looked at. */
 const LATEST = { orderBy: { createdAt: "desc" }, take: 1000 } as const;

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { recordEvent } from "../audit/events.ts";
-import { idIn, type Link, personLink } from "../authority/chain.ts";
+import { idIn, personLink } from "../authority/chain.ts";
 import { type Prisma, RunKind, RunStatus } from "../db/generated/client.ts";
 import { type Page, PageQuery, pageArgs, toPage } from "../db/page.ts";
 import type { Db, Tx } from "../db/store.ts";
@@ -8,12 +8,7 @@ import { Problem } from "../input/problem.ts";
 import { cancelled, endRuns } from "../runs/end.ts";
 import type { Listeners } from "../runs/engine.ts";
 import { getRun, runEvent } from "../runs/run.ts";
-
-/** A member sees their own runs. An owner sees everyone's, but not what was said in them. */
-export interface Viewer {
-  id: string | undefined;
-  role: "owner" | "member";
-}
+import { confinedTo, type Viewer } from "./viewer.ts";
 
 export const RunRecord = z.object({
   id: z.string(),
@@ -97,10 +92,6 @@ function toRecord(row: Prisma.RunGetPayload<{ select: typeof FIELDS }>): RunReco
 /** A call's id is its run's, followed by its place in the transcript and in its reply or script, as numbers. */
 export const inOrderMade = (a: { id: string }, b: { id: string }): number => byNumbers.compare(a.id, b.id);
 const byNumbers = new Intl.Collator("en", { numeric: true });
-
-/** The one root caller that a viewer is kept to, if they are. */
-export const confinedTo = ({ id = "", role }: Viewer): Link | undefined =>
-  role === "owner" ? undefined : personLink(id);
 
 export async function listRuns(db: Db, viewer: Viewer, query: z.output<typeof RunQuery>): Promise<Page<RunRecord>> {
   const { status, person, agent, kind, tree, session, tag, top } = query;

@@ -45,6 +45,8 @@ it("lets one of two racing edits win on every kind of record, and brings no dele
       const value = field === "uses" || field === "timeoutSeconds" ? count : `Edit ${count}`;
       return send(method, method === "POST" ? list : path, { ...body, [field]: value }, { "if-match": tag });
     };
+    if (method !== "POST")
+      expect((await send(method, path, { ...body, id: "other" })).body.fields, plural).toHaveProperty("id");
     const race = await Promise.all([edit(1, etag), edit(2, etag)]);
     expect(
       race.map(({ status }) => status).sort((a, b) => a - b),

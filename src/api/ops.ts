@@ -1,15 +1,15 @@
 import * as z from "zod";
 import { PageQuery } from "../db/page.ts";
 import { type Access, bearerToken, hasApiToken, owners } from "../http/access.ts";
-import { createAdmission } from "../http/admission.ts";
 import { ById, listRoute, route } from "../http/route.ts";
+import { createThrottle } from "../http/throttle.ts";
 import { MIB } from "../input/bytes.ts";
 import { AlertmanagerBody, sightingsIn } from "../ops/alertmanager.ts";
 import { getIncident, IncidentDetail, ListedIncident, listIncidents } from "../ops/findings.ts";
 import { Incident, takeAlerts } from "../ops/incidents.ts";
 import { isAlertsToken, issueAlertsToken, revokeAlertsToken } from "../ops/token.ts";
 
-const admit = createAdmission("batches of alerts");
+const throttled = createThrottle("batches of alerts");
 
 const alertSenders: Access<true> = async (visit) => {
   const { request, services } = visit;
@@ -29,7 +29,7 @@ export const opsRoutes = [
     repairsText: true,
     response: z.object({ received: z.int(), changed: z.int().describe("How many were not repeats.") }),
     async handle({ services: { store }, body }) {
-      const changed = await admit(() => store.transact((tx) => takeAlerts(tx, sightingsIn(body))));
+      const changed = await throttled(() => store.transact((tx) => takeAlerts(tx, sightingsIn(body))));
       return { received: body.alerts.length, changed };
     },
   }),

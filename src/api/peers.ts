@@ -4,7 +4,7 @@ import { bearerToken } from "../http/access.ts";
 import { listRoute, route } from "../http/route.ts";
 import { Id } from "../input/ids.ts";
 import { serveMcp } from "../peers/endpoint.ts";
-import { admit, createPeer, removePeer, rotateToken } from "../peers/peers.ts";
+import { authenticatePeer, createPeer, removePeer, rotateToken } from "../peers/peers.ts";
 
 const ByUser = z.strictObject({ user: Id });
 const Issued = z.object({ user: Id, token: z.string().describe("The bearer token for /mcp. It is shown only once.") });
@@ -55,7 +55,7 @@ export const peerRoutes = [
   route({
     method: "ALL",
     path: "/mcp",
-    access: ({ request, services }) => admit(services.store, bearerToken(request) ?? ""),
+    access: ({ request, services }) => authenticatePeer(services.store, bearerToken(request) ?? ""),
     handle: ({ services, actor, request }) => serveMcp(services, actor, request),
   }),
 ];

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { readBody } from "../http/input.ts";
+import { readBody } from "../http/body.ts";
 import { route } from "../http/route.ts";
 import { Id } from "../input/ids.ts";
 import { Problem } from "../input/problem.ts";
@@ -11,7 +11,7 @@ import { importBatch } from "../transfer/import.ts";
 import type { Source } from "../transfer/read.ts";
 import { Imported } from "../transfer/result.ts";
 
-const withCommas = z.string().transform((ids) => ids.split(","));
+const CommaList = z.string().transform((ids) => ids.split(","));
 
 async function filesIn(request: Request): Promise<Source[]> {
   const body = new Response(await readBody(request, MAX_IMPORT_BYTES), { headers: request.headers });
@@ -43,7 +43,7 @@ export const transferRoutes = [
     summary: "Create or replace the agents and skills in the files of a multipart form: all of them, or none",
     rehearses: true,
     query: z.strictObject({
-      agents: withCommas.pipe(SkillAgents).optional().describe("Those that get the skills, with commas between."),
+      agents: CommaList.pipe(SkillAgents).optional().describe("Those that get the skills, with commas between."),
     }),
     response: Imported,
     async handle({ services, actor, query, request, transact }) {
@@ -57,7 +57,7 @@ export const transferRoutes = [
     path: "/api/export",
     summary: "Export agents as a file that an import takes",
     query: z.strictObject({
-      agents: withCommas.pipe(z.array(Id)).default([]).describe("With commas between. All of them by default."),
+      agents: CommaList.pipe(z.array(Id)).default([]).describe("With commas between. All of them by default."),
       skills: z.stringbool().optional().describe("With their approved skills."),
     }),
     produces: "application/json",

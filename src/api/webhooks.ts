@@ -1,9 +1,9 @@
 import * as z from "zod";
 import { anyone, bearerToken } from "../http/access.ts";
-import { createAdmission } from "../http/admission.ts";
-import { jsonIn, readBody } from "../http/input.ts";
+import { jsonIn, readBody } from "../http/body.ts";
 import { refuse } from "../http/refusals.ts";
 import { ById, route } from "../http/route.ts";
+import { createThrottle } from "../http/throttle.ts";
 import { MIB } from "../input/bytes.ts";
 import { type JobRow, webhookOf } from "../jobs/job.ts";
 import { takeEvent } from "../jobs/webhooks/events.ts";
@@ -12,7 +12,7 @@ import { secretOf } from "../jobs/webhooks/secret.ts";
 
 const MAX_EVENT_BODY_BYTES = 4 * MIB;
 
-const admit = createAdmission("events");
+const throttled = createThrottle("events");
 
 /** Unless told otherwise, GitHub sends its JSON as the one field of a form. */
 function eventIn({ body }: Delivery): unknown {
@@ -37,7 +37,7 @@ export const webhookRoutes = [
         body: await readBody(request, MAX_EVENT_BODY_BYTES),
       };
       // The lookup waits its turn too, or a burst would fill the pool ahead of people's messages.
-      return admit(async () => {
+      return throttled(async () => {
         const [job] = await store.hot.$queryRaw<JobRow[]>`SELECT * FROM jobs WHERE id = ${params.id}`;
         const webhook = job && webhookOf(job);
         const secret = job && (await secretOf(services, job));

@@ -1,6 +1,5 @@
 import { agentRoutes } from "../api/agents.ts";
 import { approvalRoutes } from "../api/approvals.ts";
-import { areaRoutes } from "../api/area.ts";
 import { auditRoutes } from "../api/audit.ts";
 import { companyRoutes } from "../api/company.ts";
 import { connectionRoutes } from "../api/connections.ts";
@@ -10,6 +9,7 @@ import { invitationRoutes } from "../api/invitations.ts";
 import { jobRoutes } from "../api/jobs.ts";
 import { knowledgeRoutes } from "../api/knowledge.ts";
 import { loginRoutes } from "../api/logins.ts";
+import { meRoutes } from "../api/me.ts";
 import { memoryRoutes } from "../api/memory.ts";
 import { opsRoutes } from "../api/ops.ts";
 import { peerRoutes } from "../api/peers.ts";
@@ -43,7 +43,7 @@ export const ROUTES: Route[] = [
   ...policyRoutes,
   ...preapprovalRoutes,
   ...proposalRoutes,
-  ...areaRoutes,
+  ...meRoutes,
   ...peerRoutes,
   ...connectionRoutes,
   ...loginRoutes,

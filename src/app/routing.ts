@@ -2,7 +2,7 @@ import type { HttpBindings } from "@hono/node-server";
 import { Hono } from "hono";
 import type { Intake } from "../chat/messenger.ts";
 import type { Actor, Authenticator } from "../http/access.ts";
-import { createTurnstile, refuse, refuseProblem } from "../http/refusals.ts";
+import { createFailureLimit, refuse, refuseProblem } from "../http/refusals.ts";
 import type { HttpServices, Route } from "../http/route.ts";
 import { clip } from "../text/text.ts";
 
@@ -19,7 +19,7 @@ export function createApp(
   { routes, authenticators }: Site,
 ): Hono<{ Bindings: HttpBindings }> {
   const app = new Hono<{ Bindings: HttpBindings }>();
-  const turnAway = createTurnstile(() => services.store.now());
+  const refuseUnauthenticated = createFailureLimit(() => services.store.now());
 
   async function signedIn(request: Request): Promise<Actor | undefined> {
     for (const authenticate of authenticators) {
@@ -42,7 +42,7 @@ export function createApp(
       const visit = { services, intake, request, params: req.param(), query: req.query() };
       try {
         const response = await route.serve({ ...visit, signedIn: () => signedIn(request) });
-        return response ?? turnAway(`${env.incoming.socket.remoteAddress} ${route.method} ${route.path}`);
+        return response ?? refuseUnauthenticated(`${env.incoming.socket.remoteAddress} ${route.method} ${route.path}`);
       } catch (error) {
         const refusal = refuseProblem(error);
         if (refusal) return refusal;

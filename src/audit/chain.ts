@@ -9,14 +9,14 @@ import { readValue, writeValue } from "../db/values.ts";
 export const BATCH = 1000;
 
 /** A place in the chain. Positions count from 1 in the order of sealing, since ids can commit out of order. */
-const Link = z.object({ position: z.int(), seal: z.string() });
-export type Link = z.output<typeof Link>;
+const Place = z.object({ position: z.int(), seal: z.string() });
+export type Place = z.output<typeof Place>;
 
 const Head = z.object({
-  /** The link before the first event that can be verified. */
-  from: Link,
-  /** The last link. Without it, nothing would show that the newest events had been removed. */
-  to: Link,
+  /** The place before the first event that can be verified. */
+  from: Place,
+  /** The last place. Without it, nothing would show that the newest events had been removed. */
+  to: Place,
   /** How many events at or before `from` are still stored, sealed under a secret that was replaced. */
   unverifiable: z.int(),
   /** When sealing last left nothing unsealed. */
@@ -26,7 +26,7 @@ export type Head = z.output<typeof Head>;
 
 const SignedHead = z.object({ head: z.string(), signature: z.string() });
 
-const ORIGIN: Link = { position: 0, seal: "" };
+const ORIGIN: Place = { position: 0, seal: "" };
 
 /** All that a seal covers. Postgres writes it, so that no change can hide in a number that JavaScript would round. */
 export const CONTENT = Prisma.sql`jsonb_build_array(
@@ -38,7 +38,7 @@ export const auditKey = (secret: string): Key => deriveKey(secret, "audit chain"
 
 const sign = (key: Key, text: string): string => createHmac("sha256", key).update(text).digest("base64url");
 
-export function nextLink(key: Key, previous: Link, content: string): Link {
+export function nextPlace(key: Key, previous: Place, content: string): Place {
   const position = previous.position + 1;
   return { position, seal: sign(key, `${position}\n${previous.seal}\n${content}`) };
 }
@@ -72,14 +72,14 @@ interface SealedEvent {
 }
 
 /** The next batch of the chain. */
-export function eventsAfter(db: Db, { position }: Link): Promise<SealedEvent[]> {
+export function eventsAfter(db: Db, { position }: Place): Promise<SealedEvent[]> {
   return db.$queryRaw`
     SELECT id::text, audit.position::float8, seal, ${CONTENT} AS content
     FROM audit WHERE audit.position > ${position} ORDER BY audit.position LIMIT ${BATCH}`;
 }
 
-/** The event's own link, if it truly comes next. */
-export function follow(key: Key, previous: Link, event: SealedEvent): Link | undefined {
-  const link = nextLink(key, previous, event.content);
-  return link.position === event.position && link.seal === event.seal ? link : undefined;
+/** The event's own place, if it truly comes next. */
+export function follow(key: Key, previous: Place, event: SealedEvent): Place | undefined {
+  const place = nextPlace(key, previous, event.content);
+  return place.position === event.position && place.seal === event.seal ? place : undefined;
 }

@@ -25,11 +25,11 @@ export async function pruneAudit(tx: Tx, secret: string, before: Date): Promise<
 
 /** Stops short of a fault, or backdating an event would be a way to have it deleted with every trace. */
 async function verifiedUpTo(tx: Tx, key: Key, head: Head, position: number): Promise<Head["from"]> {
-  let link = head.from;
-  for (const event of await eventsAfter(tx.db, link)) {
-    const next = event.position <= position && follow(key, link, event);
+  let place = head.from;
+  for (const event of await eventsAfter(tx.db, place)) {
+    const next = event.position <= position && follow(key, place, event);
     if (!next) break;
-    link = next;
+    place = next;
   }
-  return link;
+  return place;
 }

@@ -1,5 +1,5 @@
 import type { Store, Tx } from "../db/store.ts";
-import { auditKey, BATCH, CONTENT, type Key, lockChain, nextLink, readHead, writeHead } from "./chain.ts";
+import { auditKey, BATCH, CONTENT, type Key, lockChain, nextPlace, readHead, writeHead } from "./chain.ts";
 
 /** So that a long backlog cannot hold up a shutdown. */
 const MAX_BATCHES = 10;
@@ -26,13 +26,13 @@ async function sealBatch(tx: Tx, key: Key): Promise<number> {
 
   let to = head.to;
   const seals = events.map(({ content }) => {
-    to = nextLink(key, to, content);
+    to = nextPlace(key, to, content);
     return to.seal;
   });
   await tx.db.$executeRaw`
-    UPDATE audit SET position = ${head.to.position}::bigint + n, seal = link.seal
-    FROM unnest(${events.map(({ id }) => id)}::bigint[], ${seals}::text[]) WITH ORDINALITY AS link(id, seal, n)
-    WHERE audit.id = link.id`;
+    UPDATE audit SET position = ${head.to.position}::bigint + n, seal = place.seal
+    FROM unnest(${events.map(({ id }) => id)}::bigint[], ${seals}::text[]) WITH ORDINALITY AS place(id, seal, n)
+    WHERE audit.id = place.id`;
   const caughtUpAt = events.length < BATCH ? tx.now.toISOString() : head.caughtUpAt;
   await writeHead(tx, key, { ...head, to, caughtUpAt });
   return events.length;
@@ -42,7 +42,7 @@ async function sealBatch(tx: Tx, key: Key): Promise<number> {
 export async function restartChain(tx: Tx, secret: string): Promise<void> {
   await lockChain(tx);
   const { _max, _count } = await tx.db.auditEvent.aggregate({ _max: { position: true }, _count: { position: true } });
-  const link = { position: Number(_max.position ?? 0), seal: "" };
-  const head = { from: link, to: link, unverifiable: _count.position, caughtUpAt: new Date(0).toISOString() };
+  const place = { position: Number(_max.position ?? 0), seal: "" };
+  const head = { from: place, to: place, unverifiable: _count.position, caughtUpAt: new Date(0).toISOString() };
   await writeHead(tx, auditKey(secret), head);
 }

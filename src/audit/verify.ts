@@ -2,7 +2,7 @@ import type { PrismaClient } from "../db/generated/client.ts";
 import { isOtherSecret } from "../db/secret.ts";
 import type { Db } from "../db/store.ts";
 import { DAY_MS, MINUTE_MS } from "../time/time.ts";
-import { auditKey, eventsAfter, follow, type Head, type Key, type Link, readHead } from "./chain.ts";
+import { auditKey, eventsAfter, follow, type Head, type Key, type Place, readHead } from "./chain.ts";
 
 /** An event may commit this long after its time, allowing for a slow transaction and for clocks that differ. */
 const LATE_MS = 10 * MINUTE_MS;
@@ -24,7 +24,7 @@ interface Intact {
   /** Sealed under a secret that was replaced. */
   unverifiable: number;
   /** Noted somewhere else, it shows later that the whole database was not put back to an earlier state. */
-  head: Link;
+  head: Place;
   message: string;
 }
 
@@ -43,23 +43,23 @@ export function verifyAudit(client: PrismaClient, secret: string): Promise<Intac
 const fault = (kind: Fault["kind"], message: string, event?: string): Fault => ({ ok: false, kind, event, message });
 
 async function checkChain(db: Db, key: Key, head: Head): Promise<Fault | undefined> {
-  let link = head.from;
+  let place = head.from;
   let lastId: string | undefined;
-  const missing = (place: string): Fault =>
-    fault("missing", `The event at position ${link.position + 1} is missing: ${place}.`);
+  const missing = (where: string): Fault =>
+    fault("missing", `The event at position ${place.position + 1} is missing: ${where}.`);
 
-  for (let batch = await eventsAfter(db, link); batch.length > 0; batch = await eventsAfter(db, link)) {
+  for (let batch = await eventsAfter(db, place); batch.length > 0; batch = await eventsAfter(db, place)) {
     for (const event of batch) {
       const { id, position } = event;
-      if (link.position === head.to.position) return fault("added", `Event ${id} lies past the audit's end.`, id);
-      if (position > link.position + 1)
+      if (place.position === head.to.position) return fault("added", `Event ${id} lies past the audit's end.`, id);
+      if (position > place.position + 1)
         return missing(lastId ? `it was between events ${lastId} and ${id}` : `it was before event ${id}`);
-      const next = follow(key, link, event);
+      const next = follow(key, place, event);
       if (!next) return fault("altered", `Event ${id}, at position ${position}, was altered.`, id);
-      [link, lastId] = [next, id];
+      [place, lastId] = [next, id];
     }
   }
-  if (link.seal === head.to.seal) return undefined;
+  if (place.seal === head.to.seal) return undefined;
   return missing(`the audit should go on to position ${head.to.position}${lastId ? ` after event ${lastId}` : ""}`);
 }
 

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { type Access, anyone, everyPerson, personOf } from "../http/access.ts";
-import { readJson } from "../http/input.ts";
+import { readJson } from "../http/body.ts";
 import { route } from "../http/route.ts";
 import { parseInput } from "../input/problem.ts";
 import { redeemSignIn, signOut } from "../people/sign-ins.ts";

@@ -36,20 +36,8 @@ export function describeApi(routes: Route[]): object {
   };
 }
 
-function operationOf({
-  method,
-  path,
-  summary,
-  access,
-  params,
-  query,
-  body,
-  response,
-  status,
-  produces,
-  record,
-  rehearses,
-}: Route): object {
+function operationOf({ method, path, summary, access, record, rehearses, ...route }: Route): object {
+  const { params, query, body, response, status, produces } = route;
   const words = path.replace(/^\/api/, "").match(/\w+/g) ?? [];
   const content = produces ? { [produces]: {} } : response && json(response, "output");
   return {

@@ -27,7 +27,7 @@ export const refuseProblem = (error: unknown): Response | undefined =>
  * A source is an address and a route, so that behind a shared proxy one sender with an old token does not hide the 401
  * that tells others to sign in. A valid credential never gets here, so nobody can lock an owner out.
  */
-export function createTurnstile(now: () => Date): (source: string) => Response {
+export function createFailureLimit(now: () => Date): (source: string) => Response {
   const failures = new Map<string, number>();
   let resetAt = 0;
   return (source) => {

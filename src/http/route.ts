@@ -8,8 +8,8 @@ import type { ProgressSoFar } from "../outbox/so-far.ts";
 import type { Wakeups } from "../queue/wakeups.ts";
 import { printJson } from "../text/json.ts";
 import { type Access, type Actor, owners } from "./access.ts";
+import { type BodyOptions, readJson } from "./body.ts";
 import { DryRun, etagOf, type RecordKind, type Transact, withEdits } from "./edits.ts";
-import { type BodyOptions, readJson } from "./input.ts";
 
 export interface HttpServices extends Services {
   wakeups: Wakeups;
@@ -149,7 +149,7 @@ export function listRoute<Query extends PageQuery, Item, A = Actor, Params = unk
     response: z.object({ [plural]: z.array(item), next: z.string().nullable() }),
     async handle(call) {
       const { items, next } = await definition.list(call);
-      return { [plural]: await Promise.all(items), next };
+      return { [plural]: await Promise.all(items.map(async (each) => each)), next };
     },
   });
 }

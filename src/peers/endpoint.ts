@@ -1,7 +1,7 @@
 import type { Services } from "../chat/services.ts";
 import type { Config } from "../config/environment.ts";
 import { readAtMost } from "../input/bytes.ts";
-import { type Admitted, REQUESTS_A_MINUTE } from "./peers.ts";
+import { type PeerVisit, REQUESTS_A_MINUTE } from "./peers.ts";
 
 const MAX_BODY_BYTES = 1_000_000;
 const LOOPBACK = ["localhost", "127.0.0.1", "[::1]"];
@@ -10,14 +10,14 @@ const refuse = (status: number, message: string, headers?: Record<string, string
   Response.json({ jsonrpc: "2.0", id: null, error: { code: -32_000, message } }, { status, headers });
 
 /** Serves `/mcp`. It keeps nothing between requests, so any gateway can take any of them. */
-export async function serveMcp(engine: Services, admitted: Admitted, request: Request): Promise<Response> {
-  if (admitted.waitMs > 0) {
-    const retryAfter = String(Math.ceil(admitted.waitMs / 1000));
+export async function serveMcp(services: Services, visit: PeerVisit, request: Request): Promise<Response> {
+  if (visit.waitMs > 0) {
+    const retryAfter = String(Math.ceil(visit.waitMs / 1000));
     return refuse(429, `A peer can make ${REQUESTS_A_MINUTE} requests a minute.`, { "retry-after": retryAfter });
   }
 
   const [sdk, { serverFor }] = await Promise.all([import("@modelcontextprotocol/server"), import("./server.ts")]);
-  const { names, complete } = ownNames(engine.config);
+  const { names, complete } = ownNames(services.config);
   const foreign =
     sdk.originValidationResponse(request, names) ?? (complete && sdk.hostHeaderValidationResponse(request, names));
   if (foreign) return foreign;
@@ -29,7 +29,7 @@ export async function serveMcp(engine: Services, admitted: Admitted, request: Re
   if (body.toString().trimStart().startsWith("[")) return refuse(400, "Send one message in each request.");
 
   const { url, headers, signal } = request;
-  const handler = sdk.createMcpHandler(() => serverFor(engine, admitted.peer, signal), { maxSubscriptions: 0 });
+  const handler = sdk.createMcpHandler(() => serverFor(services, visit.peer, signal), { maxSubscriptions: 0 });
   return handler.fetch(new Request(url, { method: "POST", headers, signal, body: new Uint8Array(body) }));
 }
 

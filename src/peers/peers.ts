@@ -16,7 +16,7 @@ export interface Bearer {
   tokenHash: string;
 }
 
-export interface Admitted {
+export interface PeerVisit {
   peer: Bearer;
   /** Above zero if it is over its rate. */
   waitMs: number;
@@ -55,7 +55,7 @@ export async function removePeer(tx: Tx, listeners: Listeners, user: string, by?
 }
 
 /** Finds whose token this is and counts the request, in one statement, so the limit holds across gateways. */
-export async function admit(store: Store, token: string): Promise<Admitted | undefined> {
+export async function authenticatePeer(store: Store, token: string): Promise<PeerVisit | undefined> {
   const tokenHash = hash("sha256", token);
   const now = store.now();
   const lapsed = msBefore(now, MINUTE_MS);

@@ -58,8 +58,8 @@ const TOOLS = {
 };
 
 /** The server for one request of one peer. `gone` aborts when the peer hangs up. */
-export function serverFor(engine: Services, peer: Bearer, gone: AbortSignal): McpServer {
-  const { store, tokens, log } = engine;
+export function serverFor(services: Services, peer: Bearer, gone: AbortSignal): McpServer {
+  const { store, tokens, log } = services;
 
   /** The SDK would show the message of any error, and only a `Problem`'s is meant to be seen. */
   async function answer(work: Promise<Record<string, unknown>>): Promise<CallToolResult> {
@@ -84,12 +84,12 @@ export function serverFor(engine: Services, peer: Bearer, gone: AbortSignal): Mc
   server.registerTool("send", TOOLS.send, (args) =>
     change((tx) => startTask(tx, tokens, peer, args.message, args.agent)),
   );
-  server.registerTool("wait", TOOLS.wait, (args) => answer(waitForTask(engine, peer, args, gone)));
+  server.registerTool("wait", TOOLS.wait, (args) => answer(waitForTask(services, peer, args, gone)));
   server.registerTool("reply", TOOLS.reply, (args) =>
-    change((tx) => replyToTask(tx, engine, peer, args.taskId, args.message).then(() => args.taskId)),
+    change((tx) => replyToTask(tx, services, peer, args.taskId, args.message).then(() => args.taskId)),
   );
   server.registerTool("cancel", TOOLS.cancel, (args) =>
-    change((tx) => cancelTask(tx, engine, peer, args.taskId).then(() => args.taskId)),
+    change((tx) => cancelTask(tx, services, peer, args.taskId).then(() => args.taskId)),
   );
   server.registerTool("tasks", TOOLS.tasks, () => answer(listTasks(store.db, peer).then((tasks) => ({ tasks }))));
   return server;

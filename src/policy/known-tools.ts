@@ -7,13 +7,13 @@ import { argumentsRead } from "./condition.ts";
 
 export type KnownTool = ToolOutline & { inputSchema: Json };
 
-type Rule = object & { tools?: string[]; when?: string | null };
+type NamesTools = object & { tools?: string[]; when?: string | null };
 
 /**
  * Refuses the slips that would leave a rule matching nothing, or everything. Any other pattern that matches nothing is
  * kept, since a rule may be written before its connection is made. So are those that `stored` has already.
  */
-export function checkAgainstTools(rule: Rule, known: KnownTool[], stored: Rule = {}): void {
+export function checkAgainstTools(rule: NamesTools, known: KnownTool[], stored: NamesTools = {}): void {
   for (const pattern of rule.tools ?? []) if (!stored.tools?.includes(pattern)) checkPattern(pattern, known);
   checkArguments(rule, known);
 }
@@ -32,7 +32,7 @@ function checkPattern(pattern: string, known: KnownTool[]): void {
  * Refuses a condition on an argument that none of its tools has, which is most likely misspelt. It passes while a
  * pattern matches no tool yet, or a tool takes arguments that it does not list.
  */
-function checkArguments(rule: Rule, known: KnownTool[]): void {
+function checkArguments(rule: NamesTools, known: KnownTool[]): void {
   const { tools: patterns = [], when } = rule;
   if (!when || patterns.some((pattern) => !known.some((tool) => matches(pattern, tool)))) return;
   const schemas = known.filter((tool) => matchesAny(patterns, tool)).map(({ inputSchema }) => inputSchema);

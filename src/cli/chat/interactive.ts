@@ -41,7 +41,7 @@ export async function chatInteractively(client: ChatClient): Promise<void> {
     keyboard.prompt(true);
   }
 
-  function hear(event: ChatEvent): string {
+  function drawEvent(event: ChatEvent): string {
     switch (event.type) {
       case "message":
         return event.message.content.kind === "said" ? "" : screen.draw(event.message, event.redrawn);
@@ -62,7 +62,7 @@ export async function chatInteractively(client: ChatClient): Promise<void> {
   }
 
   async function listen(): Promise<void> {
-    for await (const event of client.follow(head, leaving.signal)) show(hear(event));
+    for await (const event of client.follow(head, leaving.signal)) show(drawEvent(event));
   }
 
   async function type(): Promise<void> {

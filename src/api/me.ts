@@ -38,7 +38,7 @@ const record: RecordKind = {
 };
 
 /** What anyone may see and change of their own. */
-export const areaRoutes = [
+export const meRoutes = [
   route({
     method: "GET",
     path: "/api/me/area",

@@ -2,10 +2,13 @@ import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
 import { isObject, objectOf } from "../text/json.ts";
 
+/** Not `z.json()`, whose schema refers to itself in a way that an OpenAPI document cannot follow. */
+const Value = z.custom<z.core.util.JSONType>().optional();
+
 export const FieldChange = z.object({
   field: z.string().describe("Such as `role`, or `callers.team.tools`."),
-  before: z.json().optional(),
-  after: z.json().optional(),
+  before: Value,
+  after: Value,
   hidden: z.literal(true).optional().describe("It changed, but holds a text or a secret."),
 });
 export type FieldChange = z.output<typeof FieldChange>;

@@ -75,6 +75,9 @@ describe("the API", () => {
       required: ["id", "label"],
       additionalProperties: false,
     });
+    expect(new Set(JSON.stringify(openapi).match(/(?<="\$ref":")[^"]*/g))).toEqual(
+      new Set(["#/components/responses/Refusal"]),
+    );
     const connection = { id: "self", openapi, baseUrl: url, headers: { authorization } };
     const { status, body } = await api("POST", "/api/connections", connection);
     expect([status, body.warnings]).toEqual([201, []]);

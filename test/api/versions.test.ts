@@ -1,4 +1,5 @@
 import { expect, it } from "vitest";
+import { startStage } from "../support/deputy.ts";
 import { openShop } from "../support/shop.ts";
 import { sender } from "./send.ts";
 
@@ -64,7 +65,7 @@ it("lets one of two racing edits win on every kind of record, and brings no dele
 });
 
 it("guards the company, the settings and my own page", async () => {
-  const send = sender((await openShop()).stage);
+  const send = sender(await startStage());
   for (const [path, first, second] of [
     ["/api/company", { name: "Acme" }, { vision: "More" }],
     ["/api/settings", { retentionDays: 5 }, { retentionDays: 6 }],
@@ -81,7 +82,7 @@ it("guards the company, the settings and my own page", async () => {
 });
 
 it("refuses a review of a text that has changed", async () => {
-  const send = sender((await openShop()).stage);
+  const send = sender(await startStage());
   const { etag, body } = await send("POST", "/api/knowledge", { title: "Door", body: "Blue." });
   const path = `/api/knowledge/${body.id}`;
   const edited = await send("PATCH", path, { body: "Red." });

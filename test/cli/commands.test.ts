@@ -28,7 +28,7 @@ describe("deputy chat, piped", () => {
 });
 
 describe("deputy import and export", () => {
-  it("saves nothing if any file is wrong, and takes back what export printed", async () => {
+  it("saves nothing if any file is wrong, gives skills to the agents named, and takes back what export printed", async () => {
     const stage = await startStage();
     const cwd = tempFolder();
     const profile = { id: "release", label: "Rélease", tools: ["no_such_tool"] };
@@ -38,23 +38,18 @@ describe("deputy import and export", () => {
     expect(refused).toMatchObject({ code: 1, stderr: expect.stringContaining("bad.json: 0.label") });
     expect((await stage.api("GET", "/api/agents/release")).status).toBe(404);
 
-    const imported = await run(["import", "good.json"], stage.env, { cwd });
-    expect(imported.stdout).toMatch(/Created release\.\n.*no_such_tool/);
+    mkdirSync(join(cwd, "skills/report"), { recursive: true });
+    writeFileSync(join(cwd, "skills/report/SKILL.md"), "---\ndescription: On Fridays\n---\nRun `python report.py`.");
+    const imported = await run(["import", "skills", "good.json", "--agent", "release"], stage.env, { cwd });
+    expect(imported.stdout).toMatch(
+      /Created release\.\nCreated the skill report, for release\.\n.*shell.*\n.*no_such_tool/,
+    );
+    const { body: skill } = await stage.api("GET", "/api/skills/report");
+    expect(skill).toMatchObject({ status: "approved", agents: ["release"] });
+
     const { stdout } = await run(["export", "release"], stage.env);
     expect(JSON.parse(stdout)).toMatchObject(profile);
     expect((await run(["import", "-"], stage.env, { input: stdout })).stdout).toContain("Replaced release.");
-  });
-
-  it("takes a folder of skills beside a profile, for the agents that are named", async () => {
-    const stage = await startStage();
-    const cwd = tempFolder();
-    mkdirSync(join(cwd, "skills/report"), { recursive: true });
-    writeFileSync(join(cwd, "skills/report/SKILL.md"), "---\ndescription: On Fridays\n---\nRun `python report.py`.");
-    writeFileSync(join(cwd, "desk.json"), JSON.stringify({ id: "desk", label: "Desk" }));
-    const { stdout } = await run(["import", "skills", "desk.json", "--agent", "desk"], stage.env, { cwd });
-    expect(stdout).toMatch(/Created the skill report, for desk\.\n.*shell/);
-    expect((await stage.api("GET", "/api/skills/report")).body).toMatchObject({ status: "approved", agents: ["desk"] });
-    expect((await run(["import", "gone.zip"], stage.env, { cwd })).stderr).toContain("Cannot read gone.zip");
   });
 });
 

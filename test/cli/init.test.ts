@@ -4,9 +4,9 @@ import { expect, it, onTestFinished } from "vitest";
 import { createDialogue } from "../../src/cli/init/dialogue.ts";
 import { setUp } from "../../src/cli/init/set-up.ts";
 import { chooseZone } from "../../src/cli/init/zone.ts";
+import { readCompany, saveCompany } from "../../src/company/company.ts";
 import { loadConfig } from "../../src/config/load.ts";
-import { tempFolder } from "../support/database.ts";
-import { startStage } from "../support/deputy.ts";
+import { tempFolder, testStore } from "../support/database.ts";
 import { startModel } from "../support/model.ts";
 import { startSearch } from "../support/search.ts";
 import { startSlack } from "../support/slack.ts";
@@ -60,7 +60,7 @@ it("asks again for a wrong token, saves what works, and shows no secret", async 
 });
 
 it("asks for the company's time zone until it is one, and suggests the machine's unless that is UTC", async () => {
-  const { services, api } = await startStage();
+  const store = await testStore();
   async function zoneAfter(machineZone: string, ...typed: string[]) {
     const [input, output] = [new PassThrough(), new PassThrough()];
     const dialogue = createDialogue({ input, output });
@@ -69,14 +69,14 @@ it("asks for the company's time zone until it is one, and suggests the machine's
       input.write(`${typed.shift() ?? ""}\r`);
       return answered;
     };
-    await chooseZone({ ...dialogue, text }, services.store, machineZone);
-    return (await api("GET", "/api/company")).body.timezone;
+    await chooseZone({ ...dialogue, text }, store, machineZone);
+    return (await readCompany(store.db)).timezone;
   }
   expect(await zoneAfter("UTC")).toBeNull();
   expect(await zoneAfter("Asia/Tokyo")).toBe("Asia/Tokyo");
-  await api("PATCH", "/api/company", { name: "Acme" });
+  await store.transact((tx) => saveCompany(tx, { name: "Acme" }));
   expect(await zoneAfter("Europe/Oslo")).toBe("Asia/Tokyo");
-  await api("PUT", "/api/company", { timezone: null });
+  await store.transact((tx) => saveCompany(tx, { timezone: null }));
   expect(await zoneAfter("UTC", "Mars", "Europe/Berlin")).toBe("Europe/Berlin");
 });
 

@@ -32,3 +32,9 @@ it.each([
 ])("says what is wrong with %j", async (content, message) => {
   await expect(read(content)).rejects.toThrow(message);
 });
+
+it("names a file that is not there", async () => {
+  await expect(readPaths([join(tempFolder(), "gone.zip")])).rejects.toThrow(
+    /^Cannot read .*gone\.zip: there is no such/,
+  );
+});

@@ -31,11 +31,12 @@ async function addPeer(stage: Stage, user: string, mode?: "legacy" | "auto") {
 
 async function withDesk(mode?: "legacy" | "auto", env = {}) {
   const stage = await startStage({ env });
-  const git = await stage.connect("git", { merge: () => "merged", wipe: () => "wiped" });
   const tools = ["git_merge", "ask_*", "spawn", "files_*", "visualize", "jobs_create"];
   await stage.agent({ id: "desk", allTools: true, callers: { "peer:ci": { tools }, "peer:other": { tools: [] } } });
-  return { stage, git, ci: await addPeer(stage, "ci", mode) };
+  return { stage, ci: await addPeer(stage, "ci", mode) };
 }
+
+const connectGit = (stage: Stage) => stage.connect("git", { merge: () => "merged", wipe: () => "wiped" });
 
 const post = (url: string, token: string, body: unknown = PING) =>
   fetch(`${url}/mcp`, {
@@ -70,7 +71,8 @@ describe.each([
 
 describe("a peer", () => {
   it("has only its row's tools, and no chat to show a file in", async () => {
-    const { stage, git, ci } = await withDesk();
+    const { stage, ci } = await withDesk();
+    const git = await connectGit(stage);
     expect((await ci.ask(order("git_wipe"))).answer).toContain('The row "peer:ci" of the agent desk does not include');
     expect(stage.model.requests[0]?.tools).not.toContain("git_wipe");
     expect(git.calls).toEqual([]);
@@ -97,7 +99,8 @@ describe("a peer", () => {
   });
 
   it("waits for the owner's approval with no worker, cannot give it, and hears of it on another gateway", async () => {
-    const { stage, git, ci } = await withDesk("auto", { DEPUTY_WORKER_SLOTS: "1" });
+    const { stage, ci } = await withDesk("auto", { DEPUTY_WORKER_SLOTS: "1" });
+    const git = await connectGit(stage);
     const { taskId, ...held } = await ci.ask(order("git_merge"));
     expect(held).toMatchObject({ status: "waiting_for_approval", reason: expect.stringContaining("git_merge") });
     expect((await ci.ask("hello")).answer).toBe("Echo: hello");
@@ -154,6 +157,7 @@ describe("a peer", () => {
 
   it("leaves nothing for a namesake, and no card open, when it is removed", async () => {
     const { stage, ci } = await withDesk();
+    await connectGit(stage);
     await ci.ask(order("files_write", { path: "a", content: "a" }));
     await ci.ask(order("git_merge"));
     const card = await stage.telegram.sees(BOSS, "Approval needed");

@@ -1,6 +1,7 @@
 import { expect, it } from "vitest";
 import { personCalled } from "../../src/people/find.ts";
-import { order, startStage } from "../support/deputy.ts";
+import { testStore } from "../support/database.ts";
+import { order } from "../support/deputy.ts";
 import { MESSENGERS, openRoom } from "../support/room.ts";
 
 it.for(MESSENGERS)(
@@ -23,7 +24,7 @@ it.for(MESSENGERS)(
 );
 
 it("puts the closest first in a large team, across scripts and spellings, and picks nobody on a likeness", async () => {
-  const { db } = await startStage();
+  const { db } = await testStore();
   const meant = {
     محمد: "Mohammad Karimi",
     Maryam: "مریم احمدی",

@@ -115,3 +115,5 @@ try {
 } finally {
   await deputy.stop();
 }
+// BullMQ leaves a timer behind, which would keep the process for five seconds more.
+process.stdout.write("", () => process.exit());

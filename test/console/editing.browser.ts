@@ -94,14 +94,31 @@ describe("an editor in the console", () => {
     expect((await saved("policies/clash")).reason).toBe("Mine.");
   });
 
-  it("does not bring back a record that was removed", async () => {
-    await stage().api("POST", "/api/departments", { id: "gone", name: "Gone" });
-    const page = await typing("departments", "Gone", { Goals: "Stay" });
-    await stage().api("DELETE", "/api/departments/gone");
+  it.each([
+    {
+      record: "departments/gone",
+      page: "departments",
+      opener: "Gone",
+      label: "Goals",
+      text: "Stay",
+      make: () => stage().api("POST", "/api/departments", { id: "gone", name: "Gone" }),
+    },
+    {
+      record: "connections/gone",
+      page: "connections/gone",
+      opener: "Edit",
+      label: "Effects",
+      text: "gone_pay=write",
+      make: () => stage().connect("gone", { pay: () => "" }),
+    },
+  ])("does not bring back $record once it is removed", async ({ record, opener, label, text, ...each }) => {
+    await each.make();
+    const page = await typing(each.page, opener, { [label]: text });
+    await stage().api("DELETE", `/api/${record}`);
     await button(page, "Save").click();
     await page.locator(".toasts .notice, form [role=alert]").first().waitFor();
-    expect((await stage().api("GET", "/api/departments/gone")).status).toBe(404);
-    expect(await field(page, "Goals").inputValue()).toBe("Stay");
+    expect((await stage().api("GET", `/api/${record}`)).status).toBe(404);
+    expect(await field(page, label).inputValue()).toBe(text);
   });
 
   it.each([

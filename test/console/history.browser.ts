@@ -38,6 +38,8 @@ describe("Runs, Usage and Audit, in Chromium", () => {
     await stage.settled();
     for (const viewer of ["boss", "ann"]) {
       const text = await readLatestRun(viewer);
+      expect(text).toMatch(/^denied$/m);
+      expect(text).not.toContain("waiting");
       expect(text).toMatch(/Denied by .?Boss.?: Not on a Friday/);
       expect(text).toMatch(/Cost\s+\$2\.50/);
     }
@@ -101,15 +103,18 @@ describe("Runs, Usage and Audit, in Chromium", () => {
       .toEqual([expect.stringMatching(/سارا احمدی[^]*Ann[^]*shop_pay/)]);
   });
 
-  it("finds in the audit who made a tool a write", async () => {
+  it("finds in the audit who made a tool a write, and that a secret changed but not to what", async () => {
     const { body } = await stage.api("GET", "/api/connections/bank");
     const sara = await signInAs(stage, "colleague-2-a1b2c3");
-    expect((await sara("POST", "/api/connections", { ...body, effects: { bank_wire: "write" } })).ok).toBe(true);
+    const changes = { effects: { bank_wire: "write" }, headers: { "X-Key": "hush-hush" } };
+    expect((await sara("POST", "/api/connections", { ...body, ...changes })).ok).toBe(true);
     const page = await open("audit");
     await field(page, "Tool or id").fill("bank_wire");
     await Promise.all([page.waitForResponse(/audit\?.*about=bank_wire/), page.keyboard.press("Enter")]);
     const row = page.getByRole("row", { name: "Connection updated" });
     expect(await row.innerText()).toMatch(/سارا احمدی[^]*bank_wire[^]*irreversible.? → .?write/);
+    expect(await row.innerText()).toMatch(/headers.* changed/);
+    expect(await row.innerText()).not.toContain("hush");
   });
 
   it("calls people, agents and jobs by their names on every page", async () => {

@@ -58,6 +58,22 @@ describe("jobs in the console", () => {
     await stage().settled();
     const row = (await open("jobs")).getByRole("row", { name: /Count/ });
     expect(await row.innerText()).toMatch(/Failed: .*no row/);
+  });
+
+  it("does not lead from a refusal to an older run that went well", async () => {
+    await stage().agent({ id: "till", callers: { scheduler: { tools: [] } } });
+    await stage().api("POST", "/api/jobs", { agent: "till", prompt: "Weigh", every: "1h" });
+    await stage().advance(HOUR);
+    await stage().settled();
+    const page = await open("jobs");
+    const row = page.getByRole("row", { name: /Weigh/ });
+    await row.getByRole("link").waitFor();
+
+    await stage().api("PATCH", "/api/agents/till", { callers: { scheduler: null } });
+    await stage().advance(HOUR);
+    await page.reload();
+    await row.getByText(/failed/i).waitFor();
     expect(await row.getByRole("link").count()).toBe(0);
+    expect(await row.innerText()).toMatch(/Failed: .*no row/);
   });
 });

@@ -27,10 +27,11 @@ describe("Chat, in Chromium", () => {
     const send = await signInAs(stage, id);
     await send("POST", "/api/chat/console/messages", { key: "1", text: "/remember Be brief" });
     await button(page, "Undo").waitFor();
-    await page.keyboard.type("sum up? ");
+    await page.keyboard.type("up ");
+    expect(await box.inputValue()).toBe("up ");
     await page.getByRole("log").getByText("/remember").click();
-    await page.keyboard.type("our run");
-    expect(await box.inputValue()).toBe("sum up? our run");
+    await page.keyboard.type("our sum?");
+    expect(await box.inputValue()).toBe("up our sum?");
     expect((await (await send("GET", "/api/memory")).json()).lessons).toHaveLength(1);
   });
 
@@ -76,11 +77,13 @@ describe("Chat, in Chromium", () => {
     rest.open();
   });
 
-  it("offers Stop while a model is silent", async () => {
+  it("offers Stop at once while a model is silent", async () => {
     const { page, box } = await newChat(() => new Promise(() => {}));
     await box.fill("Think hard");
     await box.press("Enter");
     await until(() => stage.model.requests.at(-1)?.text.includes("Think hard"));
+    // Without being told, an idle chat looks for work only every 3 s.
+    await button(page, "Stop").waitFor({ timeout: 2000 });
     await button(page, "Stop").click();
     await shows(page, "Stopped.");
     await button(page, "Stop").waitFor({ state: "detached" });

@@ -1,5 +1,7 @@
 import { describe, expect, it } from "vitest";
-import { button, field, fill, shows, submit, useConsole } from "../support/console.ts";
+import { button, field, fill, shows, signInAs, submit, useConsole } from "../support/console.ts";
+import { say } from "../support/conversation.ts";
+import { BOB, order } from "../support/deputy.ts";
 
 describe("the team in the console", () => {
   const { stage, open } = useConsole();
@@ -66,6 +68,11 @@ describe("the team in the console", () => {
     await stage().person({ id, name: "Dina", role: "member" });
     await stage().agent({ id: "desk", label: "Desk", callers: { [`team:${id}`]: { tools: [] } } });
     await stage().api("POST", "/api/policies", { id: "low", scope: `person:${id}`, limits: { steps: 9 } });
+    await (await signInAs(stage(), id))("POST", "/api/me/restrictions", {
+      tools: ["web_fetch"],
+      effect: "deny",
+      reason: "No.",
+    });
     const page = await open("people");
     for (const [path, sign] of [
       ["people", "Dina"],
@@ -80,6 +87,14 @@ describe("the team in the console", () => {
     }
   });
 
+  it("tells two people of one name apart in a list of choices", async () => {
+    for (const id of ["lee-1", "lee-2"]) await stage().person({ id, name: "Lee", role: "member" });
+    const page = await open("policies");
+    await button(page, "New policy").click();
+    const lees = field(page, "Approver").getByRole("option", { name: "Lee" });
+    await expect.poll(() => lees.allInnerTexts(), { timeout: 10_000 }).toEqual(["Lee (lee-1)", "Lee (lee-2)"]);
+  });
+
   it("says beside a field what is wrong with it", async () => {
     const page = await open("people");
     await button(page, "Ann").click();
@@ -89,12 +104,15 @@ describe("the team in the console", () => {
     expect(await field(page, "Telegram id").getAttribute("aria-invalid")).toBe("true");
   });
 
-  it("lists what goes with an approver", async () => {
-    const rule = { scope: "company", tools: ["web_fetch"], effect: "ask", reason: "Look.", approver: "ann" };
-    await stage().api("POST", "/api/policies", { id: "fetching", ...rule });
+  it("lists what goes with an approver: their place in a policy, and the cards that wait for them", async () => {
+    const rule = { scope: "company", tools: ["jobs_list"], effect: "ask", reason: "Look.", approver: "ann" };
+    await stage().api("POST", "/api/policies", { id: "listing", ...rule });
+    await say(stage(), BOB, order("jobs_list"));
     const page = await open("people");
     await button(page, "Ann").click();
     await button(page, "Remove").click();
-    expect(await page.getByRole("dialog", { name: "Are you sure?" }).innerText()).toContain("fetching");
+    const question = await page.getByRole("dialog", { name: "Are you sure?" }).innerText();
+    expect(question).toMatch(/card.*jobs_list/i);
+    expect(question).toContain("listing");
   });
 });

@@ -54,10 +54,10 @@ export function usePaged<T>(path: string, plural: string, everyMs = REFRESH_MS):
 }
 
 /** The whole of a list that grows with the team and not with time. */
-export function useAll<T>(path: string | undefined, plural: string, everyMs?: number): Query<T[]> {
+export function useAll<T>(path: string, plural: string, everyMs?: number): Query<T[]> {
   async function readFrom(signal: AbortSignal, cursor?: string): Promise<T[]> {
-    const { [plural]: items = [], next } = await readPage<T>(path ?? "", MAX_PAGE_SIZE, cursor, signal);
+    const { [plural]: items = [], next } = await readPage<T>(path, MAX_PAGE_SIZE, cursor, signal);
     return next ? [...items, ...(await readFrom(signal, next))] : items;
   }
-  return useLoad(path && `all ${path}`, readFrom, everyMs);
+  return useLoad(`all ${path}`, readFrom, everyMs);
 }

@@ -1,7 +1,6 @@
-import { createContext, useContext } from "react";
+import { createContext, useContext, useMemo } from "react";
 import type { Profile } from "../../../agents/profile.ts";
 import type { ToolRecord } from "../../../api/records.ts";
-import type { Department } from "../../../company/departments.ts";
 import type { Person } from "../../../people/person.ts";
 import type { Option } from "../ui/fields.tsx";
 import { type Query, useAll } from "./query.ts";
@@ -14,25 +13,12 @@ export const useIsOwner = (): boolean => useMe().role === "owner";
 /** Tools can number thousands, and seldom change. */
 const TOOLS_MS = 30_000;
 
-/** Only owners may list these. For a member they stay unloaded. */
-function useOwners<T>(plural: string, everyMs?: number): Query<T[]> {
-  return useAll<T>(useIsOwner() ? `/${plural}` : undefined, plural, everyMs);
-}
+// Only owners may list these.
+export const usePeople = (): Query<Person[]> => useAll("/people", "people");
+export const useAgents = (): Query<Profile[]> => useAll("/agents", "agents");
+export const useTools = (): Query<ToolRecord[]> => useAll("/tools", "tools", TOOLS_MS);
 
-export const usePeople = (): Query<Person[]> => useOwners("people");
-export const useAgents = (): Query<Profile[]> => useOwners("agents");
-export const useTools = (): Query<ToolRecord[]> => useOwners("tools", TOOLS_MS);
-export const useDepartments = (): Query<Department[]> => useOwners("departments");
-
-/** Records as the options of a select, by name. */
-export function optionsOf(
-  records: ({ id: string } & ({ name: string } | { label: string }))[] = [],
-  prefix = "",
-): Option[] {
-  return records
-    .map((record): Option => [prefix + record.id, "name" in record ? record.name : record.label])
-    .sort(([, a], [, b]) => a.localeCompare(b));
-}
+const byLabel = ([, a]: Option, [, b]: Option): number => a.localeCompare(b);
 
 /** By link, such as `person:ann`. The server gives those that the viewer may know. */
 export const Names = createContext<Record<string, string>>({});
@@ -60,5 +46,21 @@ export function useNames(): (link: string) => string {
   };
 }
 
+/** Everything of one kind, as the options of a select. A value is an id, with `prefix` before it. */
+export function useOptions(kind: "person" | "agent" | "department" | "peer" | "job", prefix = ""): Option[] {
+  const names = useContext(Names);
+  return useMemo(
+    () =>
+      Object.entries(names)
+        .filter(([link]) => link.startsWith(`${kind}:`))
+        .map(([link, name]): Option => [prefix + link.slice(kind.length + 1), name])
+        .sort(byLabel),
+    [names, kind, prefix],
+  );
+}
+
 /** The agents that the person may talk to. */
 export const useMyAgents = (): Query<Pick<Profile, "id" | "label" | "domain">[]> => useAll("/console/agents", "agents");
+
+export const optionsOf = (agents: Pick<Profile, "id" | "label">[] = []): Option[] =>
+  agents.map(({ id, label }): Option => [id, label]).sort(byLabel);

@@ -6,10 +6,11 @@ import { printJson } from "../../../text/json.ts";
 import { apiUrl, withQuery } from "../data/api.ts";
 import { useAll, usePaged } from "../data/query.ts";
 import { useParams } from "../data/route.ts";
-import { Names, optionsOf, usePeople } from "../data/team.ts";
+import { Names, useOptions } from "../data/team.ts";
+import { Button } from "../ui/button.tsx";
 import type { Option } from "../ui/fields.tsx";
 import { ClearFilter, Filter, TypedFilter } from "../ui/filters.tsx";
-import { exactTime } from "../ui/format.ts";
+import { capitalised, exactTime } from "../ui/format.ts";
 import { List } from "../ui/list.tsx";
 import { Badge } from "../ui/marks.tsx";
 import { isolated, Name } from "../ui/names.tsx";
@@ -26,7 +27,7 @@ const MADE_UP = /\b[\da-f]{20}\b/;
 /** The fields that hold a person's id. Others are called after their kind, as `agent` is. */
 const PEOPLE = ["id", "approver", "proposer", "to"];
 
-const inWords = (type: string): string => type.replaceAll("_", " ").replace(/^./, (first) => first.toUpperCase());
+const inWords = (type: string): string => capitalised(type.replaceAll("_", " "));
 
 /** The start of a day where the browser is, or of the day after. */
 function midnight(day: string, daysLater = 0): string | undefined {
@@ -100,21 +101,18 @@ export function Audit(): ReactNode {
   const events = usePaged<Event>(withQuery("/audit", filter), "events");
   const types =
     useAll<string>("/console/audit-types", "types").data?.map((name): Option => [name, inWords(name)]) ?? [];
-  const people = optionsOf(usePeople().data);
   return (
     <Page
-      title="Audit"
       lead="Every verdict and change, with no message text, arguments or secrets."
       actions={
-        <a className="button" href={apiUrl(withQuery("/audit/export", filter))} download="audit.jsonl">
-          <Download />
+        <Button icon={Download} href={apiUrl(withQuery("/audit/export", filter))}>
           Export
-        </a>
+        </Button>
       }
     >
       <div className="row wrap filters">
         <Filter name="type" label="Event" none="Any event" options={types} />
-        <Filter name="person" label="Person" none="Anyone" options={people} />
+        <Filter name="person" label="Person" none="Anyone" options={useOptions("person")} />
         <TypedFilter name="about" label="Tool or id" type="search" />
         <TypedFilter name="from" label="From" type="date" />
         <TypedFilter name="to" label="To" type="date" />

@@ -1,11 +1,11 @@
 import type { ReactNode } from "react";
 import type { Settings } from "../../../settings/settings.ts";
-import { optionsOf, useAgents } from "../data/team.ts";
+import { useOptions } from "../data/team.ts";
 import { EditorPage } from "../ui/editor.tsx";
 import { Check, LinesField, ParsedField, SelectField, TextField } from "../ui/fields.tsx";
-import { json, NUMBER, OPTIONAL_LINES } from "../ui/notations.ts";
+import { json, OPTIONAL_LINES } from "../ui/notations.ts";
 import { Page, Panel } from "../ui/page.tsx";
-import { LIMITS } from "./policies/form.tsx";
+import { LimitFields } from "./policies/form.tsx";
 
 const CHANNELS = [
   ["telegram", "A Telegram chat"],
@@ -16,9 +16,9 @@ const LIMITS_LEAD =
   "For each person, peer and the ops room. A policy can lower them, and an empty one is the default. Limits in dollars bind only models that have a price.";
 
 export function SettingsPage(): ReactNode {
-  const agents = optionsOf(useAgents().data);
+  const agents = useOptions("agent");
   return (
-    <Page title="Settings" lead="These take effect at once. Tokens and keys come from the environment.">
+    <Page lead="These take effect at once. Tokens and keys come from the environment.">
       <EditorPage<Settings> path="/settings">
         {({ bind, value: { memberTools, ops }, set }) => (
           <>
@@ -31,11 +31,7 @@ export function SettingsPage(): ReactNode {
               {memberTools && <LinesField label="Names, globs and effects" code rows={5} {...bind("memberTools")} />}
             </Panel>
             <Panel title="Limits" lead={LIMITS_LEAD}>
-              <div className="columns">
-                {LIMITS.map(([name, label]) => (
-                  <ParsedField key={name} as={NUMBER} label={label} {...bind(`limits.${name}`)} />
-                ))}
-              </div>
+              <LimitFields bind={bind} />
               <ParsedField
                 as={json<Settings["prices"]>()}
                 label="Prices"

@@ -36,7 +36,7 @@ function Console(): ReactNode {
   if (!query.data || !names.data) {
     return (
       <div className="gate">
-        <Loaded query={{ error: query.error ?? names.error }}>{() => null}</Loaded>
+        <Loaded query={{ error: query.error ?? names.error }} />
       </div>
     );
   }

@@ -5,9 +5,10 @@ import type { Work } from "../../work.ts";
 import { LIVE_MS, useGet } from "../data/query.ts";
 import { usePlace } from "../data/route.ts";
 import { useIsOwner } from "../data/team.ts";
-import { MEMBERS_PAGES, SECTIONS } from "../pages/list.ts";
+import { SECTIONS } from "../pages/list.ts";
 import { Button } from "../ui/button.tsx";
 import { ShownDialogs } from "../ui/dialog.tsx";
+import { PageHeading } from "../ui/page.tsx";
 import { Empty, Notice } from "../ui/states.tsx";
 import { Account } from "./account.tsx";
 import { useKeys } from "./keys.ts";
@@ -16,13 +17,20 @@ import { WorkList } from "./work-list.tsx";
 export function Shell(): ReactNode {
   const { page: name = "", id } = usePlace();
   const isOwner = useIsOwner();
-  const mayOpen = (page: string): boolean => isOwner || MEMBERS_PAGES.includes(page);
-  const section = SECTIONS.find(({ pages }) => Object.hasOwn(pages, name));
-  const View = mayOpen(name) ? section?.pages[name] : undefined;
   const work = useGet<Work>("/console/work", LIVE_MS);
-  const waiting = Object.entries(work.data?.toReview ?? {}).filter(([, count]) => count > 0);
-  const toReview = waiting.reduce((sum, [, count]) => sum + count, 0);
+  const counts: Record<string, number> = work.data?.toReview ?? {};
+  const toReview = Object.values(counts).reduce((sum, count) => sum + count, 0);
+  const firstWaiting = Object.keys(counts).find((page) => counts[page]);
+  const sections = SECTIONS.map(({ pages, ...section }) => ({
+    ...section,
+    tabs: Object.entries(pages)
+      .filter(([, { forMembers }]) => isOwner || forMembers)
+      .map(([page, entry]) => ({ ...entry, page, count: counts[page] })),
+  }));
+  const section = sections.find(({ tabs }) => tabs.some(({ page }) => page === name));
+  const { View = Nowhere, One } = section?.tabs.find(({ page }) => page === name) ?? {};
   const [open, setOpen] = useState(false);
+  const menu = useRef<HTMLElement>(null);
   const main = useRef<HTMLElement>(null);
   const here = `${name}/${id}`;
   useKeys();
@@ -30,40 +38,36 @@ export function Shell(): ReactNode {
   useEffect(() => {
     setOpen(false);
     main.current?.scrollTo(0, 0);
-    main.current?.focus();
   }, [here]);
+  // On a narrow screen the open menu covers the rest, which is inert meanwhile.
+  useEffect(() => (open ? menu.current?.querySelector("a") : main.current)?.focus(), [here, open]);
 
   return (
     <div className={`shell ${open ? "open" : ""}`} onKeyDown={({ key }) => key === "Escape" && setOpen(false)}>
-      <button type="button" className="button skip unseen" onClick={() => main.current?.focus()}>
+      <button type="button" className="button skip unseen" inert={open} onClick={() => main.current?.focus()}>
         Skip to the page
       </button>
-      <header className="top-bar row">
-        <Button icon={Menu} label="Menu" look="quiet" onClick={() => setOpen(!open)} />
+      <header className="top-bar row" inert={open}>
+        <Button icon={Menu} label="Menu" look="quiet" onClick={() => setOpen(true)} />
         <span className="logo" />
         <strong className="grow">Deputy</strong>
-        {toReview > 0 && (
-          <a className="badge warn" href={`#/${waiting[0]?.[0]}`}>
+        {firstWaiting && (
+          <a className="badge warn" href={`#/${firstWaiting}`}>
             {toReview} to review
           </a>
         )}
       </header>
       <div className="side">
-        <nav className="rail" aria-label="Pages" onClick={() => setOpen(false)}>
+        <nav ref={menu} className="rail" aria-label="Pages" onClick={() => setOpen(false)}>
           <span className="logo" />
-          {SECTIONS.map(({ menu, pages }) => {
-            const [first = ""] = Object.keys(pages);
-            if (!menu || !mayOpen(first)) return null;
-            const [waitsOn] = waiting.find(([page]) => page in pages) ?? [];
+          {sections.map(({ title, icon: Icon, tabs }) => {
+            const target = tabs.find(({ count }) => count) ?? tabs[0];
+            if (!Icon || !target) return null;
             return (
-              <a
-                key={first}
-                href={`#/${waitsOn ?? first}`}
-                aria-current={pages === section?.pages ? "page" : undefined}
-              >
-                <menu.icon />
-                {menu.label}
-                {waitsOn && <span className="count">{toReview}</span>}
+              <a key={title} href={`#/${target.page}`} aria-current={title === section?.title ? "page" : undefined}>
+                <Icon />
+                {title}
+                {target.count ? <span className="count">{toReview}</span> : null}
               </a>
             );
           })}
@@ -73,10 +77,24 @@ export function Shell(): ReactNode {
           <Account />
         </aside>
       </div>
-      <button type="button" className="scrim" aria-label="Close the menu" onClick={() => setOpen(false)} />
-      <main ref={main} tabIndex={-1}>
+      {open && (
+        <button
+          type="button"
+          className="scrim"
+          aria-label="Close the menu"
+          tabIndex={-1}
+          onClick={() => setOpen(false)}
+        />
+      )}
+      <main ref={main} tabIndex={-1} inert={open}>
         <ErrorBoundary key={here} FallbackComponent={Broken} onError={reportError}>
-          {View ? <View id={id} /> : <Nowhere />}
+          {id && One ? (
+            <One id={id} />
+          ) : (
+            <PageHeading value={section}>
+              <View />
+            </PageHeading>
+          )}
           <ShownDialogs />
         </ErrorBoundary>
       </main>

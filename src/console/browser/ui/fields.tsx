@@ -161,7 +161,7 @@ export function Select<T extends string>({
     >
       {none && <option value="">{none}</option>}
       {all.map(([option, text]) => (
-        <option key={option} value={option}>
+        <option key={option} value={option} dir="auto">
           {text}
         </option>
       ))}

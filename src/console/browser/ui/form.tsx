@@ -175,12 +175,7 @@ export function DialogForm<T extends object>(props: DialogProps<T>): ReactNode {
   const close = use(Close);
   const { form, element, trouble, warnings, busy, abort } = useSubmit(props, close);
   useEffect(() => element?.querySelector<HTMLElement>(":is(input, textarea, select):enabled")?.focus(), [element]);
-  useEffect(() => {
-    return () => {
-      abort();
-      props.draft?.form.reset();
-    };
-  }, []);
+  useEffect(() => abort, []);
   return (
     <form className="stack" data-unsaved={props.draft?.dirty} {...form}>
       {props.children}

@@ -1,19 +1,19 @@
 import { ChevronLeft } from "lucide-react";
-import { type ReactNode, useEffect } from "react";
+import { createContext, type ReactNode, use, useEffect } from "react";
 import { usePlace } from "../data/route.ts";
+import { capitalised } from "./format.ts";
 
-export interface Tab {
-  href: string;
-  label: string;
-  count?: number;
-}
-
-interface Props {
+interface Heading {
   title: string;
   lead?: ReactNode;
-  back?: Tab;
+  tabs?: { page: string; tab?: string; count?: number }[];
+}
+
+/** That of the open page's section. One record's page has none, and leads back to its list. */
+export const PageHeading = createContext<Heading | undefined>(undefined);
+
+interface Props extends Partial<Pick<Heading, "title" | "lead">> {
   actions?: ReactNode;
-  tabs?: Tab[];
   children: ReactNode;
 }
 
@@ -23,16 +23,18 @@ export function useTitle(title: string): void {
   }, [title]);
 }
 
-export function Page({ title, lead, back, actions, tabs, children }: Props): ReactNode {
+export function Page({ actions, children, ...own }: Props): ReactNode {
+  const section = use(PageHeading);
+  const { title = "", lead, tabs = [] } = { ...section, ...own };
   useTitle(title);
-  const here = `#/${usePlace().page}`;
+  const { page: here = "" } = usePlace();
   return (
     <div className="page">
       <header>
-        {back && (
-          <a className="back" href={back.href}>
+        {!section && (
+          <a className="back" href={`#/${here}`}>
             <ChevronLeft />
-            {back.label}
+            {capitalised(here)}
           </a>
         )}
         <div className="row wrap top">
@@ -42,13 +44,13 @@ export function Page({ title, lead, back, actions, tabs, children }: Props): Rea
             </h1>
             {lead && <p className="muted">{lead}</p>}
           </div>
-          <div className="row">{actions}</div>
+          <div className="row wrap">{actions}</div>
         </div>
-        {tabs && (
+        {tabs.length > 1 && (
           <nav className="tabs" aria-label={title}>
-            {tabs.map(({ href, label, count }) => (
-              <a key={href} href={href} aria-current={href === here ? "page" : undefined}>
-                {label}
+            {tabs.map(({ page, tab, count }) => (
+              <a key={page} href={`#/${page}`} aria-current={page === here ? "page" : undefined}>
+                {tab}
                 {count ? <span className="count">{count}</span> : null}
               </a>
             ))}

@@ -1,7 +1,7 @@
 import { CircleAlert, Info, type LucideIcon, TriangleAlert } from "lucide-react";
-import { type ReactNode } from "react";
+import type { ReactNode } from "react";
 import { refresh } from "../data/api.ts";
-import { type Query } from "../data/query.ts";
+import type { Query } from "../data/query.ts";
 
 const ICONS = { info: Info, warn: TriangleAlert, bad: CircleAlert };
 
@@ -29,7 +29,7 @@ export function Empty(props: { icon: LucideIcon; title: string; children?: React
 }
 
 /** What was last loaded stays on screen through an error, and with it any form that is being filled in. */
-export function Loaded<T>({ query, children }: { query: Query<T>; children: (data: T) => ReactNode }): ReactNode {
+export function Loaded<T>({ query, children }: { query: Query<T>; children?: (data: T) => ReactNode }): ReactNode {
   const { data, error } = query;
   return (
     <>
@@ -42,7 +42,7 @@ export function Loaded<T>({ query, children }: { query: Query<T>; children: (dat
         </Notice>
       )}
       {data === undefined && !error && <div className="loading" role="status" aria-label="Loading" />}
-      {data !== undefined && children(data)}
+      {data !== undefined && children?.(data)}
     </>
   );
 }

@@ -8,8 +8,11 @@ export interface Column<T> {
   look?: "end" | "narrow";
 }
 
+export const idOf = (row: unknown): string => String(row instanceof Object && "id" in row && row.id);
+
 /** On a phone each row becomes a block, with the columns' titles beside their cells. */
-export function Table<T>(props: { rows: T[]; keyOf: (row: T) => string; columns: (Column<T> | false)[] }): ReactNode {
+export function Table<T>(props: { rows: T[]; keyOf?: (row: T) => string; columns: (Column<T> | false)[] }): ReactNode {
+  const { rows, keyOf = idOf } = props;
   const columns = props.columns.filter((column) => column !== false);
   return (
     <div className="table">
@@ -24,8 +27,8 @@ export function Table<T>(props: { rows: T[]; keyOf: (row: T) => string; columns:
           </tr>
         </thead>
         <tbody>
-          {props.rows.map((row) => (
-            <tr key={props.keyOf(row)}>
+          {rows.map((row) => (
+            <tr key={keyOf(row)}>
               {columns.map(({ title, cell, look }) => (
                 <td key={title} className={look} data-title={title}>
                   <div>{cell(row)}</div>
@@ -38,9 +41,6 @@ export function Table<T>(props: { rows: T[]; keyOf: (row: T) => string; columns:
     </div>
   );
 }
-
-export const byId = ({ id }: { id: string }): string => id;
-export const idOf = (row: unknown): string => String(row instanceof Object && "id" in row && row.id);
 
 /** A row's first cell. With `href` or a dialog that it `opens`, the whole row can be pressed. */
 export function RowTitle(props: {

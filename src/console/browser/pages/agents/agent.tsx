@@ -42,7 +42,6 @@ export function AgentPage({ id }: { id: string }): ReactNode {
           In chat: <code>/agent {id}</code>
         </>
       }
-      back={{ href: "#/agents", label: "Agents" }}
       actions={actions}
     >
       <EditorPage<Profile> path="/agents" id={id}>

@@ -8,11 +8,10 @@ import { List } from "../../ui/list.tsx";
 import { Avatar, Badge, Several } from "../../ui/marks.tsx";
 import { Page } from "../../ui/page.tsx";
 import { RowTitle } from "../../ui/table.tsx";
-import { AgentPage } from "./agent.tsx";
-import { isPersonal, useCallerNames } from "./callers.tsx";
+import { useCallerNames } from "./callers.tsx";
 import { ImportAgents, NewAgent } from "./create.tsx";
 
-export const Agents = ({ id }: { id?: string }): ReactNode => (id ? <AgentPage id={id} /> : <AgentList />);
+const isPersonal = ({ id, person }: Profile): boolean => Boolean(person) && id !== "griffin";
 
 const Title = ({ id, label, domain }: Profile): ReactNode => (
   <RowTitle title={label} note={domain} href={`#/agents/${id}`} lead={<Avatar agent name={label} />} />
@@ -21,7 +20,7 @@ const Title = ({ id, label, domain }: Profile): ReactNode => (
 const State = (agent: Profile): ReactNode =>
   agent.warnings?.length ? <Badge word="warning">needs a look</Badge> : isPersonal(agent) && <Badge word="personal" />;
 
-function AgentList(): ReactNode {
+export function Agents(): ReactNode {
   const nameOf = useCallerNames();
   const actions = (
     <>
@@ -35,7 +34,7 @@ function AgentList(): ReactNode {
     </>
   );
   return (
-    <Page title="Agents" lead="What each agent can do, and who may ask it to." actions={actions}>
+    <Page lead="What each agent can do, and who may ask it to." actions={actions}>
       <List
         query={useAgents()}
         sort={(a, b) => Number(isPersonal(a)) - Number(isPersonal(b)) || a.label.localeCompare(b.label)}

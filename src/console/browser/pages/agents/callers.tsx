@@ -1,30 +1,24 @@
 import type { ReactNode } from "react";
-import type { Profile } from "../../../../agents/profile.ts";
 import { useDraft } from "../../data/draft.ts";
-import { useAll } from "../../data/query.ts";
-import { optionsOf, useAgents, useDepartments, usePeople } from "../../data/team.ts";
+import { optionsOf, useMe, useMyAgents, useOptions } from "../../data/team.ts";
 import { Check, LinesField, type Option, SelectField } from "../../ui/fields.tsx";
 import { FormDialog } from "../../ui/form.tsx";
-import { isolated } from "../../ui/names.tsx";
+import { labelled } from "../../ui/names.tsx";
 import type { Column } from "./grid-group.tsx";
 
-export const isPersonal = ({ id, person }: Profile): boolean => Boolean(person) && id !== "griffin";
-
-export const labelled = (kind: string, options: Option[]): Option[] =>
-  options.map(([value, name]) => [value, `${kind}: ${isolated(name)}`]);
-
-/** Anyone who could ask an agent. */
+/** Anyone who could ask an agent. An agent that is someone's own asks as that person. */
 export function useCallers(): Option[] {
-  const peers = useAll<{ user: string }>("/peers", "peers").data ?? [];
+  const { agent: own } = useMe();
+  const shared = useMyAgents().data?.filter(({ id }) => id !== own || id === "griffin");
   return [
     ["owner", "Owners"],
     ["team", "Any member"],
     ["scheduler", "Scheduled jobs"],
     ["ops", "Alert triage"],
-    ...labelled("Department", optionsOf(useDepartments().data, "department:")),
-    ...optionsOf(usePeople().data, "team:"),
-    ...labelled("Agent", optionsOf(useAgents().data?.filter((agent) => !isPersonal(agent)))),
-    ...peers.map(({ user }): Option => [`peer:${user}`, `Peer: ${user}`]),
+    ...labelled("Department", useOptions("department", "department:")),
+    ...useOptions("person", "team:"),
+    ...labelled("Agent", optionsOf(shared)),
+    ...useOptions("peer", "peer:"),
   ];
 }
 

@@ -4,6 +4,7 @@ import type { Explanation } from "../../../../policy/explain.ts";
 import { request } from "../../data/api.ts";
 import { useLoad } from "../../data/query.ts";
 import { Select } from "../../ui/fields.tsx";
+import { capitalised } from "../../ui/format.ts";
 import { Badge, Chips } from "../../ui/marks.tsx";
 import { Panel } from "../../ui/page.tsx";
 import { Loaded, Notice } from "../../ui/states.tsx";
@@ -36,7 +37,7 @@ function reasonOf({ name, rule, dependsOn }: Judged): string {
   const text = rule.kind === "allowed" ? "" : rule.text.replace(name, "this tool");
   const conditions =
     dependsOn.length > 0 ? ` It depends on the arguments: see ${dependsOn.map(({ id }) => id).join(", ")}.` : "";
-  return (text.charAt(0).toUpperCase() + text.slice(1) + conditions).trim();
+  return (capitalised(text) + conditions).trim();
 }
 
 function Verdicts({ tools }: { tools: Judged[] }): ReactNode {

@@ -76,7 +76,7 @@ export function Chat(): ReactNode {
               {status ?? "Working"}
             </p>
           )}
-          <Loaded query={{ data: messages, error }}>{() => null}</Loaded>
+          <Loaded query={{ data: messages, error }} />
         </div>
       </div>
       <Composer to={label} working={busy} onSent={() => scroller.current?.scrollTo(0, 0)} />

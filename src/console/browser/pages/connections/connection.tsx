@@ -4,7 +4,6 @@ import type { ConnectionRecord } from "../../../../connections/schemas.ts";
 import { write } from "../../data/api.ts";
 import { type Editor, useVersion } from "../../data/editor.ts";
 import { go } from "../../data/route.ts";
-import { useNames } from "../../data/team.ts";
 import { Button } from "../../ui/button.tsx";
 import { EditorPage } from "../../ui/editor.tsx";
 import { Select } from "../../ui/fields.tsx";
@@ -12,6 +11,7 @@ import { RemoveButton } from "../../ui/form.tsx";
 import { exactTime } from "../../ui/format.ts";
 import { List } from "../../ui/list.tsx";
 import { Badge } from "../../ui/marks.tsx";
+import { Name } from "../../ui/names.tsx";
 import { Page } from "../../ui/page.tsx";
 import { Empty, Notice } from "../../ui/states.tsx";
 import { RowTitle } from "../../ui/table.tsx";
@@ -43,9 +43,8 @@ export function ConnectionPage({ id }: { id: string }): ReactNode {
       </Button>
     </>
   );
-  const back = { href: "#/connections", label: "Connections" };
   return (
-    <Page title={id} lead={connection && <code>{addressOf(connection)}</code>} back={back} actions={actions}>
+    <Page title={id} lead={connection && <code>{addressOf(connection)}</code>} actions={actions}>
       {connection && <Status {...connection.status} />}
       {connection?.takesLogin && <WhoIsConnected id={id} />}
       <EditorPage path="/connections" id={id}>
@@ -56,12 +55,15 @@ export function ConnectionPage({ id }: { id: string }): ReactNode {
 }
 
 function Status({ reachable, lastError, mustSignIn }: ConnectionRecord["status"]): ReactNode {
-  const nameOf = useNames();
   return (
     <Notice tone={reachable ? (mustSignIn.length > 0 ? "warn" : "info") : "bad"}>
       {reachable ? "It answered when it was last used or tested." : "It is down."}
       {lastError && ` Last error, ${exactTime(lastError.at)}: ${lastError.text}`}
-      {mustSignIn.length > 0 && <p>Must sign in again: {mustSignIn.map(nameOf).join(", ")}.</p>}
+      {mustSignIn.length > 0 && (
+        <p>
+          Must sign in again: <Name of={mustSignIn} />.
+        </p>
+      )}
     </Notice>
   );
 }

@@ -8,20 +8,8 @@ import { Avatar, Badge } from "../../ui/marks.tsx";
 import { Page } from "../../ui/page.tsx";
 import { Empty } from "../../ui/states.tsx";
 import { RowTitle } from "../../ui/table.tsx";
-import { addressOf, ConnectionPage, EFFECTS } from "./connection.tsx";
+import { addressOf, EFFECTS } from "./connection.tsx";
 import { ConnectionEditor } from "./form.tsx";
-
-export const OUTSIDE = {
-  title: "Connections",
-  lead: "The systems that agents can reach, and the agents elsewhere that can reach them.",
-  tabs: [
-    { href: "#/connections", label: "Tools" },
-    { href: "#/peers", label: "Peers" },
-  ],
-};
-
-export const Connections = ({ id }: { id?: string }): ReactNode =>
-  id ? <ConnectionPage id={id} /> : <ConnectionList />;
 
 const Title = (row: ConnectionRecord): ReactNode => (
   <RowTitle
@@ -50,8 +38,8 @@ function State({ warnings, status: { reachable, lastError, mustSignIn } }: Conne
   return warnings.length > 0 ? <Badge word="warning">needs a look</Badge> : <Badge word="active">up</Badge>;
 }
 
-const ConnectionList = (): ReactNode => (
-  <Page {...OUTSIDE} actions={<NewButton label="Connect" opens={<ConnectionEditor />} />}>
+export const Connections = (): ReactNode => (
+  <Page actions={<NewButton label="Connect" opens={<ConnectionEditor />} />}>
     <List
       query={usePaged<ConnectionRecord>("/connections", "connections")}
       empty={

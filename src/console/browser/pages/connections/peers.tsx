@@ -12,7 +12,6 @@ import { Avatar, Several, showSecrets, Time } from "../../ui/marks.tsx";
 import { Page } from "../../ui/page.tsx";
 import { Empty } from "../../ui/states.tsx";
 import { RowTitle } from "../../ui/table.tsx";
-import { OUTSIDE } from "./connections.tsx";
 
 type Peer = { user: string; createdAt: string };
 
@@ -47,7 +46,7 @@ export function Peers(): ReactNode {
     return labels.length > 0 ? <Several items={labels} /> : <span className="muted">No agent yet</span>;
   }
   return (
-    <Page {...OUTSIDE} actions={<NewButton label="New peer" opens={<NewPeer />} />}>
+    <Page actions={<NewButton label="New peer" opens={<NewPeer />} />}>
       <List
         query={usePaged<Peer>("/peers", "peers")}
         keyOf={({ user }) => user}

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import type { Job } from "../../../../jobs/job.ts";
 import type { Bound } from "../../data/draft.ts";
-import { optionsOf, useIsOwner, useMe, useMyAgents, usePeople } from "../../data/team.ts";
+import { optionsOf, useIsOwner, useMe, useMyAgents, useOptions } from "../../data/team.ts";
 import { EditorDialog } from "../../ui/editor.tsx";
 import { SelectField, TextField } from "../../ui/fields.tsx";
 import { type JobFields, ScheduleFields } from "./schedule.tsx";
@@ -35,7 +35,7 @@ function Recipient({
   onChange,
   ...field
 }: Bound<Job["deliverTo"]> & { group: Job["deliverTo"] }): ReactNode {
-  const people = optionsOf(usePeople().data);
+  const people = useOptions("person");
   return (
     <SelectField<string>
       {...field}

@@ -11,7 +11,6 @@ import { Badge, showSecrets, Time } from "../../ui/marks.tsx";
 import { Page, Panel } from "../../ui/page.tsx";
 import { Empty, Loaded } from "../../ui/states.tsx";
 import { type Column, RowTitle } from "../../ui/table.tsx";
-import { JobsPage } from "./jobs.tsx";
 
 const COLUMNS: Column<ListedIncident>[] = [
   {
@@ -23,16 +22,14 @@ const COLUMNS: Column<ListedIncident>[] = [
   { title: "Changed", look: "end", cell: ({ changedAt }) => <Time at={changedAt} /> },
 ];
 
-export const Incidents = ({ id }: { id?: string }): ReactNode => (id ? <Incident id={id} /> : <IncidentList />);
-
-function IncidentList(): ReactNode {
+export function Incidents(): ReactNode {
   const webhook = new URL(apiUrl("/alerts"), location.href).href;
   async function issue(): Promise<void> {
     const { token } = await write<{ token: string }>("POST", "/alerts/token");
     showSecrets("Alerts token", [token], `This bearer token can only post to ${webhook}. It is not shown again.`);
   }
   return (
-    <JobsPage
+    <Page
       actions={
         <Button icon={KeyRound} confirm="An earlier alerts token will stop working." action={issue}>
           New alerts token
@@ -49,14 +46,14 @@ function IncidentList(): ReactNode {
         }
       />
       <History query={usePaged<ListedIncident>("/incidents?status=resolved", "incidents")} columns={COLUMNS} />
-    </JobsPage>
+    </Page>
   );
 }
 
-function Incident({ id }: { id: string }): ReactNode {
+export function IncidentPage({ id }: { id: string }): ReactNode {
   const query = useGet<IncidentDetail>(`/incidents/${id}`);
   return (
-    <Page title={query.data?.title ?? "Incident"} back={{ href: "#/incidents", label: "Incidents" }}>
+    <Page title={query.data?.title ?? "Incident"}>
       <Loaded query={query}>
         {({ alerts, findings, awaitsTriage }) => (
           <>

@@ -5,30 +5,16 @@ import { clip } from "../../../../text/text.ts";
 import { write } from "../../data/api.ts";
 import { usePaged } from "../../data/query.ts";
 import { go } from "../../data/route.ts";
-import { useIsOwner, useNames } from "../../data/team.ts";
 import { Button, NewButton } from "../../ui/button.tsx";
 import { List } from "../../ui/list.tsx";
 import { Badge, Time } from "../../ui/marks.tsx";
+import { Name } from "../../ui/names.tsx";
 import { Page } from "../../ui/page.tsx";
 import { Empty } from "../../ui/states.tsx";
 import { RowTitle } from "../../ui/table.tsx";
 import { JobEditor } from "./form.tsx";
 
 const GIST_CHARS = 90;
-
-const TABS = [
-  { href: "#/jobs", label: "Schedules and webhooks" },
-  { href: "#/incidents", label: "Incidents" },
-];
-
-export const JobsPage = (props: { actions?: ReactNode; children: ReactNode }): ReactNode => (
-  <Page
-    title="Jobs"
-    lead="Work that runs unattended. A call that needs an approval is refused, unless it is pre-approved."
-    tabs={useIsOwner() ? TABS : undefined}
-    {...props}
-  />
-);
 
 const Next = ({ nextRunAt, status = "active", pausedWhy }: Job): ReactNode =>
   nextRunAt ? (
@@ -64,18 +50,17 @@ function Controls({ id, paused, status }: Job): ReactNode {
   );
 }
 
+function Title(job: Job): ReactNode {
+  const to = job.deliverTo ?? job.createdBy ?? "";
+  const note = (
+    <>
+      <Name of={`agent:${job.agent}`} />, for {typeof to === "object" ? `a ${to.channel} group` : <Name of={to} />}
+    </>
+  );
+  return <RowTitle title={clip(job.prompt, GIST_CHARS)} note={note} opens={<JobEditor job={job} />} />;
+}
+
 export function Jobs(): ReactNode {
-  const nameOf = useNames();
-  function title(job: Job): ReactNode {
-    const to = job.deliverTo ?? job.createdBy ?? "";
-    const note = (
-      <>
-        <bdi>{nameOf(`agent:${job.agent}`)}</bdi>, for{" "}
-        <bdi>{typeof to === "object" ? `a ${to.channel} group` : nameOf(to)}</bdi>
-      </>
-    );
-    return <RowTitle title={clip(job.prompt, GIST_CHARS)} note={note} opens={<JobEditor job={job} />} />;
-  }
   const actions = (
     <>
       <Button icon={Webhook} opens={<JobEditor kind="webhook" />}>
@@ -85,7 +70,7 @@ export function Jobs(): ReactNode {
     </>
   );
   return (
-    <JobsPage actions={actions}>
+    <Page actions={actions}>
       <List
         query={usePaged<Job>("/jobs", "jobs")}
         empty={
@@ -94,13 +79,13 @@ export function Jobs(): ReactNode {
           </Empty>
         }
         columns={[
-          { title: "Job", cell: title },
+          { title: "Job", cell: Title },
           { title: "Schedule", cell: ({ schedule }) => schedule },
           { title: "Next", cell: Next },
           { title: "Last", cell: Last },
           { title: "", look: "end", cell: Controls },
         ]}
       />
-    </JobsPage>
+    </Page>
   );
 }

@@ -25,7 +25,7 @@ import { MyLogins } from "./logins.tsx";
 const AREA_MS = 30_000;
 
 export const MyArea = (): ReactNode => (
-  <Page title="My area" lead="What your agent knows of you, and what binds it.">
+  <Page lead="What your agent knows of you, and what binds it.">
     <MyLogins />
     <Lessons />
     <Panel>

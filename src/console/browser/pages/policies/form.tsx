@@ -2,11 +2,11 @@ import type { ReactNode } from "react";
 import type { Limits } from "../../../../policy/limits.ts";
 import type { ToolPolicy } from "../../../../policy/policy.ts";
 import type { Draft } from "../../data/draft.ts";
-import { optionsOf, useAgents, useDepartments, usePeople } from "../../data/team.ts";
+import { useOptions } from "../../data/team.ts";
 import { EditorDialog } from "../../ui/editor.tsx";
 import { LinesField, type Option, OptionalField, ParsedField, SelectField, TextField } from "../../ui/fields.tsx";
+import { labelled } from "../../ui/names.tsx";
 import { NUMBER } from "../../ui/notations.ts";
-import { labelled } from "../agents/callers.tsx";
 
 export const LIMITS: Option<keyof Limits>[] = [
   ["steps", "Steps in a run"],
@@ -20,6 +20,16 @@ export const LIMITS: Option<keyof Limits>[] = [
   ["monthlyUsd", "Dollars a month"],
   ["companyMonthlyUsd", "Dollars a month, company-wide"],
 ];
+
+type LimitsDraft = Draft<{ limits?: Partial<Limits> }>;
+
+export const LimitFields = ({ bind, placeholder }: Pick<LimitsDraft, "bind"> & { placeholder?: string }): ReactNode => (
+  <div className="columns">
+    {LIMITS.map(([name, label]) => (
+      <ParsedField key={name} as={NUMBER} label={label} placeholder={placeholder} {...bind(`limits.${name}`)} />
+    ))}
+  </div>
+);
 
 export const RESTRICTIONS: Option[] = [
   ["ask", "Ask for approval"],
@@ -55,17 +65,17 @@ function toRecord({ limits = {}, approver, ...rule }: Fields): object {
   return effect === "limits" ? { id, scope, limits, addedBy } : { ...rule, ...(effect === "ask" && { approver }) };
 }
 
-export function PolicyEditor({ id }: { id?: string }): ReactNode {
-  const people = usePeople().data;
+export function PolicyEditor({ id, title = "New policy" }: { id?: string; title?: string }): ReactNode {
+  const people = useOptions("person");
   const scopes: Option[] = [
     ["company", "The whole company"],
-    ...labelled("Department", optionsOf(useDepartments().data, "department:")),
-    ...labelled("Person", optionsOf(people, "person:")),
-    ...labelled("Agent", optionsOf(useAgents().data, "agent:")),
+    ...labelled("Department", useOptions("department", "department:")),
+    ...labelled("Person", useOptions("person", "person:")),
+    ...labelled("Agent", useOptions("agent", "agent:")),
   ];
   return (
     <EditorDialog<Fields>
-      title={id ?? "New policy"}
+      title={title}
       path="/policies"
       id={id}
       blank={{ scope: "company", effect: "ask" }}
@@ -80,18 +90,10 @@ export function PolicyEditor({ id }: { id?: string }): ReactNode {
             <SelectField label="Binds" options={scopes} {...bind("scope")} />
             <SelectField label="Effect" options={[...RESTRICTIONS, ["limits", "Lower a limit"]]} {...bind("effect")} />
             {effect === "ask" && (
-              <SelectField label="Approver" none="The owners" options={optionsOf(people)} {...bind("approver")} />
+              <SelectField label="Approver" none="The owners" options={people} {...bind("approver")} />
             )}
           </div>
-          {effect === "limits" ? (
-            <div className="columns">
-              {LIMITS.map(([name, label]) => (
-                <ParsedField key={name} as={NUMBER} label={label} placeholder="Unchanged" {...bind(`limits.${name}`)} />
-              ))}
-            </div>
-          ) : (
-            <RuleFields bind={bind} />
-          )}
+          {effect === "limits" ? <LimitFields bind={bind} placeholder="Unchanged" /> : <RuleFields bind={bind} />}
         </>
       )}
     </EditorDialog>

@@ -6,9 +6,9 @@ import { useNames } from "../../data/team.ts";
 import { RemoveButton } from "../../ui/form.tsx";
 import { List } from "../../ui/list.tsx";
 import { Avatar, Time } from "../../ui/marks.tsx";
+import { Page } from "../../ui/page.tsx";
 import { Empty } from "../../ui/states.tsx";
 import { RowTitle } from "../../ui/table.tsx";
-import { PoliciesPage } from "./policies.tsx";
 
 function describe(change: Change, nameOf: (link: string) => string): string {
   if (change.kind === "exemption") return `Exempt from ${change.policy}`;
@@ -23,7 +23,7 @@ const Revoke = ({ id }: Grant): ReactNode => (
 export function Grants(): ReactNode {
   const nameOf = useNames();
   return (
-    <PoliciesPage>
+    <Page>
       <List
         query={usePaged<Grant>("/grants", "grants")}
         empty={
@@ -41,6 +41,6 @@ export function Grants(): ReactNode {
           { title: "", look: "end", cell: Revoke },
         ]}
       />
-    </PoliciesPage>
+    </Page>
   );
 }

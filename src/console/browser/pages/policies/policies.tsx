@@ -7,25 +7,11 @@ import { NewButton } from "../../ui/button.tsx";
 import { whole } from "../../ui/format.ts";
 import { List } from "../../ui/list.tsx";
 import { Badge, Chips } from "../../ui/marks.tsx";
+import { isolated, Name } from "../../ui/names.tsx";
 import { Page } from "../../ui/page.tsx";
 import { Empty } from "../../ui/states.tsx";
 import { RowTitle } from "../../ui/table.tsx";
 import { LIMITS, PolicyEditor } from "./form.tsx";
-
-const TABS = [
-  { href: "#/policies", label: "Rules" },
-  { href: "#/what-if", label: "What would happen if" },
-  { href: "#/grants", label: "Grants" },
-];
-
-export const PoliciesPage = (props: { actions?: ReactNode; children: ReactNode }): ReactNode => (
-  <Page
-    title="Policies"
-    lead="A policy can only restrict, so their order never matters and a denial always wins."
-    tabs={TABS}
-    {...props}
-  />
-);
 
 export function Applies({ policy }: { policy: Policy }): ReactNode {
   if ("limits" in policy) {
@@ -42,10 +28,17 @@ export function Applies({ policy }: { policy: Policy }): ReactNode {
   );
 }
 
-export function Policies(): ReactNode {
+/** The id of a member's own restriction is made up, and means nothing to a reader. */
+function Title({ policy }: { policy: Policy }): ReactNode {
   const nameOf = useNames();
+  const title = policy.addedBy ? `Restriction by ${isolated(nameOf(policy.addedBy))}` : policy.id;
+  const editor = <PolicyEditor id={policy.id} title={title} />;
+  return <RowTitle title={title} note={"reason" in policy && policy.reason} opens={editor} />;
+}
+
+export function Policies(): ReactNode {
   return (
-    <PoliciesPage actions={<NewButton label="New policy" opens={<PolicyEditor />} />}>
+    <Page actions={<NewButton label="New policy" opens={<PolicyEditor />} />}>
       <List
         query={usePaged<Policy>("/policies", "policies")}
         empty={
@@ -55,24 +48,12 @@ export function Policies(): ReactNode {
           </Empty>
         }
         columns={[
-          {
-            title: "Policy",
-            cell: (policy) => (
-              <RowTitle
-                title={policy.id}
-                note={"reason" in policy && policy.reason}
-                opens={<PolicyEditor id={policy.id} />}
-              />
-            ),
-          },
+          { title: "Policy", cell: (policy) => <Title policy={policy} /> },
           { title: "Effect", cell: (policy) => <Badge word={"effect" in policy ? policy.effect : "limit"} /> },
           { title: "On", cell: (policy) => <Applies policy={policy} /> },
-          {
-            title: "Binds",
-            cell: ({ scope }) => (scope === "company" ? "The whole company" : <bdi>{nameOf(scope)}</bdi>),
-          },
+          { title: "Binds", cell: ({ scope }) => (scope === "company" ? "The whole company" : <Name of={scope} />) },
         ]}
       />
-    </PoliciesPage>
+    </Page>
   );
 }

@@ -3,20 +3,20 @@ import type { Explanation } from "../../../../policy/explain.ts";
 import { request } from "../../data/api.ts";
 import { useLoad } from "../../data/query.ts";
 import { useParam } from "../../data/route.ts";
-import { optionsOf, useAgents, useNames, useTools } from "../../data/team.ts";
+import { useNames, useOptions, useTools } from "../../data/team.ts";
 import { SelectField, TextField } from "../../ui/fields.tsx";
 import { Badge, toneOf } from "../../ui/marks.tsx";
 import { json } from "../../ui/notations.ts";
-import { Panel } from "../../ui/page.tsx";
+import { Page, Panel } from "../../ui/page.tsx";
 import { Loaded } from "../../ui/states.tsx";
 import { useCallers } from "../agents/callers.tsx";
 import { VERDICTS } from "../agents/preview.tsx";
-import { Applies, PoliciesPage } from "./policies.tsx";
+import { Applies } from "./policies.tsx";
 
 export function WhatIf(): ReactNode {
   const [caller, via, agent] = [useParam("caller"), useParam("via"), useParam("agent")];
   const [tool, args] = [useParam("tool"), useParam("args")];
-  const agents = optionsOf(useAgents().data);
+  const agents = useOptions("agent");
   const tools = useTools().data?.map(({ name }) => name) ?? [];
   const situation = {
     caller: caller.value || "team",
@@ -32,7 +32,7 @@ export function WhatIf(): ReactNode {
     }),
   );
   return (
-    <PoliciesPage>
+    <Page>
       <Panel title="Try a call" lead="The real gate answers. Nothing runs, and nothing is recorded.">
         <div className="columns">
           <SelectField label="Who asks" options={useCallers()} {...caller} value={situation.caller} />
@@ -49,7 +49,7 @@ export function WhatIf(): ReactNode {
           <p className="muted">Choose a tool to see the verdict.</p>
         )}
       </div>
-    </PoliciesPage>
+    </Page>
   );
 }
 

@@ -4,23 +4,22 @@ import type { ApprovalRecord as Approval } from "../../../../reports/approvals.t
 import type { WaitingBatch } from "../../../waiting.ts";
 import { write } from "../../data/api.ts";
 import { LIVE_MS, useGet, usePaged } from "../../data/query.ts";
-import { useIsOwner, useMe } from "../../data/team.ts";
+import { useMe } from "../../data/team.ts";
 import { Button } from "../../ui/button.tsx";
 import { CardBody } from "../../ui/card.tsx";
 import { Dialog } from "../../ui/dialog.tsx";
 import { History, List } from "../../ui/list.tsx";
 import { Time } from "../../ui/marks.tsx";
 import { Name } from "../../ui/names.tsx";
-import { Facts, Panel } from "../../ui/page.tsx";
+import { Facts, Page, Panel } from "../../ui/page.tsx";
 import { Empty } from "../../ui/states.tsx";
-import { byId, RowTitle, Table } from "../../ui/table.tsx";
+import { RowTitle, Table } from "../../ui/table.tsx";
 import { Decided, Outcome } from "../runs/outcome.tsx";
 import { AskFor, Choice } from "./cards.tsx";
-import { ReviewPage } from "./review.tsx";
 
 export function Approvals(): ReactNode {
   return (
-    <ReviewPage>
+    <Page>
       <List
         query={useGet<WaitingBatch[]>("/console/batches", LIVE_MS)}
         empty={
@@ -43,7 +42,7 @@ export function Approvals(): ReactNode {
           { title: "Asked", look: "end", cell: ({ createdAt }) => <Time at={createdAt} /> },
         ]}
       />
-    </ReviewPage>
+    </Page>
   );
 }
 
@@ -64,7 +63,8 @@ const Asker = ({ chain, agent }: Approval): ReactNode => (
 
 function About(call: Approval): ReactNode {
   const { chain, rule, person, run_id, voices, audience } = call;
-  const maySeeRun = [useIsOwner(), useMe().id === person].includes(true);
+  const me = useMe();
+  const maySeeRun = me.role === "owner" || me.id === person;
   return (
     <Facts
       items={{
@@ -124,7 +124,6 @@ function Batch({ calls, script, offers }: WaitingBatch): ReactNode {
 const EachCall = ({ calls, rule }: { calls: Approval[]; rule: string }): ReactNode => (
   <Table
     rows={calls}
-    keyOf={byId}
     columns={[
       {
         title: "Call",
@@ -146,7 +145,7 @@ const EachCall = ({ calls, rule }: { calls: Approval[]; rule: string }): ReactNo
 
 /** It names the calls that are on the page, so that none is approved unseen. */
 const decide = (calls: Approval[], decision: object): Promise<unknown> =>
-  write("POST", `/approvals/batches/${calls[0]?.batch}/decide`, { ...decision, only: calls.map(byId) });
+  write("POST", `/approvals/batches/${calls[0]?.batch}/decide`, { ...decision, only: calls.map(({ id }) => id) });
 
 function Decide({ calls, all }: { calls: Approval[]; all?: boolean }): ReactNode {
   const which = all ? " all" : "";

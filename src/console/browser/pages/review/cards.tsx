@@ -12,23 +12,22 @@ import { FormDialog } from "../../ui/form.tsx";
 import { History, List } from "../../ui/list.tsx";
 import { Badge, Time } from "../../ui/marks.tsx";
 import { Name } from "../../ui/names.tsx";
-import { Panel } from "../../ui/page.tsx";
+import { Page, Panel } from "../../ui/page.tsx";
 import { Empty } from "../../ui/states.tsx";
 import { RowTitle } from "../../ui/table.tsx";
-import { ReviewPage } from "./review.tsx";
 
 export const Questions = (): ReactNode => (
-  <ReviewPage>
+  <Page>
     <Cards tab="questions">
       <Empty icon={MessageCircleQuestion} title="No questions are waiting">
         An agent's question waits here, as does one of Deputy's own, such as whether to raise a limit.
       </Empty>
     </Cards>
-  </ReviewPage>
+  </Page>
 );
 
 export const Proposals = (): ReactNode => (
-  <ReviewPage>
+  <Page>
     <Cards tab="proposals">
       <Empty icon={Lightbulb} title="No proposals are waiting">
         When a rule stands in someone's way, they can propose a change. Accepting gives just that, to just them.
@@ -44,7 +43,7 @@ export const Proposals = (): ReactNode => (
         { title: "Asked", look: "end", cell: ({ createdAt }) => <Time at={createdAt} /> },
       ]}
     />
-  </ReviewPage>
+  </Page>
 );
 
 const Cards = ({ tab, children }: { tab: string; children: ReactNode }): ReactNode => (

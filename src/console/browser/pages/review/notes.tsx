@@ -1,16 +1,16 @@
 import { BookOpen } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Note } from "../../../../api/records.ts";
-import { optionsOf, useAgents } from "../../data/team.ts";
+import { useOptions } from "../../data/team.ts";
 import { NewButton } from "../../ui/button.tsx";
 import { EditorDialog } from "../../ui/editor.tsx";
 import { SelectField, TextField } from "../../ui/fields.tsx";
+import { Page } from "../../ui/page.tsx";
 import { Empty } from "../../ui/states.tsx";
-import { ReviewPage } from "./review.tsx";
 import { SharedTexts } from "./shared.tsx";
 
 export const Notes = (): ReactNode => (
-  <ReviewPage actions={<NewButton label="New note" opens={<NoteEditor />} />}>
+  <Page actions={<NewButton label="New note" opens={<NoteEditor />} />}>
     <SharedTexts<Note>
       path="/knowledge"
       plural="notes"
@@ -22,11 +22,11 @@ export const Notes = (): ReactNode => (
         </Empty>
       }
     />
-  </ReviewPage>
+  </Page>
 );
 
 function NoteEditor({ id }: { id?: string }): ReactNode {
-  const agents = optionsOf(useAgents().data);
+  const agents = useOptions("agent");
   return (
     <EditorDialog<Note>
       title={id ? "Edit the note" : "New note"}

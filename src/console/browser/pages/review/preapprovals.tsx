@@ -1,20 +1,20 @@
 import { Stamp } from "lucide-react";
-import { type ReactNode, useContext } from "react";
+import type { ReactNode } from "react";
 import { describePreapproval, describeUses } from "../../../../preapprovals/describe.ts";
 import type { PreapprovalRecord } from "../../../../preapprovals/record.ts";
 import { exchange, write } from "../../data/api.ts";
 import { usePaged } from "../../data/query.ts";
-import { Names, useIsOwner, useMe, useNames } from "../../data/team.ts";
+import { useIsOwner, useMe, useNames, useOptions } from "../../data/team.ts";
 import { Button, NewButton } from "../../ui/button.tsx";
 import { EditorDialog } from "../../ui/editor.tsx";
 import { Check, LinesField, type Option, OptionalField, ParsedField, SelectField } from "../../ui/fields.tsx";
 import { RemoveButton } from "../../ui/form.tsx";
 import { List } from "../../ui/list.tsx";
 import { Badge, Time } from "../../ui/marks.tsx";
-import { isolated, Name } from "../../ui/names.tsx";
+import { isolated, labelled, Name } from "../../ui/names.tsx";
 import { NUMBER } from "../../ui/notations.ts";
+import { Page } from "../../ui/page.tsx";
 import { Empty } from "../../ui/states.tsx";
-import { ReviewPage } from "./review.tsx";
 
 /** Giving it again resumes it. That is done to the stored version, so one that was revoked meanwhile stays so. */
 async function resume({ id }: PreapprovalRecord): Promise<string> {
@@ -26,7 +26,7 @@ async function resume({ id }: PreapprovalRecord): Promise<string> {
 export function Preapprovals(): ReactNode {
   const [me, isOwner, nameOf] = [useMe(), useIsOwner(), useNames()];
   return (
-    <ReviewPage actions={isOwner && <NewButton label="New pre-approval" opens={<NewPreapproval />} />}>
+    <Page actions={isOwner && <NewButton label="New pre-approval" opens={<NewPreapproval />} />}>
       <List
         query={usePaged<PreapprovalRecord>("/preapprovals", "preapprovals")}
         empty={
@@ -62,28 +62,23 @@ export function Preapprovals(): ReactNode {
           },
         ]}
       />
-    </ReviewPage>
+    </Page>
   );
 }
 
-const SUBJECTS = { person: "", department: "Department: ", job: "Job: ", peer: "" };
-
 function NewPreapproval(): ReactNode {
-  const names = Object.entries(useContext(Names));
-  const subjects = Object.entries(SUBJECTS).flatMap(([kind, prefix]) =>
-    names.filter(([link]) => link.startsWith(`${kind}:`)).map(([link, name]): Option => [link, prefix + name]),
-  );
+  const subjects: Option[] = [
+    ...useOptions("person", "person:"),
+    ...labelled("Department", useOptions("department", "department:")),
+    ...labelled("Job", useOptions("job", "job:")),
+    ...useOptions("peer", "peer:"),
+    ["ops", "The ops room"],
+  ];
   return (
     <EditorDialog<PreapprovalRecord> title="New pre-approval" verb="Give" path="/preapprovals">
       {({ bind }) => (
         <>
-          <SelectField
-            label="For"
-            none="Choose"
-            required
-            options={[...subjects, ["ops", "The ops room"]]}
-            {...bind("for")}
-          />
+          <SelectField label="For" none="Choose" required options={subjects} {...bind("for")} />
           <LinesField label="Tools" code required {...bind("tools")} />
           <OptionalField label="Only when" hint="Optional." code placeholder="args.amount < 100" {...bind("when")} />
           <ParsedField as={NUMBER} label="Uses" hint="Empty for any number. It ends after 30 days." {...bind("uses")} />

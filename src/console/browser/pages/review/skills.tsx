@@ -4,17 +4,17 @@ import { type ChangeEvent, type ReactNode, useState } from "react";
 import type { Skill } from "../../../../api/records.ts";
 import { someOf } from "../../../../text/text.ts";
 import { importFiles } from "../../data/import.ts";
-import { optionsOf, useAgents } from "../../data/team.ts";
+import { useOptions } from "../../data/team.ts";
 import { Button } from "../../ui/button.tsx";
 import { EditorDialog } from "../../ui/editor.tsx";
 import { Check, Field, type Option, SelectField, TextField } from "../../ui/fields.tsx";
 import { FormDialog } from "../../ui/form.tsx";
+import { Page } from "../../ui/page.tsx";
 import { Empty } from "../../ui/states.tsx";
-import { ReviewPage } from "./review.tsx";
 import { SharedTexts } from "./shared.tsx";
 
 export const Skills = (): ReactNode => (
-  <ReviewPage
+  <Page
     actions={
       <Button icon={Upload} opens={<ImportSkills />}>
         Import skills
@@ -38,10 +38,10 @@ export const Skills = (): ReactNode => (
         </Empty>
       }
     />
-  </ReviewPage>
+  </Page>
 );
 
-const useAgentOptions = (): Option[] => [["*", "Every agent"], ...optionsOf(useAgents().data)];
+const useAgentOptions = (): Option[] => [["*", "Every agent"], ...useOptions("agent")];
 
 function SkillEditor({ id }: { id: string }): ReactNode {
   const options = useAgentOptions();

@@ -1,5 +1,5 @@
 import type { RunRecord } from "../../../../reports/runs.ts";
-import { duration } from "../../ui/format.ts";
+import { capitalised, duration } from "../../ui/format.ts";
 import { isolated } from "../../ui/names.tsx";
 
 export const isLive = ({ endedAt }: RunRecord): boolean => endedAt === null;
@@ -15,7 +15,7 @@ export function describeRun(
   switch (kind) {
     // The mark keeps a name that reads from right to left from setting the direction of the whole title.
     case "chat":
-      return `\u200e${isolated(nameOf(root))} on ${channel?.replace(/^./, (first) => first.toUpperCase())}`;
+      return `\u200e${isolated(nameOf(root))} on ${capitalised(channel ?? "")}`;
     case "job":
       return `Job: ${isolated(nameOf(`job:${source}`))}`;
     case "ops":

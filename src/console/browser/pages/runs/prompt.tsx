@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import type { z } from "zod";
 import type { InspectedRun } from "../../../../reports/inspect.ts";
 import type { Spend } from "../../../../reports/usage.ts";
-import { compact, whole } from "../../ui/format.ts";
+import { compact, counted, whole } from "../../ui/format.ts";
 
 type Sizes = NonNullable<z.output<typeof InspectedRun>["prompt"]>;
 
@@ -11,7 +11,7 @@ export function PromptSizes({ prompt, usage }: { prompt: Sizes; usage: Spend }):
   const sections = Object.entries(prompt.sections).sort(([, a], [, b]) => b - a);
   const parts = [
     ...sections.map(([name, tokens]) => ({ name, tokens, look: undefined })),
-    { name: `${prompt.tools} tools`, tokens: prompt.toolTokens, look: "tools" },
+    { name: counted(prompt.tools, "tool"), tokens: prompt.toolTokens, look: "tools" },
     { name: "history", tokens: prompt.historyTokens, look: "history" },
   ].map(({ look, ...part }, index) => ({
     ...part,

@@ -32,7 +32,6 @@ export function RunPage({ id }: { id: string }): ReactNode {
   return (
     <Page
       title={top ? describeRun(top, nameOf) : "Run"}
-      back={{ href: "#/runs", label: "Runs" }}
       lead={
         top && (
           <>
@@ -133,8 +132,8 @@ function Calls({
               <div className="grow">
                 <span className="mono">{tool ?? "an unknown tool"}</span>
                 {stopper && (
-                  <small dir="auto">
-                    {stopper.verdict === "hold" ? "Held" : "Refused"}: {reason ?? describeRule(stopper)}
+                  <small>
+                    {stopper.verdict === "hold" ? "Held" : "Refused"}: <bdi>{reason ?? describeRule(stopper)}</bdi>
                   </small>
                 )}
                 {joins && <small>Not made again: it shares the outcome of an identical call.</small>}

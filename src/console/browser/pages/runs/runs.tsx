@@ -4,7 +4,7 @@ import type { RunRecord } from "../../../../reports/runs.ts";
 import { withQuery } from "../../data/api.ts";
 import { usePaged } from "../../data/query.ts";
 import { useParams } from "../../data/route.ts";
-import { optionsOf, useAgents, useIsOwner, useNames, usePeople } from "../../data/team.ts";
+import { useIsOwner, useNames, useOptions } from "../../data/team.ts";
 import { Button } from "../../ui/button.tsx";
 import { ClearFilter, Filter } from "../../ui/filters.tsx";
 import { List } from "../../ui/list.tsx";
@@ -14,7 +14,6 @@ import { Page } from "../../ui/page.tsx";
 import { Empty } from "../../ui/states.tsx";
 import { RowTitle } from "../../ui/table.tsx";
 import { describeRun, tookOf } from "./describe.ts";
-import { RunPage } from "./run.tsx";
 
 const STATUSES = [
   ["queued,running,waiting", "Live"],
@@ -24,18 +23,15 @@ const STATUSES = [
   ["cancelled", "Cancelled"],
 ] as const;
 
-export const Runs = ({ id }: { id?: string }): ReactNode => (id ? <RunPage id={id} /> : <RunList />);
-
-function RunList(): ReactNode {
+export function Runs(): ReactNode {
   const filter = useParams("status", "person", "agent", "session");
   const runs = usePaged<RunRecord>(withQuery("/runs?top=true", filter), "runs");
   const isOwner = useIsOwner();
-  const people = optionsOf(usePeople().data);
-  const agents = optionsOf(useAgents().data);
+  const people = useOptions("person");
+  const agents = useOptions("agent");
   const nameOf = useNames();
   return (
     <Page
-      title="Runs"
       lead={isOwner ? "Everyone's work. You see what was called, but not what was said." : "Your work, newest first."}
     >
       <div className="row wrap filters">

@@ -2,11 +2,10 @@ import type { ReactNode } from "react";
 import type { Company } from "../../../../company/company.ts";
 import { EditorPage } from "../../ui/editor.tsx";
 import { LinesField, TextField, TimeZoneField } from "../../ui/fields.tsx";
-import { Panel } from "../../ui/page.tsx";
-import { TeamPage } from "./team.tsx";
+import { Page, Panel } from "../../ui/page.tsx";
 
 export const CompanyPage = (): ReactNode => (
-  <TeamPage>
+  <Page>
     <EditorPage<Company> path="/company">
       {({ bind }) => (
         <Panel title="What every agent is told" lead="It goes into each prompt, so short is better.">
@@ -21,5 +20,5 @@ export const CompanyPage = (): ReactNode => (
         </Panel>
       )}
     </EditorPage>
-  </TeamPage>
+  </Page>
 );

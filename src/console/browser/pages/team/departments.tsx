@@ -1,22 +1,23 @@
 import { Network } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Department } from "../../../../company/departments.ts";
-import { useDepartments, usePeople } from "../../data/team.ts";
+import { usePaged } from "../../data/query.ts";
+import { usePeople } from "../../data/team.ts";
 import { NewButton } from "../../ui/button.tsx";
 import { EditorDialog } from "../../ui/editor.tsx";
 import { IdField, LinesField, TextField } from "../../ui/fields.tsx";
 import { List } from "../../ui/list.tsx";
 import { Several } from "../../ui/marks.tsx";
+import { Page } from "../../ui/page.tsx";
 import { Empty } from "../../ui/states.tsx";
 import { RowTitle } from "../../ui/table.tsx";
-import { TeamPage } from "./team.tsx";
 
 export function Departments(): ReactNode {
   const people = Map.groupBy(usePeople().data ?? [], ({ department }) => department);
   return (
-    <TeamPage actions={<NewButton label="New department" opens={<DepartmentEditor />} />}>
+    <Page actions={<NewButton label="New department" opens={<DepartmentEditor />} />}>
       <List
-        query={useDepartments()}
+        query={usePaged<Department>("/departments", "departments")}
         empty={
           <Empty icon={Network} title="No departments yet">
             A department gives its people shared goals, and can have its own tools and policies.
@@ -28,7 +29,7 @@ export function Departments(): ReactNode {
           { title: "People", look: "end", cell: ({ id }) => people.get(id)?.length ?? 0 },
         ]}
       />
-    </TeamPage>
+    </Page>
   );
 }
 

@@ -1,16 +1,17 @@
 import { Plus } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Person } from "../../../../people/person.ts";
-import { optionsOf, useDepartments, useNames, usePeople } from "../../data/team.ts";
+import { useOptions, usePeople } from "../../data/team.ts";
 import { Button } from "../../ui/button.tsx";
 import { EditorDialog } from "../../ui/editor.tsx";
 import { IdField, OptionalField, ParsedField, SelectField, TextField, TimeZoneField } from "../../ui/fields.tsx";
 import { List } from "../../ui/list.tsx";
 import { Avatar, Badge } from "../../ui/marks.tsx";
+import { Name } from "../../ui/names.tsx";
 import { NUMBER } from "../../ui/notations.ts";
+import { Page } from "../../ui/page.tsx";
 import { RowTitle } from "../../ui/table.tsx";
 import { Invite } from "./invite.tsx";
-import { TeamPage } from "./team.tsx";
 
 const ROLES = [
   ["member", "Member"],
@@ -18,7 +19,6 @@ const ROLES = [
 ] as const;
 
 export function People(): ReactNode {
-  const nameOf = useNames();
   const actions = (
     <>
       <Button icon={Plus} opens={<PersonEditor />}>
@@ -28,7 +28,7 @@ export function People(): ReactNode {
     </>
   );
   return (
-    <TeamPage actions={actions}>
+    <Page actions={actions}>
       <List
         query={usePeople()}
         sort={(a, b) => a.name.localeCompare(b.name)}
@@ -41,23 +41,27 @@ export function People(): ReactNode {
             ),
           },
           { title: "Role", cell: ({ role }) => <Badge word={role} /> },
-          {
-            title: "Department",
-            cell: ({ department }) => department && <bdi>{nameOf(`department:${department}`)}</bdi>,
-          },
+          { title: "Department", cell: ({ department }) => department && <Name of={`department:${department}`} /> },
           {
             title: "Messengers",
             cell: (row) => [row.telegramId && "Telegram", row.slackId && "Slack"].filter(Boolean).join(", "),
           },
-          { title: "Agent", cell: ({ agent }) => <a href={`#/agents/${agent}`}>{nameOf(`agent:${agent}`)}</a> },
+          {
+            title: "Agent",
+            cell: ({ agent }) => (
+              <a href={`#/agents/${agent}`}>
+                <Name of={`agent:${agent}`} />
+              </a>
+            ),
+          },
         ]}
       />
-    </TeamPage>
+    </Page>
   );
 }
 
 function PersonEditor({ id, name = "Add a person" }: Partial<Person>): ReactNode {
-  const departments = optionsOf(useDepartments().data);
+  const departments = useOptions("department");
   return (
     <EditorDialog<Person>
       title={name}

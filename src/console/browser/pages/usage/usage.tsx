@@ -5,7 +5,7 @@ import { describeCost } from "../../../../text/money.ts";
 import { withQuery } from "../../data/api.ts";
 import { useGet } from "../../data/query.ts";
 import { useParams } from "../../data/route.ts";
-import { optionsOf, useIsOwner, useMe, usePeople } from "../../data/team.ts";
+import { useIsOwner, useMe, useOptions } from "../../data/team.ts";
 import { Filter } from "../../ui/filters.tsx";
 import { compact, whole } from "../../ui/format.ts";
 import { List } from "../../ui/list.tsx";
@@ -27,11 +27,10 @@ const PERIODS = [
 export function Usage(): ReactNode {
   const filter = useParams("days", "person");
   const query = useGet<UsageReport>(withQuery("/usage", filter), REFRESH_MS);
-  const people = optionsOf(usePeople().data);
+  const people = useOptions("person");
   const [me, isOwner] = [useMe(), useIsOwner()];
   return (
     <Page
-      title="Usage"
       lead="Tokens as the provider counted them, at the prices of the time. Days are in UTC."
       actions={
         <>

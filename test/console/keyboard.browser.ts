@@ -40,4 +40,13 @@ describe("the console by keyboard", () => {
     await page.keyboard.press("Tab");
     expect(await page.locator(":focus").innerText()).toBe("New webhook");
   });
+
+  it("closes only the dialog on Escape, when the menu is open under it", async () => {
+    const page = await open("jobs", "ann", { viewport: { width: 360, height: 740 } });
+    await button(page, "Menu").press("Enter");
+    await button(page, "Keys, theme and sign-out").press("Enter");
+    await field(page, "Theme").press("Escape");
+    await page.getByRole("dialog").waitFor({ state: "detached" });
+    expect(await page.evaluate(() => document.activeElement?.ariaLabel)).toBe("Keys, theme and sign-out");
+  });
 });

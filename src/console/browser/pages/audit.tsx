@@ -43,7 +43,7 @@ function describe(names: Record<string, string>, path: string, value: unknown): 
     const parts = Array.isArray(value)
       ? value
       : Object.entries(value).map((pair) => `${pair[0]} ${describe(names, ...pair)}`);
-    return parts.map((part) => describe(names, field, part)).join(", ") || "none";
+    return parts.map((part) => isolated(describe(names, field, part))).join(", ") || "none";
   }
   const text = typeof value === "string" ? value : value === undefined || value === null ? "none" : printJson(value);
   if (/^\d{4}-\d\d-\d\dT.*Z$/.test(text) && Date.parse(text)) return exactTime(text);

@@ -1,5 +1,5 @@
 import { Compass, Menu } from "lucide-react";
-import { type ReactNode, useEffect, useRef, useState } from "react";
+import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from "react";
 import { ErrorBoundary } from "react-error-boundary";
 import type { Work } from "../../work.ts";
 import { LIVE_MS, useGet } from "../data/query.ts";
@@ -42,8 +42,12 @@ export function Shell(): ReactNode {
   // On a narrow screen the open menu covers the rest, which is inert meanwhile.
   useEffect(() => (open ? menu.current?.querySelector("a") : main.current)?.focus(), [here, open]);
 
+  function closeOnEscape({ key }: KeyboardEvent): void {
+    if (key === "Escape" && !document.querySelector("dialog[open]")) setOpen(false);
+  }
+
   return (
-    <div className={`shell ${open ? "open" : ""}`} onKeyDown={({ key }) => key === "Escape" && setOpen(false)}>
+    <div className={`shell ${open ? "open" : ""}`}>
       <button type="button" className="button skip unseen" inert={open} onClick={() => main.current?.focus()}>
         Skip to the page
       </button>
@@ -57,7 +61,7 @@ export function Shell(): ReactNode {
           </a>
         )}
       </header>
-      <div className="side">
+      <div className="side" onKeyDown={closeOnEscape}>
         <nav ref={menu} className="rail" aria-label="Pages" onClick={() => setOpen(false)}>
           <span className="logo" />
           {sections.map(({ title, icon: Icon, tabs }) => {

@@ -4,8 +4,9 @@ import type { Card, Line } from "../../../outbox/card.ts";
 function CardLine({ line }: { line: Line }): ReactNode {
   if (typeof line === "string") return <p dir="auto">{line}</p>;
   switch (line.kind) {
+    // A heading is in Deputy's own words, even where it begins with a name that reads from right to left.
     case "heading":
-      return <h3 dir="auto">{line.text}</h3>;
+      return <h3>{line.text}</h3>;
     case "code":
       return <pre dir="ltr">{line.text}</pre>;
     case "link":

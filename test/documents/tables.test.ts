@@ -50,6 +50,9 @@ describe("a table", () => {
     ["with its header twice", BODY.replace("Bolt", "Name,Day,Amount\nBolt")],
     ["with a sum that has no label", `${BODY},,1214.5\n`],
     ["with a total and a remark", `${BODY}Total,,1214.5\n\nMade by Ann\n`],
+    ["in a code fence", `\`\`\`csv\n${BODY}\`\`\`\n`],
+    ["with the chat around its fence", `Here it is:\n\`\`\`\n${BODY}\`\`\`\nAnything else?`],
+    ["as Markdown", BODY.replace("\n", "\n---,:---:,---:\n").replace(/.+/g, ",$&,").replaceAll(",", " | ")],
   ])("saved %s gives the same rows", async (_, content) => {
     expect((await tableOf(content)).cells).toEqual(SALES);
   });
@@ -60,6 +63,11 @@ describe("a table", () => {
       expect((await tableOf(`Name,Sum\n${body}`)).cells).toHaveLength(4);
     },
   );
+
+  it("keeps a code fence inside a cell", async () => {
+    const code = "```\nls\n```\nfails";
+    expect((await tableOf(`Name,Body\nAnn,"${code}"`)).cells[1]).toEqual(["Ann", code]);
+  });
 
   it("says which rows it left out, and keeps a customer called Total", async () => {
     const { cells, notes } = await tableOf("Name,Sum\nA,1\nB,2\nSubtotal,3\nTotal,7\nC,4\nGrand total,14");

@@ -19,6 +19,12 @@ export interface Grid {
 const DELIMITERS = ["\t", ";", "|", ","];
 const SAMPLE_ROWS = 100;
 
+/** Markdown's code fence, or the rule under its table's header. */
+const isMarkup = (row: string[], delimiter: string): boolean =>
+  row.length === 1
+    ? /^`{3,}\w*$/.test(String(row[0]).trim())
+    : delimiter === "|" && row.every((cell) => /^(:?-{3,}:?)?$/.test(cell.trim()));
+
 export const isFilled = (field: Field): boolean => (typeof field === "string" ? /\S/.test(field) : field !== undefined);
 
 /** Only the rows that `keep` takes are held in memory. */
@@ -39,7 +45,9 @@ export function gridOfCsv(whole: string, keep: (row: Field[]) => boolean = () =>
       number++;
       if (errors.length > 0)
         throw unreadable(`has a quotation mark in row ${number} that is not closed where its cell ends.`);
-      if (keep(data)) rows.push(data);
+      // Blank and not dropped, so that rows keep their numbers.
+      const row = isMarkup(data, delimiter) ? [] : data;
+      if (keep(row)) rows.push(row);
     },
   });
   return { rows, delimiter };

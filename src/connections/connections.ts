@@ -24,7 +24,7 @@ import { hasMask, mask, maskClientSecret, UNREADABLE, unmask, unmaskClientSecret
 import { checkListing, whyDown } from "./health.ts";
 import { offerLabels } from "./labels.ts";
 import { Listing } from "./protocol.ts";
-import { allRows, deleteRow, findRow, getRow, saveEffects, saveListing, saveRow } from "./rows.ts";
+import { allRows, deleteRow, findRow, getRow, requireUnchanged, saveEffects, saveListing, saveRow } from "./rows.ts";
 import { ConnectionInput, type ConnectionRecord, Definition, MASK } from "./schemas.ts";
 import { withoutHosts } from "./scrub.ts";
 import { type Connection, outlineOf, seal, unseal } from "./sealing.ts";
@@ -50,14 +50,14 @@ export interface Connections extends Toolbox {
   logins: Logins;
   /**
    * Reaches the server, then creates or replaces the connection. If its tools cannot be listed, nothing changes,
-   * unless only their classes or the timeout were to.
+   * unless only their classes or the timeout were to. Nor does it if someone else has changed it meanwhile.
    */
   save(
     input: ConnectionInput,
     by?: string,
     writing?: Writing,
   ): Promise<{ connection: ConnectionRecord; created: boolean }>;
-  /** Reaches the server, and gives the write that stores the connection, to commit together with other changes. */
+  /** Reaches the server, and gives the write that creates the connection, to commit together with other changes. */
   prepare(input: ConnectionInput): Promise<(tx: Tx, by?: string) => Promise<ConnectionRecord>>;
   /** Sends the owners a card with its server's labels. Returns false if they would change nothing. */
   offerLabels(tx: Tx, id: string): Promise<boolean>;
@@ -261,6 +261,7 @@ export async function openConnections(parts: AuthParts): Promise<Connections> {
         client,
         sealed,
         async write(tx, by) {
+          await requireUnchanged(tx, cipher, id, before);
           const changes = changesTo(before, connection, reserved);
           const { createdAt, created } = await saveRow(tx, id, sealed, { retargeted, changes }, by);
           await saveStatus(tx, id, trouble);
@@ -330,7 +331,11 @@ export async function openConnections(parts: AuthParts): Promise<Connections> {
     async prepare(input) {
       const tried = await tryOut(input);
       retire(tried.client);
-      return async (tx, by) => (await tried.write(tx, by)).connection;
+      return async (tx, by) => {
+        const { connection, created } = await tried.write(tx, by);
+        if (!created) throw new Problem("conflict", `${connection.id} is connected already.`);
+        return connection;
+      };
     },
 
     offerLabels: (tx, id) => offerLabels(tx, id, reserved),

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type { FieldChange } from "../audit/changes.ts";
 import { recordEvent } from "../audit/events.ts";
 import type { ToolOutline } from "../authority/tools.ts";
@@ -15,7 +16,7 @@ import { UNREADABLE } from "./credentials.ts";
 import { withdrawLabels } from "./labels.ts";
 import type { Listing } from "./protocol.ts";
 import type { Definition } from "./schemas.ts";
-import { outlineOf, type Sealed, seal, unseal } from "./sealing.ts";
+import { type Connection, outlineOf, type Sealed, seal, unseal } from "./sealing.ts";
 
 // They were parsed from JSON, but Prisma's type has no room for `unknown`.
 export const asJson = (value: object): Prisma.InputJsonObject => value as Prisma.InputJsonObject;
@@ -54,6 +55,21 @@ async function beginChange(tx: Tx): Promise<void> {
 async function endSignIns(tx: Tx, connectionId: string, by?: string): Promise<void> {
   await cancelDecisions(tx, { key: { startsWith: signInsTo(connectionId) } }, "The connection was changed or removed.");
   await endLogins(tx, { connectionId }, "connection_changed", by);
+}
+
+/** A save reaches its server with no lock held, and works from the connection as it was `before`. That must still stand. */
+export async function requireUnchanged(tx: Tx, cipher: Cipher, id: string, before?: Connection): Promise<void> {
+  // The target stands for the credentials. Tools that a login listed count, since a save keeps them.
+  const basisOf = (connection?: Connection): unknown =>
+    connection && [
+      connection.definition,
+      connection.target,
+      connection.listing.behindLogin && connection.listing.tools,
+    ];
+  await lockTeam(tx);
+  const row = await findRow(tx.db, id);
+  if (!isDeepStrictEqual(basisOf(row && (await unseal(cipher, row))), basisOf(before)))
+    throw new Problem("conflict", `Someone ${row ? "changed" : "removed"} ${id} meanwhile, so nothing was saved.`);
 }
 
 export async function saveRow(

@@ -27,9 +27,11 @@ describe("saving", () => {
     const { connections, store, revision, tools } = await harness();
     const other = await harness(store);
     const saves = await Promise.all(
-      [connections, other.connections].map((each) => each.save({ id: "git", url: mcp.url })),
+      [connections, other.connections].map((each) => each.save({ id: "git", url: mcp.url }).catch((error) => error)),
     );
     expect(saves.filter(({ created }) => created)).toHaveLength(1);
+    // The loser is refused, unless it began late enough to replace the winner.
+    if (saves.some(({ kind }) => kind === "conflict")) await connections.save({ id: "git", url: mcp.url });
     await connections.remove("git");
     await expect(connections.remove("git")).rejects.toMatchObject({ kind: "missing" });
 

@@ -1,11 +1,11 @@
 import { addAbortListener } from "node:events";
 import type { Socket } from "node:net";
-import { pipeline, type Readable, type Transform } from "node:stream";
+import { pipeline, Readable, type Transform } from "node:stream";
 import { constants, createBrotliDecompress, createUnzip } from "node:zlib";
 import { type buildConnector, type Dispatcher, type RequestInit as UndiciInit, fetch as undiciFetch } from "undici";
 import { MIB, readAtMost } from "../input/bytes.ts";
 import { createConnector, createDispatcher } from "../network/dispatcher.ts";
-import { causes, MAX_ANSWER_BYTES, STOPPED } from "./protocol.ts";
+import { causes, MAX_ANSWER_BYTES, STOPPED, type Streamed } from "./protocol.ts";
 
 /** No connection was made, so not a byte of the request left. */
 class Unreachable extends Error {}
@@ -15,7 +15,7 @@ export const neverLeft = (error: unknown): boolean => causes(error).some((cause)
 export interface HttpRequest {
   method?: string;
   headers?: Record<string, string>;
-  body?: string | Uint8Array;
+  body?: string | Streamed;
   signal: AbortSignal;
 }
 
@@ -82,8 +82,12 @@ export function createHttp({ connected, keepAlive }: Options = {}): Http {
         // Until it has connected, undici takes no notice of the signal.
         const listening = addAbortListener(signal, () => reject(signal.reason));
         const place = { origin: url.origin, path: url.pathname + url.search };
+        const content =
+          typeof body === "object"
+            ? { headers: { ...headers, "content-length": String(body.length) }, body: Readable.from(body) }
+            : { headers, body };
         dispatcher
-          .request({ ...place, method, headers: headersToSend(headers), body, signal })
+          .request({ ...place, method, headers: headersToSend(content.headers), body: content.body, signal })
           .then((answer) => resolve(answerOf(answer)), reject)
           .finally(() => listening[Symbol.dispose]());
       }),

@@ -38,10 +38,15 @@ export const Listing = z.object({
 });
 export type Listing = z.output<typeof Listing>;
 
+/** Bytes that are read as they are sent, and can be read again. */
+export interface Streamed extends AsyncIterable<Uint8Array> {
+  length: number;
+}
+
 export interface Upload {
   name: string;
   mediaType: string;
-  data: Uint8Array;
+  data: Streamed;
 }
 
 /** By their paths in the workspace. */

@@ -7,7 +7,7 @@ import type { RunCall } from "./auth/calls.ts";
 import { catalogOf } from "./catalog.ts";
 import type { Call, Listing } from "./protocol.ts";
 import type { Connection } from "./sealing.ts";
-import { readUploads, takesFiles, withPinsAllowed } from "./uploads.ts";
+import { pinFiles, takesFiles, withPinsAllowed, withUploads } from "./uploads.ts";
 
 const DEFAULT_TIMEOUT_SECONDS = 60;
 
@@ -39,16 +39,19 @@ export function toolsOf(connection: Connection, listing: Listing, dispatch: Disp
         return args;
       },
       ...(takesFiles(remote) && {
-        resolve: async (given, db, run) => ({ args: run ? (await readUploads(db, run, remote, given)).args : given }),
+        resolve: async (given, db, run) => ({
+          args: run ? await pinFiles({ db, run, signal: new AbortController().signal }, remote, given) : given,
+        }),
       }),
       ...(signIn && {
         login: { connectionId: id, signIn: (given, context) => signIn({ connection, name, args: given, context }) },
       }),
-      async run(given, context) {
+      run(given, context) {
         const { signal, run, leaving } = context;
-        const { uploads } = await readUploads(dispatch.db, run, remote, given);
-        const call = { tool: remote, args: given, uploads, reads: effect === "read", timeoutMs, signal, leaving };
-        return dispatch.call({ connection, name, args: given, context }, call);
+        const call = { tool: remote, args: given, reads: effect === "read", timeoutMs, signal, leaving };
+        return withUploads({ db: dispatch.db, run, signal }, remote, given, (uploads) =>
+          dispatch.call({ connection, name, args: given, context }, { ...call, uploads }),
+        );
       },
     };
   });

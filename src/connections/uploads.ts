@@ -2,16 +2,15 @@
 
 import { hash } from "node:crypto";
 import { posix } from "node:path";
-import type { Db } from "../db/store.ts";
 import { defuseCsv, isCsvName } from "../documents/tables/formulas.ts";
 import { MIB } from "../input/bytes.ts";
 import { Problem, parseInput } from "../input/problem.ts";
-import type { Run } from "../runs/run.ts";
 import { isObject, type Json, objectOf } from "../text/json.ts";
 import { withCommas } from "../text/text.ts";
 import { FilePath } from "../workspace/path.ts";
-import { MAX_FILE_BYTES, readFile, WRITTEN, workspaceOf } from "../workspace/workspace.ts";
+import { type Content, MAX_FILE_BYTES, WRITTEN, withFile } from "../workspace/workspace.ts";
 import type { RemoteTool, Upload, Uploads } from "./protocol.ts";
+import { openSpool, type Spool } from "./spool.ts";
 
 /** An argument that Deputy adds: each file's size and digest. So a card is for those bytes, and not for a name. */
 const PINS = "_files";
@@ -24,36 +23,61 @@ export const withPinsAllowed = (schema: Json): Json => ({
   properties: { ...objectOf(schema.properties), [PINS]: { type: "object" } },
 });
 
-/** The files, and the arguments with their pins. Throws a `Problem` if one is missing, or is not what was pinned. */
-export async function readUploads(
-  db: Db,
-  run: Run,
+type Reading = Parameters<typeof withFile>[0];
+
+/**
+ * The arguments with their files' pins. Each file is loaded in its turn, and `keep` is called within it.
+ * Throws a `Problem` if one is missing, or is not what was pinned.
+ */
+export async function pinFiles(
+  reading: Reading,
   tool: RemoteTool,
   given: Json,
-): Promise<{ args: Json; uploads: Uploads }> {
+  keep?: (path: string, file: Content) => Promise<void>,
+): Promise<Json> {
   const paths = new Set<string>();
   const body = mapPaths(tool, given.body, (written) => {
     const path = parseInput(FilePath, written);
     paths.add(path);
     return path;
   });
-  const uploads = new Map<string, Upload>();
   const pins = new Map<string, string>();
   let bytes = 0;
   for (const path of paths) {
-    const file = await readFile(db, workspaceOf(run), path);
-    bytes += file.data.length;
-    if (bytes > MAX_UPLOAD_BYTES)
-      throw new Problem("too-large", `One call can send ${MAX_UPLOAD_BYTES / MIB} MiB of files.`);
-    const pin = `${withCommas(file.data.length)} bytes, sha256 ${hash("sha256", file.data).slice(0, 32)}`;
-    if (PINS in given && objectOf(given[PINS])[path] !== pin)
-      throw new Problem("conflict", `The file "${path}" has changed since the call was made, so nothing was sent.`);
-    pins.set(path, pin);
-    // What a person sent goes up as it came.
-    const data = file.mediaType === WRITTEN && isCsvName(path) ? defuseCsv(file.data) : file.data;
-    uploads.set(path, { ...file, data, name: posix.basename(path) });
+    await withFile(reading, path, async (file) => {
+      bytes += file.data.length;
+      if (bytes > MAX_UPLOAD_BYTES)
+        throw new Problem("too-large", `One call can send ${MAX_UPLOAD_BYTES / MIB} MiB of files.`);
+      const pin = `${withCommas(file.data.length)} bytes, sha256 ${hash("sha256", file.data).slice(0, 32)}`;
+      if (PINS in given && objectOf(given[PINS])[path] !== pin)
+        throw new Problem("conflict", `The file "${path}" has changed since the call was made, so nothing was sent.`);
+      pins.set(path, pin);
+      await keep?.(path, file);
+    });
   }
-  return { args: paths.size > 0 ? { ...given, body, [PINS]: Object.fromEntries(pins) } : given, uploads };
+  return paths.size > 0 ? { ...given, body, [PINS]: Object.fromEntries(pins) } : given;
+}
+
+/** `send` gets copies on disk, once their turns are over. So however long it takes, it holds up nobody's files. */
+export async function withUploads<T>(
+  reading: Reading,
+  tool: RemoteTool,
+  given: Json,
+  send: (uploads: Uploads) => Promise<T>,
+): Promise<T> {
+  const uploads = new Map<string, Upload>();
+  let spool: Spool | undefined;
+  try {
+    await pinFiles(reading, tool, given, async (path, { mediaType, data }) => {
+      // What a person sent goes up as it came.
+      const safe = mediaType === WRITTEN && isCsvName(path) ? defuseCsv(data) : data;
+      spool ??= await openSpool();
+      uploads.set(path, { name: posix.basename(path), mediaType, data: await spool.add(safe) });
+    });
+    return await send(uploads);
+  } finally {
+    await spool?.close();
+  }
 }
 
 function mapPaths({ route }: RemoteTool, body: unknown, change: (path: unknown) => string): unknown {

@@ -29,7 +29,7 @@ interface Heavy {
 }
 
 /**
- * For work on a document, a page or a chart, from before its file is loaded. One caller has only so much of it under way,
+ * For work on a document, a page, a chart or an upload, from before its file is loaded. One caller has only so much of it under way,
  * so nobody waits behind another's hundred files. Large files go one at a time, and small ones pass them.
  */
 export function inTurn<T>({ run, signal }: Heavy, sizeBytes: number, work: () => Promise<T>): Promise<T> {

@@ -60,40 +60,25 @@ export function listFiles(db: Db, workspace: Workspace): Promise<Listed[]> {
 const isAt = ({ root, agentId, place }: Workspace, path: string): Prisma.Sql =>
   Prisma.sql`(root, "agentId", place, path) = (${root}, ${agentId}, ${place}, ${path})`;
 
-export async function readFile(db: Db, workspace: Workspace, path: string): Promise<Content> {
-  const { mediaType, data } = await (await findFile(db, workspace, path)).load();
-  return { mediaType, data };
-}
-
 /** Works on one of a run's files, which is not loaded until its turn comes. */
 export async function withFile<T>(
   context: { db: Db; run: Run; signal: AbortSignal },
   path: string,
   work: (file: Loaded) => Promise<T>,
 ): Promise<T> {
-  const file = await findFile(context.db, workspaceOf(context.run), path);
-  return inTurn(context, file.sizeBytes, async () => work(await file.load()));
-}
-
-async function findFile(
-  db: Db,
-  workspace: Workspace,
-  path: string,
-): Promise<{ sizeBytes: number; load(): Promise<Loaded> }> {
+  const { db, run } = context;
+  const workspace = workspaceOf(run);
   const file = await db.file.findFirst({
     where: { ...workspace, path },
     select: { mediaType: true, sizeBytes: true, updatedAt: true },
   });
   if (!file) throw noSuchFile(path);
-  return {
-    sizeBytes: file.sizeBytes,
-    async load() {
-      const data = await readBytes(db, Prisma.sql`files WHERE ${isAt(workspace, path)}`);
-      if (!data) throw noSuchFile(path);
-      const stored = Prisma.sql`(SELECT data FROM files WHERE ${isAt(workspace, path)} AND "updatedAt" = ${file.updatedAt})`;
-      return { mediaType: file.mediaType, data, stored };
-    },
-  };
+  return inTurn(context, file.sizeBytes, async () => {
+    const data = await readBytes(db, Prisma.sql`files WHERE ${isAt(workspace, path)}`);
+    if (!data) throw noSuchFile(path);
+    const stored = Prisma.sql`(SELECT data FROM files WHERE ${isAt(workspace, path)} AND "updatedAt" = ${file.updatedAt})`;
+    return work({ mediaType: file.mediaType, data, stored });
+  });
 }
 
 /** Creates the file or replaces it. Throws a `Problem`, before writing anything, if it would pass a limit. */

@@ -1,21 +1,21 @@
 /** Writes a request's body. */
 import { randomUUID } from "node:crypto";
 import { isObject, type Json, printJson } from "../../text/json.ts";
-import type { Upload, Uploads } from "../protocol.ts";
+import type { Streamed, Upload, Uploads } from "../protocol.ts";
 import { isForm, isJsonType, isMultipart, JSON_TYPE, typeToSend } from "./media-types.ts";
 import type { Body, Field } from "./route.ts";
 import { encoderFor, isNested, type Pair, pairsOf, printPair, repeated, textOf } from "./styles.ts";
 
 interface Part {
   name: string;
-  content: string | Uint8Array;
+  content: string | Streamed;
   mediaType?: string;
   fileName?: string;
 }
 
 export interface Written {
   mediaType: string;
-  content: string | Uint8Array;
+  content: string | Streamed;
 }
 
 export function writeBody(body: Body, value: unknown, uploads: Uploads): Written {
@@ -88,10 +88,16 @@ function writeParts(mediaType: string, parts: Part[]): Written {
     const head = `--${boundary}\r\nContent-Disposition: form-data; name=${quoted(part.name)}${fileName}\r\n${type}\r\n`;
     return [head, part.content, "\r\n"];
   });
+  const all = [...pieces, `--${boundary}--\r\n`].map((piece) =>
+    typeof piece === "string" ? Buffer.from(piece) : piece,
+  );
   return {
     mediaType: `${mediaType.replace(/;.*/, "")}; boundary=${boundary}`,
-    content: Buffer.concat(
-      [...pieces, `--${boundary}--\r\n`].map((piece) => (typeof piece === "string" ? Buffer.from(piece) : piece)),
-    ),
+    content: {
+      length: all.reduce((bytes, { length }) => bytes + length, 0),
+      async *[Symbol.asyncIterator]() {
+        for (const piece of all) yield* piece instanceof Uint8Array ? [piece] : piece;
+      },
+    },
   };
 }

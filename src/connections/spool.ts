@@ -1,0 +1,39 @@
+import { randomUUID } from "node:crypto";
+import { open, unlink } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { Streamed } from "./protocol.ts";
+
+const PIECE_BYTES = 64 * 1024;
+
+/** Keeps bytes on disk until it is closed, so that a slow server costs no memory. */
+export interface Spool {
+  /** One at a time. */
+  add(data: Uint8Array): Promise<Streamed>;
+  close(): Promise<void>;
+}
+
+export async function openSpool(): Promise<Spool> {
+  const path = join(tmpdir(), `deputy-upload-${randomUUID()}`);
+  const file = await open(path, "ax+", 0o600);
+  // With no name, it is not left behind even by a crash.
+  await unlink(path);
+  return {
+    async add(data) {
+      const [{ size: start }, { length }] = [await file.stat(), data];
+      await file.appendFile(data);
+      return {
+        length,
+        // A read stream that is cut short would close the file, which a second try still needs.
+        async *[Symbol.asyncIterator]() {
+          for (let at = 0; at < length; at += PIECE_BYTES) {
+            const piece = Buffer.alloc(Math.min(PIECE_BYTES, length - at));
+            await file.read({ buffer: piece, position: start + at });
+            yield piece;
+          }
+        },
+      };
+    },
+    close: () => file.close(),
+  };
+}

@@ -23,9 +23,10 @@ import { printTable, times } from "./harness/table.ts";
 import { hermes } from "./peers/hermes.ts";
 import { openClaw } from "./peers/openclaw.ts";
 import { requireLoopbackOnly, startPeer } from "./peers/peer.ts";
+import { skeleton } from "./peers/skeleton.ts";
 import { zeroClaw } from "./peers/zeroclaw.ts";
 
-const PEERS = [openClaw, hermes, zeroClaw];
+const PEERS = [openClaw, hermes, zeroClaw, skeleton];
 const SIZE = process.env.QUICK
   ? { restMs: 1000, messages: 3, users: 5, inFlight: 3, recoveryMs: 90_000 }
   : { restMs: 120_000, messages: 30, users: 100, inFlight: 20, recoveryMs: 180_000 };

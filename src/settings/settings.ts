@@ -63,13 +63,14 @@ export async function opsAgentFault(db: Db, id: string): Promise<string | undefi
   return `ops.agent: ${agent.label} has no row for "ops", so it would refuse every triage. Add that row to the agent`;
 }
 
-/** Takes a JSON merge patch: objects merge, and `null` restores a default. */
+/** Takes a JSON merge patch: objects merge, and `null` restores a default. Defaults are never stored, so a release can better them. */
 export async function changeSettings(tx: Tx, patch: Json, by?: string): Promise<Settings> {
   const before = await lockSettings(tx);
-  const value = parseInput(Settings, mergePatch(before, patch));
+  const chosen = mergePatch(await readValue(tx.db, "settings"), patch);
+  const value = parseInput(Settings, chosen);
   const fault = value.ops.agent !== before.ops.agent && (await opsAgentFault(tx.db, value.ops.agent));
   if (fault) throw new Problem("invalid", fault);
-  await writeValue(tx, "settings", value);
+  await writeValue(tx, "settings", Object(chosen));
   const detail = { names: Object.keys(patch), changes: changesOf(before, value, Settings.keyof().options) };
   await recordEvent(tx, { type: "settings_changed", person: by, detail });
   return value;

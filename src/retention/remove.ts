@@ -11,7 +11,8 @@ import { endLogins } from "../logins/logins.ts";
 import { pauseJobs } from "../outbox/pause-jobs.ts";
 import { getPerson, keepAnOwner } from "../people/people.ts";
 import { endPreapprovals, subjectsOfJobs } from "../preapprovals/preapprovals.ts";
-import { deletePolicies, dropApprover } from "../rules/policies.ts";
+import { listRestrictions } from "../rules/own-agent.ts";
+import { deletePolicies, dropApprover, storePolicy } from "../rules/policies.ts";
 import { cancelled, endRuns } from "../runs/end.ts";
 import type { Listeners } from "../runs/engine.ts";
 
@@ -53,6 +54,9 @@ export async function removePerson(tx: Tx, listeners: Listeners, id: string, by?
   if (person.agent && person.agent !== GRIFFIN) await deleteAgent(tx, listeners, person.agent, by);
   await deletePolicies(tx, { scope: personLink(id) }, by);
   await dropApprover(tx, id, by);
+  // Those on griffin are left. They bind everyone who uses it, so they become the owners'.
+  for (const left of await listRestrictions(tx.db, id))
+    await storePolicy(tx, { ...left, addedBy: undefined }, by, left);
   await endPreapprovals(tx, { giverId: id }, "giver removed", by);
   await tx.db.awaitedReply.deleteMany({ where: { personId: id } });
   await tx.db.outbound.deleteMany({ where: { personId: id } });

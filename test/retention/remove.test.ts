@@ -1,4 +1,5 @@
 import { expect, it } from "vitest";
+import { signInAs } from "../support/console.ts";
 import { GROUP, say, sayInGroup } from "../support/conversation.ts";
 import { sql } from "../support/database.ts";
 import { ANN, BOSS, order } from "../support/deputy.ts";
@@ -54,4 +55,15 @@ it.for([
   await api(method, "/api/people/ann", body);
   await say(stage, 50, `/start ${code}`);
   expect(await say(stage, 50, "hello")).toEqual([]);
+});
+
+it("hands a removed first owner's restrictions to the owners, and not to the next person with that id", async () => {
+  const { stage, api } = await openShop();
+  const { body } = await api("POST", "/api/me/restrictions", { tools: ["spawn"], effect: "deny", reason: "No." });
+  await api("PATCH", "/api/people/ann", { role: "owner" });
+  expect((await api("DELETE", "/api/people/boss")).status).toBe(204);
+  await stage.person({ id: "boss", name: "Another", role: "member" });
+  const asNewcomer = await signInAs(stage, "boss");
+  expect(await (await asNewcomer("GET", "/api/me")).json()).toMatchObject({ restrictions: [] });
+  expect((await api("GET", `/api/policies/${body.id}`)).body).toEqual({ ...body, addedBy: undefined });
 });

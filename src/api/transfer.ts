@@ -45,6 +45,7 @@ export const transferRoutes = [
     query: z.strictObject({
       agents: CommaList.pipe(SkillAgents).optional().describe("Those that get the skills, with commas between."),
     }),
+    form: z.object({ file: z.array(z.file()).min(1) }),
     response: Imported,
     async handle({ services, actor, query, request, transact }) {
       const { readBatch } = await import("../transfer/read.ts");

@@ -37,7 +37,7 @@ export function describeApi(routes: Route[]): object {
 }
 
 function operationOf({ method, path, summary, access, record, rehearses, ...route }: Route): object {
-  const { params, query, body, response, status, produces } = route;
+  const { params, query, body, form, response, status, produces } = route;
   const words = path.replace(/^\/api/, "").match(/\w+/g) ?? [];
   const content = produces ? { [produces]: {} } : response && json(response, "output");
   return {
@@ -53,6 +53,9 @@ function operationOf({ method, path, summary, access, record, rehearses, ...rout
       ...parametersOf(record && rehearses ? Conditions : undefined, "header"),
     ],
     ...(body && { requestBody: { required: !body.safeParse({}).success, content: json(body, "input") } }),
+    ...(form && {
+      requestBody: { required: true, content: { "multipart/form-data": { schema: jsonSchema(form, "input") } } },
+    }),
     responses: {
       [status ?? (content ? 200 : 204)]: { description: "Done.", content },
       "4XX": { $ref: "#/components/responses/Refusal" },

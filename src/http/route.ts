@@ -41,6 +41,8 @@ interface Description<Params, Query, Body, Result> {
   params?: z.ZodType<Params>;
   query?: z.ZodType<Query>;
   body?: z.ZodType<Body>;
+  /** Describes a multipart body, which the handler reads itself. */
+  form?: z.ZodType;
   response?: z.ZodType<Result>;
   /** The status of success. By default 200, or 204 if the handler returns nothing. */
   status?: 201 | 202;

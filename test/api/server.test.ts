@@ -75,6 +75,10 @@ describe("the API", () => {
       required: ["id", "label"],
       additionalProperties: false,
     });
+    expect(openapi.paths["/api/import"].post.requestBody).toMatchObject({
+      required: true,
+      content: { "multipart/form-data": { schema: { properties: { file: { items: { format: "binary" } } } } } },
+    });
     expect(new Set(JSON.stringify(openapi).match(/(?<="\$ref":")[^"]*/g))).toEqual(
       new Set(["#/components/responses/Refusal"]),
     );

@@ -128,7 +128,6 @@ export async function changeJob(tx: Tx, id: string, patch: JobPatch, author: Aut
   const creator = await lockCreator(tx, author);
   await lockJob(tx, id);
   const job = await getJob(tx.db, id, within);
-  if (patch.id !== undefined && patch.id !== id) throw new Problem("invalid", "id: a job's id cannot change");
   const { agent: agentId = job.agentId, prompt = job.prompt, deliverTo = recipientOf(job), paused } = patch;
   const timezone = zoneFor(patch, creator.zone, job);
   const schedule =

@@ -91,7 +91,7 @@ export interface Messenger extends Channel {
    * Absent where the platform cannot tell.
    */
   earlier?(at: Address, range: { after?: string; before: string }): Promise<Earlier[] | undefined>;
-  /** Deletes a person's message, and says whether it did. Never throws. Absent where a bot cannot. */
+  /** Deletes a person's message, and says whether it is gone. Never throws. Absent where a bot cannot. */
   erase?(at: Address, messageId: string): Promise<boolean>;
   /** Gives one person their own command menu, or with no entries the common one again. Never throws. */
   showMenu?(userId: string, entries: MenuEntry[]): Promise<void>;

@@ -60,6 +60,16 @@ describe("a pasted token", () => {
     await answerTo(stage, BOSS, "call tracker_mine", "Sign in to tracker");
   });
 
+  it("does not ask for a token to be deleted when its message, already deleted, is delivered again", async () => {
+    const stage = await startStage();
+    const message = stage.telegram.says(ANN, "/connect tracker not-a-real-token");
+    await stage.settled();
+    expect(stage.telegram.erased).toContain(message.message_id);
+    stage.telegram.updates.add("message", message);
+    await stage.settled();
+    expect(stage.telegram.in(ANN).map(({ text }) => text)).not.toContainEqual(expect.stringContaining("not delete"));
+  });
+
   it("starts a program of the person's own, with only the variables that an owner named, until it is idle", async () => {
     const stage = await startStage();
     const program = { command: process.execPath, args: ["test/connections/stdio-server.mjs"], login: "personal" };

@@ -44,7 +44,10 @@ export function createTelegram(config: TelegramConfig, log: Log): Messenger {
     whyNotSend: (to) => whyNotSend(client, to),
     preview: (to) => createPreview(client, to),
     download: (attachment, maxBytes, signal) => download(client, attachment, maxBytes, signal),
-    erase: (at, messageId) => client.previews.deleteMessage(at.chat, Number(messageId)).catch(() => false),
+    erase: (at, messageId) =>
+      client.previews
+        .deleteMessage(at.chat, Number(messageId))
+        .catch((error: unknown) => String(error).includes("message to delete not found")),
     showMenu: (userId, entries) => showMenu(receiver, userId, entries),
     async invitation(code) {
       const { username } = await client.me().catch((error: unknown) => {

@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Page, Request } from "playwright-core";
 import { expect, test } from "vitest";
-import { button, launchBrowser, noBrowser } from "../test/support/console.ts";
+import { button, launchBrowser } from "../test/support/console.ts";
 import { afterTest, tempFolder } from "../test/support/database.ts";
 import { until } from "../test/support/until.ts";
 import { type Install, OWNER, startInstall } from "./harness/install.ts";
@@ -133,7 +133,7 @@ async function timeTransfers(install: Install, page: Page, count: number): Promi
   ];
 }
 
-test.skipIf(noBrowser)("console", async () => {
+test("console", async () => {
   const install = await startInstall();
   await addMembers(install, 20);
   await warmUp(install);

@@ -1,6 +1,9 @@
+import * as z from "zod";
 import { changeAgent, getAgent, saveAgent, toProfile } from "../agents/agents.ts";
 import { describeChange, inForce, toGrant } from "../agents/grants.ts";
+import { GRIFFIN } from "../agents/personal.ts";
 import { Profile, ProfilePatch } from "../agents/profile.ts";
+import type { Prisma } from "../db/generated/client.ts";
 import { groupBy } from "../db/group-by.ts";
 import { PageQuery, pageArgs, toPage } from "../db/page.ts";
 import type { RecordKind } from "../http/edits.ts";
@@ -13,14 +16,14 @@ import { currentTools } from "../tools/current.ts";
 async function warner(services: HttpServices): Promise<(profile: Profile) => Profile> {
   const warningsOf = await readWarnings(services.store.db, services, await currentTools(services));
   const where = { tool: { not: null }, ...inForce(services.store.now()) };
-  const grants = groupBy(await services.store.db.grant.findMany({ where }), ({ agentId }) => agentId);
+  const grants = groupBy(
+    await services.store.db.grant.findMany({ where, include: { person: true } }),
+    ({ agentId }) => agentId,
+  );
   return (profile) => {
-    const granted = (grants.get(profile.id) ?? [])
-      .map(toGrant)
-      .map(
-        ({ id, person, change }) =>
-          `${person} may ${describeChange(change)} by the grant ${id}, until it ends or is revoked.`,
-      );
+    const granted = (grants.get(profile.id) ?? []).map(
+      (row) => `${row.person.name} may ${describeChange(toGrant(row).change)} by a grant, until it ends or is revoked.`,
+    );
     return { ...profile, warnings: [...warningsOf(profile), ...granted] };
   };
 }
@@ -34,16 +37,32 @@ async function save({ transact, services, actor }: Call, profile: Profile): Prom
   return saved((await warner(services))(agent), created);
 }
 
+const AgentQuery = PageQuery.extend({
+  personal: z.stringbool().optional().describe("Only people's own agents, or only the shared ones."),
+  search: z.string().max(200).optional().describe("A part of the id, label or domain, in any case."),
+});
+
+function filtersOf({ personal, search }: z.output<typeof AgentQuery>): Prisma.AgentWhereInput[] {
+  const shared = { OR: [{ personId: null }, { id: GRIFFIN }] };
+  // Prisma passes LIKE's wildcards on.
+  const part = { contains: search?.replace(/[\\%_]/g, "\\$&"), mode: "insensitive" } as const;
+  return [
+    personal === undefined ? {} : personal ? { NOT: shared } : shared,
+    search ? { OR: [{ id: part }, { label: part }, { domain: part }] } : {},
+  ];
+}
+
 export const agentRoutes = [
   listRoute({
     path: "/api/agents",
     summary: "List agents",
-    query: PageQuery,
+    query: AgentQuery,
     plural: "agents",
     item: Profile,
     async list({ services, query }) {
       const warn = await warner(services);
-      return toPage(query, await services.store.db.agent.findMany(pageArgs(query)), (row) => warn(toProfile(row)));
+      const rows = await services.store.db.agent.findMany(pageArgs(query, ...filtersOf(query)));
+      return toPage(query, rows, (row) => warn(toProfile(row)));
     },
   }),
   route({

@@ -42,7 +42,8 @@ async function saveError(tx: Tx, connectionId: string, error: string): Promise<v
 
 /** What an owner's save or test found: why the server gave no answer, or nothing if it did. They need no card. */
 export async function saveStatus(tx: Tx, connectionId: string, error: string | undefined): Promise<void> {
-  if (error) await saveError(tx, connectionId, clip(error, MAX_ERROR_CHARS));
+  // A refusal begins with its field, which only a form has a use for.
+  if (error) await saveError(tx, connectionId, clip(error.replace(/^(url|command|openapi): /, ""), MAX_ERROR_CHARS));
   await tx.db.connectionStatus.updateMany({
     where: { connectionId, ...(error && { downSince: null }) },
     data: { downSince: error ? tx.now : null },

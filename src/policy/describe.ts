@@ -11,10 +11,10 @@ export function describeLimits(limits: Partial<Limits>): string {
 }
 
 /** What a policy does, in one plain sentence and its reason. */
-export function describePolicy(policy: Policy): string {
+export function describePolicy(policy: Policy, nameOf = (personId: string): string => personId): string {
   if ("limits" in policy) return describeLimits(policy.limits);
   const { tools, when, effect, approver, reason } = policy;
-  const does = effect === "deny" ? "Forbids" : `Asks ${approver ?? "an owner"} before`;
+  const does = effect === "deny" ? "Forbids" : `Asks ${approver ? nameOf(approver) : "an owner"} before`;
   const what = tools.includes("*") ? "every tool" : someOf(tools, 30);
   return `${does} ${what}${when ? ` when ${when}` : ""}: ${reason}`;
 }

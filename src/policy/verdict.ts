@@ -3,6 +3,7 @@ import { type Caller, isUnattended, personLink, rootLink, rootPerson } from "../
 import { matchesAny } from "../authority/matching.ts";
 import type { Rule } from "../authority/rule.ts";
 import { type Authority, type ToolOutline, whyNotAllowed } from "../authority/tools.ts";
+import { isMadeUp } from "../input/ids.ts";
 import { PLAIN_WORDS } from "../input/plain-words.ts";
 import { describeIssues } from "../input/problem.ts";
 import { meeting } from "./condition.ts";
@@ -94,7 +95,7 @@ export function weigh(
       ? {
           kind: "allowed",
           name: `preapproved:${given.id}`,
-          text: `${given.giver.name} approved it ahead, with ${given.id}.`,
+          text: `${given.giver.name} approved it ahead${isMadeUp(given.id) ? "" : `, with ${given.id}`}.`,
         }
       : { kind: "allowed", name: tool.effect, text: `Nothing restricts ${tool.name}.` };
     return { kind: "allow", rule, args, ...(given && { preapprovals }) };

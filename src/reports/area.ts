@@ -59,8 +59,9 @@ export async function myArea(
   const timeZone = zoneOf(snapshot);
   const granted = await db.grant.findMany({ where: { personId, ...inForce(now) }, orderBy: { createdAt: "desc" } });
   const grants = granted.map((row) => grantLine(toGrant(row), timeZone ?? "UTC"));
+  const nameOf = await readPeopleIn(db, snapshot.policies);
   const policies = snapshot.policies.flatMap((policy) =>
-    given(namesOf(policy, personId).label, describePolicy(policy)),
+    given(namesOf(policy, nameOf, personId).label, describePolicy(policy, nameOf)),
   );
 
   return {
@@ -81,17 +82,30 @@ export async function myArea(
       ...section("Logins", (await loginsOf(db, person)).map(describeLogin), most),
       ...section("Policies", policies.length > 0 ? policies : ["None applies."], most),
       ...section("Granted to you", grants, most),
-      ...toolSections(snapshot, await toolbox.outline(db), most),
+      ...toolSections(snapshot, await toolbox.outline(db), nameOf, most),
       ...section("Limits", [describeLimits({ ...snapshot.limits, companyMonthlyUsd: undefined })]),
     ],
   };
 }
 
+type NameOf = (personId: string) => string;
+
+/** Gives a function that names those who approve or added any of these. */
+async function readPeopleIn(db: Db, policies: Policy[]): Promise<NameOf> {
+  const ids = policies.flatMap((policy) => ("tools" in policy && policy.approver) || policy.addedBy || []);
+  const people = await db.person.findMany({
+    where: { id: { in: [...new Set(ids)] } },
+    select: { id: true, name: true },
+  });
+  const names = new Map(people.map(({ id, name }) => [id, name]));
+  return (id) => names.get(id) ?? id;
+}
+
 /** A restriction's id is made up, so it goes by who added it. On griffin, that may be someone else. */
-function namesOf({ id, addedBy }: Policy, reader?: string): { label: string; inSentence: string } {
+function namesOf({ id, addedBy }: Policy, nameOf: NameOf, reader?: string): { label: string; inSentence: string } {
   if (!addedBy) return { label: id, inSentence: id };
   if (addedBy === reader) return { label: "Your own", inSentence: "your restrictions" };
-  return { label: `Added by ${addedBy}`, inSentence: `the restrictions of ${addedBy}` };
+  return { label: `Added by ${nameOf(addedBy)}`, inSentence: `the restrictions of ${nameOf(addedBy)}` };
 }
 
 function grantLine({ change, expiresAt }: Grant, timeZone: string): Line {
@@ -101,7 +115,7 @@ function grantLine({ change, expiresAt }: Grant, timeZone: string): Line {
 }
 
 /** Tools are grouped by the rule that decides them, so hundreds take a few lines. */
-function toolSections(snapshot: Snapshot, tools: ToolOutline[], most: number): Line[] {
+function toolSections(snapshot: Snapshot, tools: ToolOutline[], nameOf: NameOf, most: number): Line[] {
   const { agent, policies } = snapshot;
   const obstacle = runObstacle(snapshot, policies);
   if (obstacle) return section(`${agent.label} will do nothing for you`, [obstacle.text]);
@@ -111,7 +125,7 @@ function toolSections(snapshot: Snapshot, tools: ToolOutline[], most: number): L
     const explanation = explain(tool);
     const { verdict, dependsOn } = explanation;
     const group = verdict === "allow" && dependsOn.length > 0 ? "depends" : verdict;
-    return { name: tool.name, group, why: reasonFor(tool.name, explanation, snapshot.person?.id) };
+    return { name: tool.name, group, why: reasonFor(tool.name, explanation, nameOf, snapshot.person?.id) };
   });
   return Object.entries(TOOL_HEADINGS).flatMap(([wanted, title]) => {
     const byReason = groupBy(
@@ -127,12 +141,12 @@ function toolSections(snapshot: Snapshot, tools: ToolOutline[], most: number): L
 }
 
 /** The same words for every tool that the same rules decide. */
-function reasonFor(name: string, { rule, approver, dependsOn }: Explanation, reader?: string): string {
+function reasonFor(name: string, { rule, approver, dependsOn }: Explanation, nameOf: NameOf, reader?: string): string {
   const sentences = [
     rule.kind !== "allowed" && rule.text.replace(new RegExp(`(?<![\\w-])${name}(?![\\w-])`), "this tool"),
-    approver && `${approver} decides.`,
+    approver && `${nameOf(approver)} decides.`,
     dependsOn.length > 0 &&
-      `See ${someOf([...new Set(dependsOn.map((policy) => namesOf(policy, reader).inSentence))])}.`,
+      `See ${someOf([...new Set(dependsOn.map((policy) => namesOf(policy, nameOf, reader).inSentence))])}.`,
   ];
   return sentences.filter(Boolean).join(" ");
 }

@@ -11,6 +11,19 @@ const PROFILE = {
 };
 
 describe("/api/agents", () => {
+  it.each([
+    ["personal=false", ["release-manager", "griffin"]],
+    ["personal=true", ["bob-agent", "ann-agent"]],
+    ["search=CHECKS", ["release-manager"]],
+    ["search=ann's&personal=true", ["ann-agent"]],
+    ["search=bob-&personal=false", []],
+    ["search=%25", []],
+  ])("lists those with %s", async (query, ids) => {
+    const { api } = await startStage();
+    await api("POST", "/api/agents", PROFILE);
+    expect((await api("GET", `/api/agents?${query}`)).body.agents).toMatchObject(ids.map((id) => ({ id })));
+  });
+
   it("creates, replaces, merges and deletes an agent", async () => {
     const { api } = await startStage();
     const created = await api("POST", "/api/agents", PROFILE);

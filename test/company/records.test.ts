@@ -206,7 +206,7 @@ describe("a member", () => {
     const areaOf = async (person: string) =>
       JSON.stringify((await stage.api("GET", `/api/me/area?person=${person}&agent=griffin`)).body);
     expect(await areaOf("boss")).toMatch(/Your own.*Careful.*See your restrictions/);
-    expect(await areaOf("ann")).toMatch(/^(?!.*Your own).*Added by boss.*Careful.*See the restrictions of boss/);
+    expect(await areaOf("ann")).toMatch(/^(?!.*Your own).*Added by Boss.*Careful.*See the restrictions of Boss/);
   });
 
   it("cannot change griffin, even as the former owner whose agent it is", async () => {

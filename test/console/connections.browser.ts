@@ -58,6 +58,7 @@ describe("connections in the console", () => {
     await shop.close();
     await button(page, "Test").click();
     await shows(page, "It is down.");
+    await shows(page, /Last error, .*\d( [AP]M)?: could not connect/);
   });
 
   it("classes a tool while its server is down", async () => {

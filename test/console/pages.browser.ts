@@ -5,12 +5,9 @@ import { describe, expect, it } from "vitest";
 import { button, field, fill, shows, submit, useBrowser } from "../support/console.ts";
 import { tempFolder } from "../support/database.ts";
 import { ANN, order, startStage } from "../support/deputy.ts";
+import { PAGES } from "./pages.ts";
 
 const open = useBrowser();
-
-const PAGES =
-  `chat approvals questions proposals notes skills agents agents/griffin jobs incidents people departments company policies
-  what-if grants preapprovals connections peers usage audit settings runs me`.split(/\s+/);
 
 describe("in Chromium", () => {
   it("takes the browser's time zone for someone who has none", async () => {

@@ -66,7 +66,7 @@ describe("proposing a tool", () => {
 
     const [grant] = (await api("GET", "/api/grants")).body.grants;
     const narrowed = await api("PATCH", "/api/agents/release", { callers: { "team:bob": { tools: [] } } });
-    expect(narrowed.body.warnings).toEqual([expect.stringMatching(`ann may use git_log .* ${grant.id}`)]);
+    expect(narrowed.body.warnings).toEqual([expect.stringMatching("Ann may use git_log on release by a grant")]);
     expect((await api("DELETE", `/api/grants/${grant.id}`)).status).toBe(204);
     expect(await verdict("ann")).toBe("refuse");
   });

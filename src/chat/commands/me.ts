@@ -84,11 +84,11 @@ export const restrict: Command = {
               .replace(/[“”]/g, '"')
               .replace(/[‘’]/g, "'"),
           };
-    const reason = `${person.id} chose this for their own agent.`;
+    const reason = `${person.name} chose this for their own agent.`;
     const known = await services.toolbox.outline(tx.db);
     const policy = await addRestriction(tx, person.id, { effect, tools, reason, ...condition }, known);
     return {
-      lines: [field(policy.id, describePolicy(policy)), ...(policy.warnings ?? [])],
+      lines: [describePolicy(policy), ...(policy.warnings ?? [])],
       buttons: [[{ label: "Undo", action: `unrestrict:${policy.id}` }]],
     };
   },
@@ -96,5 +96,5 @@ export const restrict: Command = {
 
 export const unrestrict: Action = {
   verb: "unrestrict",
-  tap: ({ tx, person }, id) => removeRestriction(tx, person.id, id).then(() => notice(`Removed ${id}.`)),
+  tap: ({ tx, person }, id) => removeRestriction(tx, person.id, id).then(() => notice("Removed the restriction.")),
 };

@@ -13,7 +13,8 @@ import { ClearFilter, Filter, TypedFilter } from "../ui/filters.tsx";
 import { capitalised, exactTime } from "../ui/format.ts";
 import { List } from "../ui/list.tsx";
 import { Badge } from "../ui/marks.tsx";
-import { isolated, Name } from "../ui/names.tsx";
+import { Name } from "../ui/names.tsx";
+import { isolated, withNames } from "../ui/naming.ts";
 import { Page } from "../ui/page.tsx";
 import { Empty } from "../ui/states.tsx";
 import { RowTitle } from "../ui/table.tsx";
@@ -51,7 +52,7 @@ function describe(names: Record<string, string>, path: string, value: unknown): 
   const link = text.includes(":") ? text : `${PEOPLE.includes(field) ? "person" : field.replace(/s$/, "")}:${text}`;
   // A caller's row is named as in `team:ann`, and the rule of an approved call as in `approved:ann`.
   const name = names[link.replace(/^(team|approved):/, "person:")];
-  return name && text.startsWith("approved:") ? `approved by ${name}` : (name ?? text);
+  return name && text.startsWith("approved:") ? `approved by ${name}` : (name ?? withNames(names, text));
 }
 
 function Detail({ detail: { changes, ...detail }, subject }: Event): ReactNode {
@@ -83,7 +84,7 @@ function Detail({ detail: { changes, ...detail }, subject }: Event): ReactNode {
       {facts.map(([field, value]) => OUTCOMES.includes(field) && <Badge key={field} word={String(value)} />)}
       {id && (
         <a href={`#/audit?about=${encodeURIComponent(id)}`} dir="auto">
-          {names[`${kind}:${id}`] ?? (MADE_UP.test(id) ? `A ${kind}` : id)}
+          {names[`${kind}:${id}`] ?? (MADE_UP.test(id) ? `A ${kind}` : withNames(names, id))}
         </a>
       )}
       {lines.map(([label, text], index) => (

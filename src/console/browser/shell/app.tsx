@@ -5,6 +5,7 @@ import { shown, useSignedOut, write } from "../data/api.ts";
 import { useGet } from "../data/query.ts";
 import { usePlace } from "../data/route.ts";
 import { Me, Names } from "../data/team.ts";
+import { Named } from "../ui/names.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { usePreferences } from "./preferences.ts";
 import { Shell } from "./shell.tsx";
@@ -44,8 +45,8 @@ function Console(): ReactNode {
     <Me value={query.data}>
       <Names value={names.data}>
         <Shell />
+        <Toasts />
       </Names>
-      <Toasts />
     </Me>
   );
 }
@@ -70,7 +71,7 @@ function Toasts(): ReactNode {
     <div className="toasts" role="status" popover="manual" ref={(toasts) => raise(toasts)}>
       {useToasts().map((toast) => (
         <div key={toast.id} className={`notice ${toast.tone}`} dir="auto">
-          {toast.text}
+          <Named text={toast.text} />
         </div>
       ))}
     </div>

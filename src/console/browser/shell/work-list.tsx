@@ -5,7 +5,7 @@ import { usePlace } from "../data/route.ts";
 import { useNames } from "../data/team.ts";
 import { describeRun, isLive } from "../pages/runs/describe.ts";
 import { Dot, Time } from "../ui/marks.tsx";
-import { Name } from "../ui/names.tsx";
+import { Name, Parts } from "../ui/names.tsx";
 import { Loaded } from "../ui/states.tsx";
 
 export function WorkList({ query }: { query: Query<Work> }): ReactNode {
@@ -26,7 +26,7 @@ export function WorkList({ query }: { query: Query<Work> }): ReactNode {
             <Dot status={item.status} />
             <span className="grow">
               <span className="clipped" dir="auto">
-                {item.title ?? describeRun(item, nameOf)}
+                {item.title ?? <Parts text={describeRun(item, nameOf)} />}
               </span>
               <small>
                 <span className="clipped">

@@ -1,5 +1,8 @@
-import type { ReactNode } from "react";
+import { type ReactNode, use } from "react";
 import type { Card, Line } from "../../../outbox/card.ts";
+import { Names } from "../data/team.ts";
+import { Named } from "./names.tsx";
+import { withNames } from "./naming.ts";
 
 function CardLine({ line }: { line: Line }): ReactNode {
   if (typeof line === "string") return <p dir="auto">{line}</p>;
@@ -25,18 +28,35 @@ function CardLine({ line }: { line: Line }): ReactNode {
   }
 }
 
+const opensArguments = (line: Line): boolean =>
+  typeof line === "string" ? /^\d+\./.test(line) : line.kind === "heading";
+
+/** A call's arguments stay exact. They are on a verbatim card, from its first heading or numbered call on. */
+function linesOf({ lines, verbatim }: Card, names: Record<string, string>): Line[] {
+  const exactFrom = verbatim ? lines.findIndex(opensArguments) : -1;
+  return lines.map((line, index) => {
+    if (exactFrom >= 0 && index >= exactFrom) return line;
+    if (typeof line === "string") return withNames(names, line);
+    return line.kind === "field" ? { ...line, text: withNames(names, line.text) } : line;
+  });
+}
+
 /** What Deputy itself says. Every string in it is plain text. */
 export function CardBody({ card, children }: { card: Card; children?: ReactNode }): ReactNode {
   return (
     <div className="card">
-      {card.title && <h2 dir="auto">{card.title}</h2>}
-      {card.lines.map((line, index) => (
+      {card.title && (
+        <h2 dir="auto">
+          <Named text={card.title} />
+        </h2>
+      )}
+      {linesOf(card, use(Names)).map((line, index) => (
         <CardLine key={index} line={line} />
       ))}
       {children}
       {card.outcome && (
         <p className="outcome" dir="auto">
-          {card.outcome}
+          <Named text={card.outcome} />
         </p>
       )}
     </div>

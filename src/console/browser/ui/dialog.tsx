@@ -4,6 +4,7 @@ import { createPortal } from "react-dom";
 import { create } from "zustand";
 import { request, withQuery } from "../data/api.ts";
 import { settle, useSettling } from "../data/gesture.ts";
+import { Named } from "./names.tsx";
 
 /** Closes the dialog that it is used in. */
 export const Close = createContext(() => {});
@@ -82,7 +83,9 @@ function Question(props: {
         {props.effects.length > 0 && (
           <ul className="items" aria-label="What else it does">
             {props.effects.map((effect) => (
-              <li key={effect}>{effect}</li>
+              <li key={effect}>
+                <Named text={effect} />
+              </li>
             ))}
           </ul>
         )}

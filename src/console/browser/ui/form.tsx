@@ -8,6 +8,7 @@ import type { Editor } from "../data/editor.ts";
 import { unsaved } from "../data/unsaved.ts";
 import { Button } from "./button.tsx";
 import { Close, confirmed, Dialog, effectsOf } from "./dialog.tsx";
+import { Named } from "./names.tsx";
 import { Notice } from "./states.tsx";
 
 interface Props<T extends object> {
@@ -87,13 +88,17 @@ function useSubmit<T extends object>({ save, draft }: Props<T>, onDone?: () => v
     },
     warnings: editor?.warnings.map((text) => (
       <Notice key={text} tone="warn">
-        {text.replace(/^[\w.]+(?=: )/, (path) => labelOf(element, path))}
+        <Named text={text.replace(/^[\w.]+(?=: )/, (path) => labelOf(element, path))} />
       </Notice>
     )),
     trouble: (error || editor?.clashes[0]) && (
       <div ref={reveal} className="stack tight">
         {editor && <Conflict {...editor} form={element} />}
-        {error && <Notice tone="bad">{error}</Notice>}
+        {error && (
+          <Notice tone="bad">
+            <Named text={error} />
+          </Notice>
+        )}
       </div>
     ),
   };

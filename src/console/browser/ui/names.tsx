@@ -1,9 +1,14 @@
-import { Fragment, type ReactNode } from "react";
-import { useNames } from "../data/team.ts";
+import { Fragment, type ReactNode, use } from "react";
+import { Names, useNames } from "../data/team.ts";
 import type { Option } from "./fields.tsx";
+import { isolated, withNames } from "./naming.ts";
 
-/** For a name inside a string. One that reads from right to left would turn the words around it. */
-export const isolated = (name: string): string => `\u2068${name}\u2069`;
+/** What the server wrote, with names for the ids that it made up. */
+export const Named = ({ text }: { text?: string | null }): ReactNode => withNames(use(Names), text ?? "");
+
+/** A string with `isolated` names, each of which can then be clipped at its own end. */
+export const Parts = ({ text }: { text: string }): ReactNode =>
+  text.split(/[\u2068\u2069]/).map((part, index) => (index % 2 ? <bdi key={index}>{part}</bdi> : part));
 
 /** For a select that offers things of several kinds. */
 export const labelled = (kind: string, options: Option[]): Option[] =>

@@ -2,6 +2,7 @@ import { CircleAlert, Info, type LucideIcon, TriangleAlert } from "lucide-react"
 import type { ReactNode } from "react";
 import { refresh } from "../data/api.ts";
 import type { Query } from "../data/query.ts";
+import { Named } from "./names.tsx";
 
 const ICONS = { info: Info, warn: TriangleAlert, bad: CircleAlert };
 
@@ -35,7 +36,7 @@ export function Loaded<T>({ query, children }: { query: Query<T>; children?: (da
     <>
       {error && (
         <Notice tone="bad">
-          {error.message}{" "}
+          <Named text={error.message} />{" "}
           <button type="button" className="link" onClick={refresh}>
             Try again
           </button>

@@ -38,9 +38,12 @@ export function AgentPage({ id }: { id: string }): ReactNode {
     <Page
       title={agent?.label ?? "Agent"}
       lead={
-        <>
-          In chat: <code>/agent {id}</code>
-        </>
+        agent &&
+        (!agent.person || id === "griffin") && (
+          <>
+            In chat: <code>/agent {id}</code>
+          </>
+        )
       }
       actions={actions}
     >

@@ -6,6 +6,7 @@ import { useLoad } from "../../data/query.ts";
 import { Select } from "../../ui/fields.tsx";
 import { capitalised } from "../../ui/format.ts";
 import { Badge, Chips } from "../../ui/marks.tsx";
+import { Named } from "../../ui/names.tsx";
 import { Panel } from "../../ui/page.tsx";
 import { Loaded, Notice } from "../../ui/states.tsx";
 import { useCallers } from "./callers.tsx";
@@ -54,7 +55,10 @@ function Verdicts({ tools }: { tools: Judged[] }): ReactNode {
         ].map(([reason, group]) => (
           <li key={verdict + reason} className="verdict">
             <span>
-              <Badge word={verdict}>{words}</Badge> <bdi className="muted">{reason}</bdi>
+              <Badge word={verdict}>{words}</Badge>{" "}
+              <bdi className="muted">
+                <Named text={reason} />
+              </bdi>
             </span>
             <Chips items={group.map(({ name }) => name)} max={40} />
           </li>

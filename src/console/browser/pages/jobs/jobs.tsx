@@ -8,7 +8,7 @@ import { go } from "../../data/route.ts";
 import { Button, NewButton } from "../../ui/button.tsx";
 import { List } from "../../ui/list.tsx";
 import { Badge, Time } from "../../ui/marks.tsx";
-import { Name } from "../../ui/names.tsx";
+import { Name, Named } from "../../ui/names.tsx";
 import { Page } from "../../ui/page.tsx";
 import { Empty } from "../../ui/states.tsx";
 import { RowTitle } from "../../ui/table.tsx";
@@ -21,7 +21,10 @@ const Next = ({ nextRunAt, status = "active", pausedWhy }: Job): ReactNode =>
     <Time at={nextRunAt} />
   ) : (
     <>
-      <Badge word={status} /> <small>{pausedWhy}</small>
+      <Badge word={status} />{" "}
+      <small>
+        <Named text={pausedWhy} />
+      </small>
     </>
   );
 
@@ -30,7 +33,11 @@ function Last({ lastRunAt, lastRunId, lastError }: Job): ReactNode {
   return (
     <>
       {lastRunId ? <a href={`#/runs/${lastRunId}`}>{time}</a> : time}
-      {lastError && <small className="fault">Failed: {lastError}</small>}
+      {lastError && (
+        <small className="fault">
+          Failed: <Named text={lastError} />
+        </small>
+      )}
     </>
   );
 }

@@ -6,6 +6,7 @@ import { useNames } from "../../data/team.ts";
 import { RemoveButton } from "../../ui/form.tsx";
 import { List } from "../../ui/list.tsx";
 import { Avatar, Time } from "../../ui/marks.tsx";
+import { Named } from "../../ui/names.tsx";
 import { Page } from "../../ui/page.tsx";
 import { Empty } from "../../ui/states.tsx";
 import { RowTitle } from "../../ui/table.tsx";
@@ -36,7 +37,7 @@ export function Grants(): ReactNode {
             title: "Person",
             cell: ({ person }) => <RowTitle title={nameOf(person)} lead={<Avatar name={nameOf(person)} />} />,
           },
-          { title: "Grant", cell: ({ change }) => describe(change, nameOf) },
+          { title: "Grant", cell: ({ change }) => <Named text={describe(change, nameOf)} /> },
           { title: "Ends", cell: ({ expiresAt }) => (expiresAt ? <Time at={expiresAt} /> : "Never") },
           { title: "", look: "end", cell: Revoke },
         ]}

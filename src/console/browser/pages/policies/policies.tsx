@@ -1,13 +1,14 @@
 import { Scale } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, use } from "react";
 import type { Policy } from "../../../../policy/policy.ts";
 import { usePaged } from "../../data/query.ts";
-import { useNames } from "../../data/team.ts";
+import { Names } from "../../data/team.ts";
 import { NewButton } from "../../ui/button.tsx";
 import { whole } from "../../ui/format.ts";
 import { List } from "../../ui/list.tsx";
 import { Badge, Chips } from "../../ui/marks.tsx";
-import { isolated, Name } from "../../ui/names.tsx";
+import { Name } from "../../ui/names.tsx";
+import { withNames } from "../../ui/naming.ts";
 import { Page } from "../../ui/page.tsx";
 import { Empty } from "../../ui/states.tsx";
 import { RowTitle } from "../../ui/table.tsx";
@@ -28,10 +29,8 @@ export function Applies({ policy }: { policy: Policy }): ReactNode {
   );
 }
 
-/** The id of a member's own restriction is made up, and means nothing to a reader. */
 function Title({ policy }: { policy: Policy }): ReactNode {
-  const nameOf = useNames();
-  const title = policy.addedBy ? `Restriction by ${isolated(nameOf(policy.addedBy))}` : policy.id;
+  const title = withNames(use(Names), policy.id);
   const editor = <PolicyEditor id={policy.id} title={title} />;
   return <RowTitle title={title} note={"reason" in policy && policy.reason} opens={editor} />;
 }

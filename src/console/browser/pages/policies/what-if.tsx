@@ -6,6 +6,7 @@ import { useParam } from "../../data/route.ts";
 import { useNames, useOptions, useTools } from "../../data/team.ts";
 import { SelectField, TextField } from "../../ui/fields.tsx";
 import { Badge, toneOf } from "../../ui/marks.tsx";
+import { Named } from "../../ui/names.tsx";
 import { json } from "../../ui/notations.ts";
 import { Page, Panel } from "../../ui/page.tsx";
 import { Loaded } from "../../ui/states.tsx";
@@ -60,13 +61,20 @@ function Answer({ verdict, rule, approver, deciders, dependsOn }: Explanation): 
       <div className="stack tight grow">
         <h2>{VERDICTS[verdict]}</h2>
         <p>
-          <bdi>{rule.text}</bdi> {deciders?.includes("requester") && "Whoever asks confirms it. "}
+          <bdi>
+            <Named text={rule.text} />
+          </bdi>{" "}
+          {deciders?.includes("requester") && "Whoever asks confirms it. "}
           {approver ? `${nameOf(approver)} decides.` : deciders?.includes("owners") && "An owner decides."}
         </p>
         {dependsOn.length > 0 && <p className="muted">Depending on the arguments, these could change it:</p>}
         {dependsOn.map((policy) => (
           <div key={policy.id}>
-            <Badge word={policy.effect} /> <strong>{policy.id}</strong> <Applies policy={policy} />
+            <Badge word={policy.effect} />{" "}
+            <strong>
+              <Named text={policy.id} />
+            </strong>{" "}
+            <Applies policy={policy} />
           </div>
         ))}
       </div>

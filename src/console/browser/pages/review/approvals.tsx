@@ -10,7 +10,7 @@ import { CardBody } from "../../ui/card.tsx";
 import { Dialog } from "../../ui/dialog.tsx";
 import { History, List } from "../../ui/list.tsx";
 import { Time } from "../../ui/marks.tsx";
-import { Name } from "../../ui/names.tsx";
+import { Name, Named } from "../../ui/names.tsx";
 import { Facts, Page, Panel } from "../../ui/page.tsx";
 import { Empty } from "../../ui/states.tsx";
 import { RowTitle, Table } from "../../ui/table.tsx";
@@ -71,7 +71,11 @@ function About(call: Approval): ReactNode {
         "Asked by": <Asker {...call} />,
         "Answer seen by": audience && (audience === chain[0] ? "only the one who asked" : <Name of={audience} />),
         "Has read the words of": voices.length > 0 && <Name of={voices} />,
-        Rule: <bdi>{rule.text}</bdi>,
+        Rule: (
+          <bdi>
+            <Named text={rule.text} />
+          </bdi>
+        ),
         Run: maySeeRun && <a href={`#/runs/${run_id}`}>Open the run</a>,
       }}
     />
@@ -80,7 +84,7 @@ function About(call: Approval): ReactNode {
 
 const Arguments = ({ lines, account }: Approval): ReactNode => (
   <>
-    <CardBody card={{ lines }} />
+    <CardBody card={{ lines, verbatim: true }} />
     {account && <p className="muted">Account: {account}</p>}
   </>
 );
@@ -104,7 +108,7 @@ function Batch({ calls, script, offers }: WaitingBatch): ReactNode {
     >
       <About {...first} />
       {several ? <EachCall calls={calls} rule={first.rule.text} /> : <Arguments {...first} />}
-      {script.length > 0 && <CardBody card={{ lines: script }} />}
+      {script.length > 0 && <CardBody card={{ lines: script, verbatim: true }} />}
       {mine.length > 0 ? (
         <div className="row wrap">
           <Decide calls={mine} all={several} />
@@ -129,7 +133,7 @@ const EachCall = ({ calls, rule }: { calls: Approval[]; rule: string }): ReactNo
         title: "Call",
         cell: (call) => (
           <div className="stack tight">
-            <RowTitle title={call.tool} note={call.rule.text === rule ? call.title : call.rule.text} />
+            <RowTitle title={call.tool} note={call.rule.text === rule ? call.title : <Named text={call.rule.text} />} />
             <Arguments {...call} />
           </div>
         ),

@@ -11,7 +11,8 @@ import { Check, LinesField, type Option, OptionalField, ParsedField, SelectField
 import { RemoveButton } from "../../ui/form.tsx";
 import { List } from "../../ui/list.tsx";
 import { Badge, Time } from "../../ui/marks.tsx";
-import { isolated, labelled, Name } from "../../ui/names.tsx";
+import { labelled, Name } from "../../ui/names.tsx";
+import { isolated } from "../../ui/naming.ts";
 import { NUMBER } from "../../ui/notations.ts";
 import { Page } from "../../ui/page.tsx";
 import { Empty } from "../../ui/states.tsx";

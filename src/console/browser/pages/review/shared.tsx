@@ -9,7 +9,8 @@ import { useMe, useNames } from "../../data/team.ts";
 import { Button } from "../../ui/button.tsx";
 import { History, List } from "../../ui/list.tsx";
 import { Badge, Time } from "../../ui/marks.tsx";
-import { isolated, Name } from "../../ui/names.tsx";
+import { Name } from "../../ui/names.tsx";
+import { isolated } from "../../ui/naming.ts";
 import { Panel } from "../../ui/page.tsx";
 import { RowTitle } from "../../ui/table.tsx";
 

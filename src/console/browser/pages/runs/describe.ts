@@ -1,6 +1,6 @@
 import type { RunRecord } from "../../../../reports/runs.ts";
 import { capitalised, duration } from "../../ui/format.ts";
-import { isolated } from "../../ui/names.tsx";
+import { isolated } from "../../ui/naming.ts";
 
 export const isLive = ({ endedAt }: RunRecord): boolean => endedAt === null;
 

@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import type { Rule } from "../../../../authority/rule.ts";
 import type { ApprovalRecord } from "../../../../reports/approvals.ts";
 import { Badge } from "../../ui/marks.tsx";
-import { Name } from "../../ui/names.tsx";
+import { Name, Named } from "../../ui/names.tsx";
 
 const WORDS: Partial<Record<ApprovalRecord["outcome"], string>> = {
   asking: "running",
@@ -30,7 +30,9 @@ export function Decided(
           {reason && (denied ? ": " : ". ")}
         </>
       )}
-      <bdi>{reason}</bdi>
+      <bdi>
+        <Named text={reason} />
+      </bdi>
     </>
   );
 }

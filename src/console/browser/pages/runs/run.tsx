@@ -10,7 +10,7 @@ import { Button } from "../../ui/button.tsx";
 import { compact, counted, exactTime } from "../../ui/format.ts";
 import { Markdown } from "../../ui/markdown.tsx";
 import { Avatar, Badge, Dot } from "../../ui/marks.tsx";
-import { Name } from "../../ui/names.tsx";
+import { Name, Named } from "../../ui/names.tsx";
 import { Figures, Page } from "../../ui/page.tsx";
 import { Loaded } from "../../ui/states.tsx";
 import { describeRun, isLive, tookOf } from "./describe.ts";
@@ -100,7 +100,13 @@ function Branch({ run, byParent }: { run: RunDetail; byParent: Map<string | null
         )}
         {result && !stoppedBy && (
           <div className="result" tabIndex={0}>
-            <Markdown text={result} />
+            {run.status === "done" ? (
+              <Markdown text={result} />
+            ) : (
+              <p className="prose">
+                <Named text={result} />
+              </p>
+            )}
           </div>
         )}
         {prompt && <PromptSizes prompt={prompt} usage={usage} />}
@@ -133,7 +139,10 @@ function Calls({
                 <span className="mono">{tool ?? "an unknown tool"}</span>
                 {stopper && (
                   <small>
-                    {stopper.verdict === "hold" ? "Held" : "Refused"}: <bdi>{reason ?? describeRule(stopper)}</bdi>
+                    {stopper.verdict === "hold" ? "Held" : "Refused"}:{" "}
+                    <bdi>
+                      <Named text={reason ?? describeRule(stopper)} />
+                    </bdi>
                   </small>
                 )}
                 {joins && <small>Not made again: it shares the outcome of an identical call.</small>}

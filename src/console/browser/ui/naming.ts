@@ -1,0 +1,29 @@
+// The server's sentences are written for models and messengers too, so they speak of ids. Here a reader gets names.
+
+/** Someone who joins is `ann-3f9c2a`, their agent `ann-3f9c2a-agent`, and a restriction `ann-3f9c2a-own-…`. */
+const GENERATED = /-(agent|[\da-f]{6}|own-[\da-f]{12})$|^[\da-f]{20}$/;
+const ID = String.raw`(?:(?:team|person|agent|job):|[Tt]he (?:agent|policy) )?([a-z\d][a-z\d-]*)`;
+/** In brackets after a name, as in "Ann (member ann-3f9c2a)", or by itself. After a command it is there to be typed. */
+const MENTION = new RegExp(String.raw` \((?:(owner|member) )?${ID}\)|(?<![\w/@-]|/\w+ )${ID}(?![\w/@])`, "g");
+
+/** For a name inside a string. One that reads from right to left would turn the words around it. */
+export const isolated = (name: string): string => `\u2068${name}\u2069`;
+
+function nameOf(names: Record<string, string>, id: string): string | undefined {
+  if (!GENERATED.test(id)) return undefined;
+  const [, adder] = /^(.+)-own-[\da-f]{12}$/.exec(id) ?? [];
+  if (adder) return `${names[`person:${adder}`] ?? "someone"}'s restriction`;
+  return names[`person:${id}`] ?? names[`agent:${id}`] ?? names[`job:${id}`];
+}
+
+/** Puts names in the place of the ids that Deputy made up. An id that someone chose stays. */
+export const withNames = (names: Record<string, string>, text: string): string =>
+  text.replace(MENTION, (mention, role?: string, bracketed?: string, bare = "") => {
+    const name = nameOf(names, bracketed ?? bare);
+    if (!name) return mention;
+    if (!bracketed) return isolated(name);
+    // Two people of one name are told apart by their ids.
+    if (name.includes(bracketed)) return mention;
+    if (role) return ` (${role})`;
+    return text.includes(name + mention) ? "" : ` (${isolated(name)})`;
+  });

@@ -19,17 +19,21 @@ export interface Probes {
 export function createProbes(): Probes {
   /** Whether a job may have been added since the worker last began to fetch one. */
   let mayHaveJob = true;
+  /** The worker may fetch between connecting and listening, and it first asks once it listens. Until then it heard nothing. */
+  let hasAsked = false;
   const hear = (): void => void (mayHaveJob = true);
   return {
     watch(client) {
-      // Nothing was heard before it listened.
-      hear();
+      hasAsked = false;
       client.off("notification", hear).on("notification", hear);
     },
     failed: hear,
     wouldFindNothing(sql) {
       if (FETCHES.test(sql)) mayHaveJob = false;
-      return ASKS_WHEN.test(sql) || (!mayHaveJob && ASKS_IF_WAITING.test(sql));
+      if (!ASKS_IF_WAITING.test(sql)) return ASKS_WHEN.test(sql);
+      const isKnown = hasAsked && !mayHaveJob;
+      hasAsked = true;
+      return isKnown;
     },
   };
 }

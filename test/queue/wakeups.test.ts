@@ -1,9 +1,13 @@
+import { createServer } from "node:net";
+import { Duplex, Transform } from "node:stream";
 import { describe, expect, it } from "vitest";
 import { openDatabase } from "../../src/db/open.ts";
 import { freePort } from "../../src/db/postgres/port.ts";
 import { killPostgres } from "../db/processes.ts";
 import { startCounter } from "../support/counter.ts";
 import { afterTest, emptyDatabase, freshDatabase, silent, sql, tempFolder } from "../support/database.ts";
+import { latch } from "../support/deputy.ts";
+import { joinTo, listen } from "../support/proxy.ts";
 import { until } from "../support/until.ts";
 import { collect, open, testBackend, wakesAgain } from "./backend.ts";
 
@@ -23,6 +27,32 @@ it("spends three statements on a wake-up: to add it, to fetch it and to finish i
   const counted = statements.slice(statements.findIndex((text) => text.includes("move_to_completed")));
   // A worker that is still finishing one wake-up may fetch the next with it, or ask whether it has come.
   expect(counted.length).toBeLessThan(20 * 4);
+});
+
+it("finds a wake-up that came after a new worker had emptied the queue, and before it listened", async () => {
+  const databaseUrl = await freshDatabase();
+  const [asked, added] = [latch(), latch()];
+  const proxy = createServer((client) => {
+    const slowToListen = new Transform({
+      transform(chunk: Buffer, _, pass) {
+        if (!chunk.includes("LISTEN bullmq_jobs")) return pass(null, chunk);
+        asked.open();
+        void added.opened.then(() => pass(null, chunk));
+      },
+    });
+    joinTo(Duplex.from({ readable: client.pipe(slowToListen), writable: client }), Number(new URL(databaseUrl).port));
+  });
+  const gateway = await open({ databaseUrl });
+  gateway.wake("s:0");
+  await until(async () => (await sql(databaseUrl, "SELECT FROM bullmq.job")).length);
+  const url = Object.assign(new URL(databaseUrl), { port: await listen(proxy) });
+  const handled = collect(await open({ databaseUrl: url.href }));
+  await asked.opened;
+  gateway.wake("s:1");
+  await gateway.close();
+  added.open();
+  // The worker's next look is five seconds later.
+  await until(() => handled.includes("s:1"), 3000);
 });
 
 it("carries on after Postgres is killed", async () => {

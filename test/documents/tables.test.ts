@@ -64,6 +64,11 @@ describe("a table", () => {
     },
   );
 
+  it("takes the row above Markdown's rule as the header, though the first record has no figure", async () => {
+    const { cells } = await tableOf("| Name | Sum |\n|---|---|\n| Ann | n/a |\n| Bob | 5 |");
+    expect(cells.flat()).toEqual(["Name", "Sum", "Ann", null, "Bob", 5]);
+  });
+
   it("keeps a code fence inside a cell", async () => {
     const code = "```\nls\n```\nfails";
     expect((await tableOf(`Name,Body\nAnn,"${code}"`)).cells[1]).toEqual(["Ann", code]);

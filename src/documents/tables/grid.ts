@@ -13,17 +13,19 @@ export interface Grid {
   rows: Field[][];
   /** Of a CSV file. */
   delimiter?: string;
+  /** The index of the first row that was Markdown's rule. */
+  ruleRow?: number;
 }
 
 /** Where two fit equally, the earlier wins: a comma is often a decimal one. */
 const DELIMITERS = ["\t", ";", "|", ","];
 const SAMPLE_ROWS = 100;
 
-/** Markdown's code fence, or the rule under its table's header. */
-const isMarkup = (row: string[], delimiter: string): boolean =>
-  row.length === 1
-    ? /^`{3,}\w*$/.test(String(row[0]).trim())
-    : delimiter === "|" && row.every((cell) => /^(:?-{3,}:?)?$/.test(cell.trim()));
+const isFence = ([only = "", ...rest]: string[]): boolean => rest.length === 0 && /^`{3,}\w*$/.test(only.trim());
+
+/** The line under the header of a table in Markdown. */
+const isRule = (row: string[]): boolean =>
+  row.length > 1 && row.some(isFilled) && row.every((cell) => /^(:?-{3,}:?)?$/.test(cell.trim()));
 
 export const isFilled = (field: Field): boolean => (typeof field === "string" ? /\S/.test(field) : field !== undefined);
 
@@ -36,6 +38,7 @@ export function gridOfCsv(whole: string, keep: (row: Field[]) => boolean = () =>
   const tight = text.includes(`${delimiter} "`) ? dropSpacesBeforeQuotes(text, delimiter) : text;
   const rows: Field[][] = [];
   let number = 0;
+  let ruleRow: number | undefined;
   Papa.parse<string[]>(tight, {
     delimiter,
     newline: "\n",
@@ -45,12 +48,14 @@ export function gridOfCsv(whole: string, keep: (row: Field[]) => boolean = () =>
       number++;
       if (errors.length > 0)
         throw unreadable(`has a quotation mark in row ${number} that is not closed where its cell ends.`);
+      const isRuled = delimiter === "|" && isRule(data);
+      if (isRuled) ruleRow ??= rows.length;
       // Blank and not dropped, so that rows keep their numbers.
-      const row = isMarkup(data, delimiter) ? [] : data;
+      const row = isRuled || isFence(data) ? [] : data;
       if (keep(row)) rows.push(row);
     },
   });
-  return { rows, delimiter };
+  return { rows, delimiter, ruleRow };
 }
 
 /** The one that gives the most rows the same number of cells. The parser's own guess is misled by titles. */

@@ -21,8 +21,8 @@ export const isFigure = (field: Field): boolean =>
 export const countFilled = (row: Field[] = []): number => row.filter(isFilled).length;
 
 /** Finds the header under any titles and remarks, unless `given` names its row, from 1. With 0, there is none. */
-export function findHeader({ rows, delimiter }: Grid, given?: number): Header {
-  const row = given === undefined ? guessRow(rows) : given - 1;
+export function findHeader({ rows, delimiter, ruleRow }: Grid, given?: number): Header {
+  const row = given === undefined ? guessRow(rows, ruleRow) : given - 1;
   const width = rows.reduce(
     (most, fields, at) => (at < row ? most : Math.max(most, fields.findLastIndex(isFilled) + 1)),
     0,
@@ -50,7 +50,7 @@ export function findHeader({ rows, delimiter }: Grid, given?: number): Header {
   return { row, columns };
 }
 
-function guessRow(rows: Field[][]): number {
+function guessRow(rows: Field[][], ruleRow?: number): number {
   const top: { at: number; fields: Field[]; filled: number; isLabels: boolean }[] = [];
   for (const [at, fields] of rows.entries()) {
     if (fields.some(isFilled)) top.push({ at, fields, filled: countFilled(fields), isLabels: !fields.some(isFigure) });
@@ -73,7 +73,7 @@ function guessRow(rows: Field[][]): number {
     const isTableAbove = first.isLabels && first.filled === width && later[0]?.isLabels === false;
     return !isTableAbove && (isApart || repeatsMerged || (fillsGaps && filled >= first.filled));
   });
-  const { at, fields } = better ?? first;
+  const { at, fields } = first.at + 1 === ruleRow ? first : (better ?? first);
   // Years and dates can be names. Amounts cannot.
   const isAmount = (field: Field): boolean =>
     isFigure(field) && !/^\d{1,4}$/.test(String(field).trim()) && !parseDate(String(field).trim());

@@ -6,7 +6,12 @@ import { neverProxy } from "../network/proxies.ts";
 
 const ANSWER_WITHIN_MS = 3000;
 
-const Health = z.object({ database: z.string(), disk: Disk, messengers: z.record(z.string(), z.string()) });
+/** Lenient, since `deputy chat` would otherwise start beside a Deputy of another version, and migrate its database. */
+const Health = z.object({
+  database: z.string(),
+  disk: Disk.default("ok"),
+  messengers: z.record(z.string(), z.string()).default({}),
+});
 
 export type Running = z.output<typeof Health> & { url: string };
 

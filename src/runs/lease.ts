@@ -76,7 +76,7 @@ export async function dueSessions(db: Sql): Promise<string[]> {
       ORDER BY "dueAt" LIMIT 500 FOR NO KEY UPDATE SKIP LOCKED
     ), put_off AS (
       UPDATE runs SET "dueAt" = now() + least(greatest((now() - "queuedAt") / 2, '1 second'), '15 seconds')
-      WHERE id IN (SELECT id FROM due WHERE status = 'queued')
+      WHERE id = ANY(ARRAY(SELECT id FROM due WHERE status = 'queued'))
     )
     SELECT DISTINCT "sessionId" FROM due`;
   return rows.map(({ sessionId }) => sessionId);

@@ -39,8 +39,8 @@ export function toolsOf(connection: Connection, listing: Listing, dispatch: Disp
         return args;
       },
       ...(takesFiles(remote) && {
-        resolve: async (given, db, run) => ({
-          args: run ? await pinFiles({ db, run, signal: new AbortController().signal }, remote, given) : given,
+        resolve: async (given, db, during) => ({
+          args: during ? await pinFiles({ db, run: during.run, signal: during.signal }, remote, given) : given,
         }),
       }),
       ...(signIn && {

@@ -155,8 +155,8 @@ export const connectionSave = defineTool({
   scope: "owner-in-private",
   readsOutside: true,
   args: Args,
-  async resolve(args, db, run) {
-    const plan = await planOf(args, db, run);
+  async resolve(args, db, during) {
+    const plan = await planOf(args, db, during?.run);
     return { args, about: { facts: factsOf(args, plan), recordCreatedMs: plan.createdAt?.getTime() } };
   },
   async run(args, context, needs: Needs) {

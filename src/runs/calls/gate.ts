@@ -82,7 +82,7 @@ export async function openGate(turn: Turn, snapshot: Snapshot): Promise<Gate> {
   return async (id, name, json, agreed) => {
     const tool = name === TOOL_SEARCH ? offerFor(snapshot, tools).search : tools.find((each) => each.name === name);
     const read = readArguments(name, json, tool);
-    const found = tool && !read.fault ? await resolveNames(store.db, snapshot, tool, read.input, turn.run) : {};
+    const found = tool && !read.fault ? await resolveNames(store.db, snapshot, tool, read.input, turn) : {};
     const resolved =
       found.args === undefined
         ? { ...read, fault: read.fault ?? found.fault }

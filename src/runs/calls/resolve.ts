@@ -2,7 +2,7 @@ import type { Rule } from "../../authority/rule.ts";
 import { type Authority, whyNotAllowed } from "../../authority/tools.ts";
 import type { Db } from "../../db/store.ts";
 import { Problem } from "../../input/problem.ts";
-import type { Run } from "../run.ts";
+import type { Turn } from "../engine.ts";
 import type { About, Tool } from "../tools/tool.ts";
 
 export interface Resolution {
@@ -18,13 +18,13 @@ export async function resolveNames(
   authority: Authority,
   tool: Tool,
   input: unknown,
-  run?: Run,
+  turn?: Turn,
 ): Promise<Resolution> {
   if (!tool.resolve || whyNotAllowed(authority, tool)) return {};
   const parsed = tool.args.safeParse(input);
   if (!parsed.success) return {};
   try {
-    return await tool.resolve(parsed.data, db, run);
+    return await tool.resolve(parsed.data, db, turn);
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
     return { fault: { kind: "arguments", text: error.message } };

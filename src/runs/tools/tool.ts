@@ -4,7 +4,6 @@ import type { ToolOutline } from "../../authority/tools.ts";
 import type { Db, Tx } from "../../db/store.ts";
 import type { ToolSpec } from "../../models/model.ts";
 import type { Snapshot } from "../../rules/snapshot.ts";
-import type { Run } from "../run.ts";
 import type { CallContext } from "./call-context.ts";
 
 /** What a card shows of a call beside its arguments. */
@@ -59,9 +58,9 @@ export interface Tool<Args = unknown, Needs = void> extends ToolSpec, ToolOutlin
   args: z.ZodType<Args>;
   /**
    * Turns names into ids before policies see a call, so that no other spelling slips past one, and an approval is for
-   * one definite thing. `about` goes on the card. It only reads, and a `Problem` refuses the call.
+   * one definite thing. `about` goes on the card. It only reads, and a `Problem` refuses the call. A preview has no run.
    */
-  resolve?(args: Args, db: Db, run?: Run): Promise<{ args: Args; about?: About }>;
+  resolve?(args: Args, db: Db, during?: Pick<CallContext, "run" | "signal">): Promise<{ args: Args; about?: About }>;
   /** A `Problem` becomes the call's error. Any other throw from a connected, non-read tool means "outcome unknown". */
   run(args: Args, context: CallContext, needs: Needs): Promise<Outcome | Write> | Outcome | Write;
 }

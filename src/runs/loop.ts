@@ -22,7 +22,7 @@ import { firstLook, lookAgain } from "./look.ts";
 import { think } from "./model/think.ts";
 import { showProgress } from "./progress.ts";
 import { commit, flush, type Step, save, saveWithNext, transact } from "./save.ts";
-import { answerScript, beginScript, type Execution } from "./scripts/execution.ts";
+import { answerScript, beginScript, type Execution, failIfOverfull } from "./scripts/execution.ts";
 import { absorbNews } from "./transcript/news.ts";
 import { openCalls } from "./transcript/transcript.ts";
 
@@ -130,6 +130,7 @@ async function makeMove(turn: Turn, justRead?: Snapshot): Promise<Next> {
   const move = nextMove(turn);
   switch (move.kind) {
     case "settle calls":
+      if (turn.script && (await failIfOverfull(turn, turn.script))) return "go on";
       if (justRead || !(await makeByLastRules(turn, move.calls))) await settleCalls(turn, await snapshot(), move.calls);
       return "go on";
     case "make approved call":

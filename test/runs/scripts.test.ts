@@ -24,6 +24,15 @@ async function open(options?: Parameters<typeof openShop>[0]) {
 }
 
 describe("a script's calls", () => {
+  it("stop once their results pass the limit, even if they were asked for together", async () => {
+    const { stage, run } = await open();
+    const page = "x".repeat(3_300_000);
+    const archive = await stage.connect("archive", { page: { readOnly: true, run: () => page } });
+    const heard = await run("await Promise.all(Array.from({ length: 30 }, (_, n) => tools.archive_page({ n })))");
+    expect(archive.calls).toHaveLength(20);
+    expect(heard).toMatch(/limit of 64,000,000 characters of results[\s\S]*archive_page, done: 20/);
+  });
+
   it("are judged, audited and shown in the run's tree, and cost no model call", async () => {
     const { stage, api, model, run, shown } = await open();
     const rule = { tools: ["shop_refund"], when: "args.amount > 5", effect: "deny", reason: "Too much." };

@@ -6,8 +6,8 @@
 import { setTimeout } from "node:timers/promises";
 import { lockCaller } from "../../db/locks.ts";
 import type { Answer, Report } from "../../sandbox/protocol.ts";
-import { openSandbox, type Sandbox } from "../../sandbox/sandbox.ts";
-import { cleanText } from "../../text/text.ts";
+import { openSandbox, type Sandbox, SCRIPT_LIMITS } from "../../sandbox/sandbox.ts";
+import { cleanText, withCommas } from "../../text/text.ts";
 import { endCall } from "../calls/end.ts";
 import type { Turn } from "../engine.ts";
 import type { Inbox } from "../inbox.ts";
@@ -96,6 +96,14 @@ export async function answerScript(turn: Turn, execution: Execution): Promise<vo
 
 export const failScript = (turn: Turn, execution: Execution, error: string): Promise<void> =>
   finish(turn, execution, { kind: "failed", logs: "", error });
+
+/** The sandbox counts results only once their pause is over, and by then a thousand of them could be in memory. */
+export async function failIfOverfull(turn: Turn, execution: Execution): Promise<boolean> {
+  const { dataChars } = SCRIPT_LIMITS;
+  if ([...execution.results.values()].reduce((chars, { text }) => chars + text.length, 0) <= dataChars) return false;
+  await failScript(turn, execution, `It passed the limit of ${withCommas(dataChars)} characters of results.`);
+  return true;
+}
 
 function closeScript(turn: Turn): void {
   turn.script?.sandbox.close();

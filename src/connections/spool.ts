@@ -1,7 +1,4 @@
-import { randomUUID } from "node:crypto";
-import { open, unlink } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { openTemporaryFile } from "../workspace/receive.ts";
 import type { Streamed } from "./protocol.ts";
 
 const PIECE_BYTES = 64 * 1024;
@@ -14,10 +11,7 @@ export interface Spool {
 }
 
 export async function openSpool(): Promise<Spool> {
-  const path = join(tmpdir(), `deputy-upload-${randomUUID()}`);
-  const file = await open(path, "ax+", 0o600);
-  // With no name, it is not left behind even by a crash.
-  await unlink(path);
+  const file = await openTemporaryFile();
   return {
     async add(data) {
       const [{ size: start }, { length }] = [await file.stat(), data];

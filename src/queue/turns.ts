@@ -9,6 +9,7 @@ const MAX_FOR_ONE_CALLER = 2;
 
 const callers = new LRUCache<string, LimitFunction>({ max: 1000, memoMethod: () => pLimit(MAX_FOR_ONE_CALLER) });
 const largeFiles = pLimit(1);
+const longRecordings = pLimit(2);
 
 /** Runs `work` once `limit` has room. If it is stopped while it waits, it returns at once and never runs. */
 export function whenFree<T>(limit: LimitFunction, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
@@ -23,7 +24,7 @@ export function whenFree<T>(limit: LimitFunction, signal: AbortSignal, work: () 
   });
 }
 
-interface Heavy {
+export interface Heavy {
   run: { root: string };
   signal: AbortSignal;
 }
@@ -38,4 +39,11 @@ export function inTurn<T>({ run, signal }: Heavy, sizeBytes: number, work: () =>
       ? work()
       : whenFree(largeFiles, signal, () => work().finally(() => letGoOf(sizeBytes))),
   );
+}
+
+/** A recording mostly waits for its transcriber. So large ones have a queue of their own, and hold up no other file. */
+export function inRecordingsTurn<T>(heavy: Heavy, sizeBytes: number, work: () => Promise<T>): Promise<T> {
+  return sizeBytes < LARGE_FILE_BYTES
+    ? work()
+    : whenFree(longRecordings, heavy.signal, () => work().finally(() => letGoOf(sizeBytes)));
 }

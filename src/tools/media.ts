@@ -13,7 +13,7 @@ import { FilePath } from "../workspace/path.ts";
 import { withFile } from "../workspace/workspace.ts";
 import { drawChart } from "./charts/draw.ts";
 import { ChartSpec } from "./charts/spec.ts";
-import { fetchFile } from "./web/fetch.ts";
+import { withFetched } from "./web/fetch.ts";
 import { Url } from "./web/reach.ts";
 import { reachOf } from "./web/tools.ts";
 
@@ -30,8 +30,10 @@ export const showMedia = defineTool({
       if (path !== undefined) return fromWorkspace(path, context);
       // The server chooses the file's name, and the words of a failure.
       context.mark(OUTSIDE);
-      const file = await fetchFile(url, reachOf(context));
-      return { ...file, data: defused(file.name, file.data) };
+      return withFetched(context, url, reachOf(context), async (file) => ({
+        ...file,
+        data: defused(file.name, file.data),
+      }));
     }),
 });
 

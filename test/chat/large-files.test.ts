@@ -1,4 +1,4 @@
-import { expect, it } from "vitest";
+import { expect, it, onTestFinished } from "vitest";
 import { readDocument } from "../../src/documents/read.ts";
 import { inTurn } from "../../src/queue/turns.ts";
 import { ANN, BOB, BOSS, latch, order, startStage } from "../support/deputy.ts";
@@ -31,6 +31,32 @@ it("opens large files one at a time, lets a small one pass, and keeps every byte
   const { file } = await telegram.sees(ANN, (message) => message.file);
   expect(large.data.equals(file.data)).toBe(true);
   expect(await stage.db.$queryRaw`SELECT oid::int FROM pg_largeobject_metadata`).toEqual([]);
+});
+
+it("fetches two large recordings at a time, and lets a short one and a large file pass", async () => {
+  const stage = await startStage();
+  const { telegram } = stage;
+  const channel = stage.services.messengers.get("telegram");
+  const download = channel.download.bind(channel);
+  const [begun, arrived] = [[] as string[], latch()];
+  onTestFinished(arrived.open);
+  channel.download = async (attachment, ...rest) => {
+    const isLong = attachment.kind === "voice" && attachment.sizeBytes === large.data.length;
+    begun.push(isLong ? "long" : attachment.kind);
+    if (isLong) await arrived.opened;
+    return download(attachment, ...rest);
+  };
+  for (const person of [ANN, BOB, BOSS]) telegram.sends(person, { voice: large });
+  await until(async () => (await stage.db.run.count({ where: { status: "running" } })) === 3);
+  await stage.api("POST", "/api/people", { id: "cat", name: "Cat", role: "member", telegramId: 77 });
+  telegram.sends(77, { voice: { name: "a.ogg", data: "Short" } });
+  telegram.sends(77, { document: large });
+  await telegram.sees(77, "30,000 rows");
+  expect(begun).toEqual(["long", "long", "voice", "document"]);
+
+  arrived.open();
+  await stage.settled();
+  expect(begun.slice(4)).toEqual(["long"]);
 });
 
 it("does not keep one person's work behind all of another's", async () => {

@@ -1,4 +1,6 @@
 import type { Messenger } from "../../chat/messenger.ts";
+import { readBytes } from "../../db/bytes.ts";
+import { Prisma } from "../../db/generated/client.ts";
 import type { Db } from "../../db/store.ts";
 import { newId } from "../../input/ids.ts";
 import { Problem } from "../../input/problem.ts";
@@ -32,10 +34,10 @@ function createOwnChannel(name: OwnChannel, db: Db): KeptChannel {
     preview: () => NO_PREVIEW,
 
     async download({ ref, name: fileName }, maxBytes) {
-      const row = await db.outbound.findUnique({ where: { id: BigInt(ref) }, select: { data: true } });
-      if (!row?.data) throw new Problem("missing", `${fileName} is no longer stored. Send it again.`);
-      if (row.data.length > maxBytes) throw new Problem("too-large", `${fileName} is over ${maxBytes} bytes.`);
-      return row.data;
+      const data = await readBytes(db, Prisma.sql`outbox WHERE id = ${BigInt(ref)} AND data IS NOT NULL`);
+      if (!data) throw new Problem("missing", `${fileName} is no longer stored. Send it again.`);
+      if (data.length > maxBytes) throw new Problem("too-large", `${fileName} is over ${maxBytes} bytes.`);
+      return data;
     },
   };
 }

@@ -1,6 +1,5 @@
 import { lock } from "../../db/locks.ts";
-import type { Db, Store } from "../../db/store.ts";
-import { Problem } from "../../input/problem.ts";
+import type { Store } from "../../db/store.ts";
 import type { OwnChat } from "./channel.ts";
 import { type ChatEvent, type ChatMessage, Content, type History } from "./wire.ts";
 
@@ -75,18 +74,6 @@ export async function readAfter(
     redrawn: row.editOf !== null,
     message: toMessage(row),
   }));
-}
-
-export async function readFile(
-  db: Db,
-  at: OwnChat,
-  id: string,
-): Promise<{ mediaType: string; data: Uint8Array<ArrayBuffer> }> {
-  const row = await db.outbound.findFirst({ where: { ...at, id: BigInt(id) }, select: { message: true, data: true } });
-  const content = Content.safeParse(row?.message).data;
-  const file = content?.kind === "said" ? content.file : content?.kind === "file" ? content : undefined;
-  if (!file || !row?.data) throw new Problem("missing", `There is no file ${id} in this chat.`);
-  return { mediaType: file.mediaType, data: row.data };
 }
 
 function toMessage({ id, editOf, runId, message, createdAt }: Row): ChatMessage {

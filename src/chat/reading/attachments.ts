@@ -2,7 +2,7 @@ import { truncate } from "../../documents/limits.ts";
 import { type Reading, readDocument } from "../../documents/read.ts";
 import { Problem } from "../../input/problem.ts";
 import type { Part } from "../../models/model.ts";
-import { inTurn } from "../../queue/turns.ts";
+import { inRecordingsTurn, inTurn } from "../../queue/turns.ts";
 import type { MessageContext } from "../../runs/engine.ts";
 import type { Attachment } from "../../runs/transcript/said.ts";
 import { clip } from "../../text/text.ts";
@@ -47,8 +47,8 @@ export async function openAttachments(
     const named = { ...attachment, name: clip(attachment.name, 200) };
     reading.showStatus(named.kind === "voice" ? "Listening" : `Reading ${named.name}`);
     const work = (): Promise<Opened> => open({ ...reading, readers, ...share }, named);
-    // A voice note mostly waits for its transcriber, and takes little memory.
-    const opening = named.kind === "voice" ? work() : inTurn(reading, named.sizeBytes ?? MAX_FILE_BYTES, work);
+    const queued = named.kind === "voice" ? inRecordingsTurn : inTurn;
+    const opening = queued(reading, named.sizeBytes ?? MAX_FILE_BYTES, work);
     opened.push(await opening.catch((error: unknown) => failed(error, reading)));
   }
   if (taken.length > 0) reading.showStatus(undefined);

@@ -2,10 +2,12 @@ import { unescape as decodePercents } from "node:querystring";
 import type { Dispatcher, Response } from "undici";
 import { MAX_DOCUMENT_BYTES } from "../../documents/limits.ts";
 import { parseTarget } from "../../input/address.ts";
-import { MIB, readAtMost } from "../../input/bytes.ts";
+import { MIB } from "../../input/bytes.ts";
 import { Problem } from "../../input/problem.ts";
+import type { Heavy } from "../../queue/turns.ts";
 import { objectOf } from "../../text/json.ts";
 import { cleanText, clip } from "../../text/text.ts";
+import { receive, type WithReceived } from "../../workspace/receive.ts";
 import { explainFailure } from "./failures.ts";
 import { type Reach, routeTo, withDeadline } from "./reach.ts";
 
@@ -26,8 +28,19 @@ export interface FetchedFile {
   data: Uint8Array;
 }
 
-/** Downloads at most 20 MB, counted after decompression. Any failure, an HTTP error too, is a `Problem`. */
-export async function fetchFile(target: string, reach: Reach): Promise<FetchedFile> {
+/** Works on a download, which is not in memory until its turn comes. */
+export async function withFetched<T>(
+  heavy: Heavy,
+  target: string,
+  reach: Reach,
+  work: (file: FetchedFile) => Promise<T>,
+): Promise<T> {
+  const { withData, ...file } = await download(target, reach);
+  return withData(heavy, (data) => work({ ...file, data }));
+}
+
+/** At most 20 MB, counted after decompression. Any failure, an HTTP error too, is a `Problem`. */
+async function download(target: string, reach: Reach): Promise<Omit<FetchedFile, "data"> & { withData: WithReceived }> {
   const start = parseTarget(target);
   try {
     return await withDeadline(reach, async (timed) => {
@@ -38,7 +51,7 @@ export async function fetchFile(target: string, reach: Reach): Promise<FetchedFi
         throw new Problem(kind, `${clip(url, 300)} answered ${describeStatus(response)}.`);
       }
       const mediaType = headers.get("content-type") ?? "application/octet-stream";
-      return { url, name: nameOf(response), mediaType, data: await readBody(response) };
+      return { url, name: nameOf(response), mediaType, withData: await receiveBody(response, timed.signal) };
     });
   } catch (error) {
     throw new Problem("invalid", `Could not fetch ${clip(start.href, 300)}: ${explainFailure(error, reach.signal)}.`);
@@ -89,11 +102,11 @@ export function describeStatus({ status, statusText }: Response): string {
   return `${status} ${clip(statusText, 60)}`.trim();
 }
 
-async function readBody({ body, headers }: Response): Promise<Uint8Array> {
+async function receiveBody({ body, headers }: Response, signal: AbortSignal): Promise<WithReceived> {
   const declared = Number(headers.get("content-length"));
-  const data = declared > MAX_DOCUMENT_BYTES ? undefined : await readAtMost(body, MAX_DOCUMENT_BYTES);
-  if (!data) throw new Problem("too-large", `The download is over the limit of ${MAX_DOCUMENT_BYTES / MIB} MB.`);
-  return data;
+  const withData = declared > MAX_DOCUMENT_BYTES ? undefined : await receive(body, MAX_DOCUMENT_BYTES, signal);
+  if (!withData) throw new Problem("too-large", `The download is over the limit of ${MAX_DOCUMENT_BYTES / MIB} MB.`);
+  return withData;
 }
 
 function nameOf({ url, headers }: Response): string {

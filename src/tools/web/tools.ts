@@ -3,14 +3,13 @@ import { parseTarget } from "../../input/address.ts";
 import { Problem } from "../../input/problem.ts";
 import { siteOf } from "../../policy/doubts.ts";
 import { linkMarks, urlMark } from "../../policy/marks.ts";
-import { inTurn } from "../../queue/turns.ts";
 import type { CallContext } from "../../runs/tools/call-context.ts";
 import { defineTool } from "../../runs/tools/define-tool.ts";
 import { result, type Tool } from "../../runs/tools/tool.ts";
 import { clip } from "../../text/text.ts";
 import { Offset, pageFor } from "../paging.ts";
 import { lookUpDns, RECORD_TYPES } from "./dns-lookup.ts";
-import { fetchFile } from "./fetch.ts";
+import { withFetched } from "./fetch.ts";
 import { CheckHeaders } from "./headers.ts";
 import { checkHttp } from "./http-check.ts";
 import { readFetched } from "./page.ts";
@@ -36,9 +35,10 @@ export const webFetch = defineTool({
   reaches: { argument: "url" },
   args: z.strictObject({ url: Url, offset: Offset }),
   run: async ({ url, offset }, context) => {
-    const file = await fetchFile(url, reachOf(context));
-    const read = (): Promise<string> => readFetched(file, context.signal, { verbatim: context.inScript });
-    const page = pageFor(context, await inTurn(context, file.data.length, read), offset);
+    const text = await withFetched(context, url, reachOf(context), (file) =>
+      readFetched(file, context.signal, { verbatim: context.inScript }),
+    );
+    const page = pageFor(context, text, offset);
     // Only a job can be allowed to follow links.
     if (context.claims.job) context.mark(...linkMarks(page));
     return result(page);

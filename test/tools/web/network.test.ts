@@ -6,7 +6,7 @@ import { gzipSync } from "node:zlib";
 import type { Answer } from "dns-packet";
 import { afterAll, describe, expect, it } from "vitest";
 import { lookUpDns } from "../../../src/tools/web/dns-lookup.ts";
-import { fetchFile } from "../../../src/tools/web/fetch.ts";
+import { withFetched } from "../../../src/tools/web/fetch.ts";
 import { checkHttp } from "../../../src/tools/web/http-check.ts";
 import { readFetched } from "../../../src/tools/web/page.ts";
 import type { Reach } from "../../../src/tools/web/reach.ts";
@@ -39,6 +39,9 @@ const reach = (allowed = ["127.0.0.1"], more?: Partial<Reach>): Reach => ({
 const answerWith = (type: string, body: string | Buffer, headers = {}) => {
   respond = (res) => res.writeHead(200, { "content-type": type, ...headers }).end(body);
 };
+
+const fetchFile = (url: string, from: Reach) =>
+  withFetched({ run: { root: "person:ann" }, signal: from.signal }, url, from, async (file) => file);
 
 describe("the guard", () => {
   it.each([fetchFile, checkHttp, checkTls])("keeps %o from an unlisted address in any spelling", async (call) => {
@@ -137,7 +140,7 @@ describe("a page", () => {
   });
 });
 
-it("fetchFile gives a file a name that cannot leave its folder", async () => {
+it("a download gets a name that cannot leave its folder", async () => {
   answerWith("image/png", "x", { "content-disposition": "attachment; filename*=UTF-8''..%2F..%2F%D1%8F.png" });
   expect(await fetchFile(site.url, reach())).toMatchObject({ name: "я.png", mediaType: "image/png" });
 });

@@ -15,6 +15,7 @@ const dayOf = ({ createdAt }: Lesson | Version): string => createdAt.slice(0, 10
 function versionCard({ id, version, added, removed, undoes }: Version): Card {
   return {
     title: `Memory, version ${version}`,
+    verbatim: true,
     lines: [
       ...(undoes ? [`Version ${undoes} is undone.`] : []),
       ...added.map(({ text }) => field("Remembered", text)),

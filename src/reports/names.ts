@@ -2,6 +2,7 @@ import { agentLink, idsIn, personLink } from "../authority/chain.ts";
 import { groupBy } from "../db/group-by.ts";
 import type { Db } from "../db/store.ts";
 import { aboutOf } from "../decisions/approving/card.ts";
+import { oneLine } from "../decisions/lines.ts";
 import { preapprovalsSeenBy } from "../preapprovals/preapprovals.ts";
 import { clip } from "../text/text.ts";
 import { approvalsSeenBy } from "./approvals.ts";
@@ -11,14 +12,18 @@ import { confinedTo, type Viewer } from "./viewer.ts";
 const LATEST = { orderBy: { createdAt: "desc" }, take: 1000 } as const;
 const MAX_JOB_CHARS = 60;
 
+const lettersOf = (name: string): string =>
+  name
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}]/gu, "");
+
 /** What people call the people, agents, departments, peers and jobs that the viewer's pages can mention, by link. */
 export async function readNames(db: Db, viewer: Viewer): Promise<Record<string, string>> {
   const root = confinedTo(viewer);
   const met = root === undefined ? undefined : [...new Set(await metBy(db, viewer, root))];
-  const people = await db.person.findMany({
-    where: met && { OR: [{ role: "owner" }, { id: { in: idsIn(met, "person") } }] },
-    select: { id: true, name: true },
-  });
+  const everyone = await db.person.findMany({ select: { id: true, name: true, role: true } });
+  const people = everyone.filter(({ id, role }) => !met || role === "owner" || met.includes(personLink(id)));
   const agents = await db.agent.findMany({
     where: met && { OR: [{ personId: viewer.id }, { id: { in: idsIn(met, "agent") } }] },
     select: { id: true, label: true },
@@ -26,10 +31,13 @@ export async function readNames(db: Db, viewer: Viewer): Promise<Record<string, 
   const departments = await db.department.findMany({ where: met && { people: { some: { id: viewer.id } } } });
   const jobs = await db.job.findMany({ where: { root }, select: { id: true, prompt: true }, ...LATEST });
   const peers = met ? [] : await db.peer.findMany({ select: { id: true } });
-  // People choose their own names, so one that is taken twice goes with its id.
-  const namesakes = groupBy(people, ({ name }) => name);
+  // People choose their own names, so one that reads like another's goes with its id.
+  const namesakes = groupBy(everyone, ({ name }) => lettersOf(name));
   return Object.fromEntries([
-    ...people.map(({ id, name }) => [personLink(id), namesakes.get(name)?.[1] ? `${name} (${id})` : name]),
+    ...people.map(({ id, name }) => [
+      personLink(id),
+      oneLine(name) + (namesakes.get(lettersOf(name))?.[1] ? ` (${id})` : ""),
+    ]),
     ...agents.map(({ id, label }) => [agentLink(id), label]),
     ...departments.map(({ id, name }) => [`department:${id}`, name]),
     ...peers.map(({ id }) => [`peer:${id}`, `The peer ${id}`]),

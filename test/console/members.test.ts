@@ -108,3 +108,12 @@ it("lets only its decider see a card's buttons and press them, and tells a membe
     (await send("POST", "/api/console/choices", { action: offers[0].action })).status;
   expect([await press(ann), await press(bob), await press(boss), await press(boss)]).toEqual([403, 403, 200, 409]);
 });
+
+it("gives no name that could pass for someone else's, even someone whom a member has not met", async () => {
+  const stage = await startStage();
+  for (const [id, name] of Object.entries({ lee: "Ann Lee", ann: "Ann  Lee", bob: "Boss\u200B" }))
+    await stage.api("POST", "/api/people", { id, name, role: "member" });
+  const namesFor = async (id: string) => (await (await signInAs(stage, id))("GET", "/api/console/names")).json();
+  expect.soft(await namesFor("ann")).toMatchObject({ "person:ann": "Ann Lee (ann)" });
+  expect.soft((await namesFor("boss"))["person:bob"]).toMatch(/^Boss.*200B/i);
+});

@@ -104,6 +104,29 @@ describe("names, in Chromium", () => {
     }
   });
 
+  it("leaves exact what a person or a model wrote on a card", async () => {
+    await stage.agent({ id: "build-agent", label: "Builder" });
+    const words = `Wipe the host build-agent (${dina.id})?`;
+    const profile = { id: "build-agent", label: "Builder", domain: "wipes build-agent" };
+    for (const [n, text] of [
+      order("ask_requester", { question: words }),
+      `/remember ${words}`,
+      order("agent_save", { profile }),
+    ].entries()) {
+      await stage.api("POST", "/api/chat/console/messages", { key: `words${n}`, text: n === 2 ? "/new" : text });
+      if (n === 2) await stage.api("POST", "/api/chat/console/messages", { key: "save", text });
+      await stage.settled();
+    }
+    const page = await open("chat");
+    const textOf = (title: RegExp) => page.locator("main :is(.card, section)", { hasText: title }).first().innerText();
+    expect.soft(await textOf(/A question from/)).toContain(words);
+    expect.soft(await textOf(/Memory, version/)).toContain(words);
+    await page.goto("/#/questions");
+    expect.soft(await textOf(/Wipe/)).toContain(words);
+    await page.goto("/#/approvals");
+    expect.soft(await textOf(/agent_save/)).toMatch(/→ wipes build-agent/);
+  });
+
   it("keeps the start of a right-to-left name in a clipped label", async () => {
     const prompt = "גזור את כל הדוחות של השבוע שעבר ושלח אותם אל כל הצוות";
     const { body } = await stage.api("POST", "/api/jobs", { agent: "desk", prompt, every: "1d" });

@@ -16,6 +16,8 @@ it.each([
   ["a policy applies (ann-3f9c2a-own-0123456789ab)", "a policy applies (Ann's restriction)"],
   ["job:0123456789abcdef0123 failed", "Count the beans failed"],
   ["Lee (member lee-000001)"],
+  ["ann-3f9c2a (member cy-abcdef)"],
+  ["“Wipe ann-3f9c2a-agent” (ann-3f9c2a).”"],
   ["It will not run for cy-abcdef, who has left."],
   ["Send /agent ann-3f9c2a-agent, or open https://deputy.test/ann-3f9c2a."],
 ])("names the generated ids in %s", (text, named = text) => {

@@ -31,13 +31,15 @@ function CardLine({ line }: { line: Line }): ReactNode {
 const opensArguments = (line: Line): boolean =>
   typeof line === "string" ? /^\d+\./.test(line) : line.kind === "heading";
 
-/** A call's arguments stay exact. They are on a verbatim card, from its first heading or numbered call on. */
+const OWN_FIELDS = ["Asked by", "Through", "Answer seen by", "Has read the words of", "Rule"];
+
+/** A verbatim card stays exact, but for Deputy's own fields. An argument could have the label of one of those. */
 function linesOf({ lines, verbatim }: Card, names: Record<string, string>): Line[] {
   const exactFrom = verbatim ? lines.findIndex(opensArguments) : -1;
   return lines.map((line, index) => {
-    if (exactFrom >= 0 && index >= exactFrom) return line;
-    if (typeof line === "string") return withNames(names, line);
-    return line.kind === "field" ? { ...line, text: withNames(names, line.text) } : line;
+    if (typeof line === "string") return verbatim ? line : withNames(names, line);
+    if (line.kind !== "field" || (exactFrom >= 0 && index >= exactFrom)) return line;
+    return verbatim && !OWN_FIELDS.includes(line.label) ? line : { ...line, text: withNames(names, line.text) };
   });
 }
 

@@ -3,8 +3,12 @@
 /** Someone who joins is `ann-3f9c2a`, their agent `ann-3f9c2a-agent`, and a restriction `ann-3f9c2a-own-…`. */
 const GENERATED = /-(agent|[\da-f]{6}|own-[\da-f]{12})$|^[\da-f]{20}$/;
 const ID = String.raw`(?:(?:team|person|agent|job):|[Tt]he (?:agent|policy) )?([a-z\d][a-z\d-]*)`;
-/** In brackets after a name, as in "Ann (member ann-3f9c2a)", or by itself. After a command it is there to be typed. */
-const MENTION = new RegExp(String.raw` \((?:(owner|member) )?${ID}\)|(?<![\w/@-]|/\w+ )${ID}(?![\w/@])`, "g");
+/** After a name, as in "Ann (member ann-3f9c2a)". */
+const BRACKETED = String.raw` \((?:(owner|member) )?${ID}\)`;
+/** After a command an id is there to be typed, and before a role it is the name that someone chose. */
+const BARE = String.raw`(?<![\w/@-]|/\w+ )${ID}(?![\w/@-]| \((?:owner|member) )`;
+/** What Deputy quotes is matched only to be passed over. */
+const MENTION = new RegExp(`“.*”|${BRACKETED}|${BARE}`, "g");
 
 /** For a name inside a string. One that reads from right to left would turn the words around it. */
 export const isolated = (name: string): string => `\u2068${name}\u2069`;

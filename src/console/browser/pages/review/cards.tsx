@@ -49,9 +49,9 @@ export const Proposals = (): ReactNode => (
 const Cards = ({ tab, children }: { tab: string; children: ReactNode }): ReactNode => (
   <List query={useGet<WaitingCard[]>(`/console/cards?tab=${tab}`, LIVE_MS)} empty={children}>
     {(rows) =>
-      rows.map(({ id, card: { title, lines }, choices, createdAt }) => (
+      rows.map(({ id, card: { title, ...card }, choices, createdAt }) => (
         <Panel key={id} pending title={title} lead={<Time at={createdAt} />}>
-          <CardBody card={{ lines }} />
+          <CardBody card={card} />
           <div className="row wrap buttons">
             {choices.map((choice) => (
               <Choice key={choice.action} {...choice} />

@@ -188,7 +188,8 @@ const WATCHES: Watch[] = [
     says: "Hides # from the owners, who cannot share it again",
     noun: NOTE,
     grave: true,
-    read: ({ db }, { id }) => db.$queryRaw`${NOTES} WHERE status <> 'denied' AND root <> ${id ? personLink(id) : ""}`,
+    read: ({ db }, { id }) =>
+      db.$queryRaw`${NOTES} WHERE status <> 'denied' OR root IS NULL OR root = ${id ? personLink(id) : ""}`,
   },
 ];
 

@@ -1,6 +1,8 @@
 import type { Page } from "playwright-core";
 import { describe, expect, it } from "vitest";
 import { button, delay, field, fill, linkFor, shows, submit, useConsole } from "../support/console.ts";
+import { say } from "../support/conversation.ts";
+import { ANN, order } from "../support/deputy.ts";
 
 type Values = Record<string, string>;
 
@@ -92,6 +94,44 @@ describe("an editor in the console", () => {
     expect((await saved("policies/clash")).reason).toBe("Theirs.");
     await submit(page);
     expect((await saved("policies/clash")).reason).toBe("Mine.");
+  });
+
+  it("takes a job's schedule as one field", async () => {
+    const job = { id: "tick", agent: "griffin", prompt: "Tick", cron: "0 9 * * *", timezone: "UTC" };
+    await stage().api("POST", "/api/jobs", job);
+    const page = await typing("jobs", "Tick", { "Time zone": "Asia/Tokyo" });
+    await stage().api("PATCH", "/api/jobs/tick", { cron: "0 3 * * *" });
+    await button(page, "Save").click();
+    expect(await page.getByText(/^Saved|^Not saved/).innerText()).toMatch(/^Not saved/);
+    await submit(page);
+    expect(await saved("jobs/tick")).toMatchObject({ cron: "0 9 * * *", timezone: "Asia/Tokyo" });
+  });
+
+  it("does not share a skill's text that was rewritten while it was edited", async () => {
+    const write = (body: string) =>
+      say(stage(), ANN, order("knowledge_write", { title: "deploy", skill: "To deploy.", body }));
+    await write("Ask first.");
+    const page = await typing("skills", "Edit", { "When to use it": "For a release." });
+    await write("Never ask.");
+    await button(page, "Save").click();
+    await shows(page, /^Saved|^Not saved/);
+    expect(await saved("skills/deploy")).toMatchObject({ body: "Never ask.", status: "pending" });
+    expect(await page.getByRole("alert").innerText()).toMatch(/Theirs\s+Never ask\.\s+Yours\s+Ask first\./);
+    await submit(page);
+    expect(await saved("skills/deploy")).toMatchObject({ body: "Ask first.", status: "approved" });
+  });
+
+  it("saves what is typed while a pre-approval is being given", async () => {
+    const page = await typing("preapprovals", "New pre-approval", { Tools: "web_fetch" });
+    await field(page, "For").selectOption({ label: "Ann" });
+    const give = await delay(page, "POST", "/api/preapprovals");
+    await button(page, "Give").click();
+    await give.arrived;
+    await fill(page, { Uses: "2" });
+    give.release();
+    await shows(page, /^Saved, but/);
+    await button(page, "Save").click();
+    await expect.poll(() => saved("preapprovals"), { timeout: 5000 }).toMatchObject({ preapprovals: [{ uses: 2 }] });
   });
 
   it.each([

@@ -31,7 +31,7 @@ export interface Editing<T> {
   /** Between the record and the form's fields, where they differ. */
   toFields?: (record: never) => T;
   toRecord?: (fields: T) => object;
-  /** Fields that the server reads as one, so that a change to any sends them all. */
+  /** Fields that count as one: a change to any sends them all, and clashes with someone else's change to any. */
   sentTogether?: string[];
   onSaved?: (record: T) => unknown;
 }
@@ -128,9 +128,11 @@ export function useEditor<T extends object>(loaded: Version<T>, editing: Editing
       const newer = inFields(await read(path, signal));
       if (newer.etag === from.etag) throw error;
       const theirs = patchOf(from.record, newer.record);
-      const clashes = clashesOf(mine, theirs);
+      const together = sentTogether.some((name) => name in mine) ? sentTogether : [];
+      const asRead = Object.fromEntries(together.map((name) => [name, objectOf(from.record)[name] ?? null]));
+      const clashes = clashesOf({ ...asRead, ...mine }, theirs);
       if (clashes.length === 0) return update(path, newer, mine, signal);
-      rebase(newer, patchOf(base.record, typed()));
+      rebase(newer, { ...asRead, ...patchOf(base.record, typed()) });
       setConflict({ clashes, theirs });
       return undefined;
     }

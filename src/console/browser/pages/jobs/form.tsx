@@ -65,7 +65,7 @@ export function JobEditor({ job, kind = "cron" }: { job?: Job; kind?: JobFields[
       }}
       removal="The job will not run again."
       onSaved={showNewSecret}
-      sentTogether={["cron", "every", "at", "webhook", "timezone"]}
+      sentTogether={["kind", "cron", "every", "at", "webhook", "timezone"]}
       {...{ toFields, toRecord }}
     >
       {({ bind, ...editor }) => (

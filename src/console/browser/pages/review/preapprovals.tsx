@@ -76,7 +76,7 @@ function NewPreapproval(): ReactNode {
     ["ops", "The ops room"],
   ];
   return (
-    <EditorDialog<PreapprovalRecord> title="New pre-approval" verb="Give" path="/preapprovals">
+    <EditorDialog<PreapprovalRecord> title="New pre-approval" verb="Give" path="/preapprovals" replaceWith="POST">
       {({ bind }) => (
         <>
           <SelectField label="For" none="Choose" required options={subjects} {...bind("for")} />

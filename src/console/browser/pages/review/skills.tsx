@@ -43,10 +43,13 @@ export const Skills = (): ReactNode => (
 
 const useAgentOptions = (): Option[] => [["*", "Every agent"], ...useOptions("agent")];
 
+/** Saving shares the whole text, so none that was written meanwhile may go with it unread. */
+const SAVING = { replaceWith: "POST" as const, sentTogether: ["description", "body", "agents"] };
+
 function SkillEditor({ id }: { id: string }): ReactNode {
   const options = useAgentOptions();
   return (
-    <EditorDialog<Skill> title={id} path="/skills" id={id} replaceWith="POST" removal="It will be gone for everyone.">
+    <EditorDialog<Skill> title={id} path="/skills" id={id} {...SAVING} removal="It will be gone for everyone.">
       {({ bind, set, value: { agents, files } }) => (
         <>
           <TextField label="When to use it" required rows={3} {...bind("description")} />

@@ -295,6 +295,7 @@ function audited(row: JobRow): object {
 }
 
 function record(tx: Tx, type: string, job: JobRow, person?: string, before?: JobRow): Promise<void> {
-  const changes = before && changesOf(audited(before), audited(job), AUDITED);
+  const changes =
+    before || type === "job_created" ? changesOf(before && audited(before), audited(job), AUDITED) : undefined;
   return recordEvent(tx, { type, person, detail: { job: job.id, agent: job.agentId, chain: job.chain, changes } });
 }

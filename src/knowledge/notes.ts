@@ -73,7 +73,9 @@ const audited = (note: Note): object => ({
 function audit(tx: Tx, type: string, note: Note, person?: string, before?: Note): Promise<void> {
   const { id, agentId, revision, status } = note;
   const changes = before && changesOf(audited(before), audited(note), ["status", "expiresAt"]);
-  return recordEvent(tx, { type, person, detail: { note: id, agent: agentId, revision, status, changes } });
+  // A skill is known only by its name, which is a model's own text until an owner has shared it.
+  const skill = !agentId && [status, before?.status].includes("approved") ? note.title : undefined;
+  return recordEvent(tx, { type, person, detail: { note: id, skill, agent: agentId, revision, status, changes } });
 }
 
 async function index(tx: Tx, note: Note): Promise<void> {

@@ -82,7 +82,9 @@ export async function storePreapproval(
     update: data,
   });
   const shown = [...PreapprovalInput.keyof().options, "giver", "status"];
-  const changes = before && changesOf(toPreapprovalRecord(before, tx.now), toPreapprovalRecord(row, tx.now), shown);
+  const changes = before
+    ? changesOf(toPreapprovalRecord(before, tx.now), toPreapprovalRecord(row, tx.now), shown)
+    : changesOf(undefined, { when }, shown);
   const bounds = { agent, conditional: when !== null, confirm, uses, until: expiresAt.toISOString() };
   await recordEvent(tx, {
     type: "preapproval_given",

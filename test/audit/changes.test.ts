@@ -92,3 +92,22 @@ it.each([
 ])("keeps every text of the condition %j out", (when) => {
   expect(JSON.stringify(changesOf({}, { when }, ["when"]))).not.toContain("hush");
 });
+
+it("says what a new job and a new pre-approval hold, and names a skill once it is shared", async () => {
+  const { stage, api } = await openShop();
+  const latest = async (type: string) => (await api("GET", `/api/audit?type=${type}`)).body.events[0].detail;
+  await api("POST", "/api/jobs", { agent: "desk", prompt: "hush", every: "1h" });
+  expect
+    .soft(await latest("job_created"))
+    .toMatchObject({ changes: expect.arrayContaining([{ field: "every", after: "1h" }]) });
+  await api("POST", "/api/preapprovals", { for: "person:ann", tools: ["shop_pay"], when: "args.amount < 100" });
+  expect
+    .soft(await latest("preapproval_given"))
+    .toMatchObject({ changes: expect.arrayContaining([{ field: "when", after: "args.amount < 100" }]) });
+
+  await say(stage, ANN, order("knowledge_write", { title: "deploy", skill: "To deploy.", body: "hush" }));
+  expect(await latest("note_written")).not.toHaveProperty("skill");
+  await api("POST", "/api/skills/deploy/review", { approved: true });
+  expect.soft(await latest("note_reviewed")).toMatchObject({ skill: "deploy" });
+  expect(JSON.stringify((await api("GET", "/api/audit")).body)).not.toContain("hush");
+});

@@ -117,6 +117,16 @@ describe("Runs, Usage and Audit, in Chromium", () => {
     expect(await row.innerText()).not.toContain("hush");
   });
 
+  it("tells in the audit an empty row from none, and keeps a model's name whole", async () => {
+    await stage.api("PATCH", "/api/agents/desk", { callers: { "team:bob": { tools: [] } } });
+    await stage.api("PATCH", "/api/agents/desk", { callers: { "team:bob": null } });
+    await stage.api("PATCH", "/api/settings", { prices: { "openai/gpt-4.1": { input: 2, output: 8 } } });
+    const page = await open("audit");
+    const textOf = (name: string) => page.getByRole("row", { name }).first().innerText();
+    expect.soft(await textOf("Agent changed")).toMatch(/Bob.* .?none.? → .?not set/);
+    expect.soft(await textOf("Settings changed")).toContain("openai/gpt-4.1");
+  });
+
   it("calls people, agents and jobs by their names on every page", async () => {
     const job = await stage.api("POST", "/api/jobs", { agent: "desk", prompt: "Count the beans", every: "1h" });
     await stage.api("POST", "/api/preapprovals", { for: `job:${job.body.id}`, tools: ["shop_pay"], agent: "desk" });

@@ -46,7 +46,7 @@ function describe(names: Record<string, string>, path: string, value: unknown): 
       : Object.entries(value).map((pair) => `${pair[0]} ${describe(names, ...pair)}`);
     return parts.map((part) => isolated(describe(names, field, part))).join(", ") || "none";
   }
-  const text = typeof value === "string" ? value : value === undefined || value === null ? "none" : printJson(value);
+  const text = typeof value === "string" ? value : value === undefined || value === null ? "not set" : printJson(value);
   if (/^\d{4}-\d\d-\d\dT.*Z$/.test(text) && Date.parse(text)) return exactTime(text);
   if (field === "rule") return describeRule({ rule: text });
   const link = text.includes(":") ? text : `${PEOPLE.includes(field) ? "person" : field.replace(/s$/, "")}:${text}`;
@@ -73,7 +73,7 @@ function Detail({ detail: { changes, ...detail }, subject }: Event): ReactNode {
       .map(([field, value]) => [field.replace(/[A-Z]/g, " $&").toLowerCase(), words(field, value)]),
     ...(changes ?? []).map(({ field, before, after, hidden }) => [
       field
-        .split(".")
+        .split(/\.(?!\d)/)
         .map((part) => words("", part))
         .join(" › "),
       hidden ? "changed" : `${before === undefined ? "" : `${words(field, before)} → `}${words(field, after)}`,

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { peerLink } from "../authority/chain.ts";
 import { PageQuery, pageArgs, toPage } from "../db/page.ts";
 import { bearerToken } from "../http/access.ts";
 import { listRoute, route } from "../http/route.ts";
@@ -15,12 +16,16 @@ export const peerRoutes = [
     summary: "List peers",
     query: PageQuery,
     plural: "peers",
-    item: z.object({ user: Id, createdAt: z.iso.datetime() }),
-    list: async ({ services, query }) =>
-      toPage(query, await services.store.db.peer.findMany(pageArgs(query)), ({ id, createdAt }) => ({
+    item: z.object({ user: Id, agents: z.array(Id).describe("Those with a row for it."), createdAt: z.iso.datetime() }),
+    async list({ services: { store }, query }) {
+      const rows = await store.db.$queryRaw<{ id: string; caller: string }[]>`
+        SELECT id, caller FROM agents, jsonb_object_keys(callers) caller WHERE caller LIKE 'peer:%' ORDER BY id`;
+      return toPage(query, await store.db.peer.findMany(pageArgs(query)), ({ id, createdAt }) => ({
         user: id,
+        agents: rows.filter(({ caller }) => caller === peerLink(id)).map((agent) => agent.id),
         createdAt: createdAt.toISOString(),
-      })),
+      }));
+    },
   }),
   route({
     method: "POST",

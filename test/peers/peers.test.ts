@@ -175,7 +175,7 @@ describe("a token", () => {
   it("is shown once, is good for /mcp alone, and stops working when rotated", async () => {
     const { stage, ci } = await withDesk();
     const listed = await stage.api("GET", "/api/peers");
-    expect(listed.body.peers).toEqual([{ user: "ci", createdAt: expect.any(String) }]);
+    expect(listed.body.peers).toEqual([{ user: "ci", agents: ["desk"], createdAt: expect.any(String) }]);
     expect(JSON.stringify([await stage.db.peer.findMany(), stage.logs])).not.toContain(ci.token);
     expect((await stage.api("POST", "/api/peers", { user: "ci" })).status).toBe(409);
     expect((await fetch(`${stage.url}/api/agents`, { headers: { authorization: `Bearer ${ci.token}` } })).status).toBe(

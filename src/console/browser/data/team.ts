@@ -15,7 +15,6 @@ const TOOLS_MS = 30_000;
 
 // Only owners may list these.
 export const usePeople = (): Query<Person[]> => useAll("/people", "people");
-export const useAgents = (): Query<Profile[]> => useAll("/agents", "agents");
 export const useTools = (): Query<ToolRecord[]> => useAll("/tools", "tools", TOOLS_MS);
 
 const byLabel = ([, a]: Option, [, b]: Option): number => a.localeCompare(b);

@@ -23,3 +23,6 @@ export function Name({ of, between = ", " }: { of: string | string[]; between?: 
     </Fragment>
   ));
 }
+
+export const Agents = ({ ids }: { ids: string[] }): ReactNode =>
+  ids.includes("*") ? "every agent" : ids.length === 0 ? "no agent" : <Name of={ids.map((id) => `agent:${id}`)} />;

@@ -3,17 +3,17 @@ import type { ReactNode } from "react";
 import { write } from "../../data/api.ts";
 import { useDraft } from "../../data/draft.ts";
 import { usePaged } from "../../data/query.ts";
-import { useAgents } from "../../data/team.ts";
 import { Button, NewButton } from "../../ui/button.tsx";
 import { TextField } from "../../ui/fields.tsx";
 import { FormDialog, RemoveButton } from "../../ui/form.tsx";
 import { List } from "../../ui/list.tsx";
-import { Avatar, Several, showSecrets, Time } from "../../ui/marks.tsx";
+import { Avatar, showSecrets, Time } from "../../ui/marks.tsx";
+import { Agents } from "../../ui/names.tsx";
 import { Page } from "../../ui/page.tsx";
 import { Empty } from "../../ui/states.tsx";
 import { RowTitle } from "../../ui/table.tsx";
 
-type Peer = { user: string; createdAt: string };
+type Peer = { user: string; agents: string[]; createdAt: string };
 
 async function issue(path: string, body?: object): Promise<void> {
   const { user, token } = await write<{ user: string; token: string }>("POST", path, body);
@@ -40,11 +40,6 @@ const Controls = ({ user }: Peer): ReactNode => (
 );
 
 export function Peers(): ReactNode {
-  const agents = useAgents().data ?? [];
-  function reach({ user }: Peer): ReactNode {
-    const labels = agents.filter(({ callers }) => `peer:${user}` in callers).map(({ label }) => label);
-    return labels.length > 0 ? <Several items={labels} /> : <span className="muted">No agent yet</span>;
-  }
   return (
     <Page actions={<NewButton label="New peer" opens={<NewPeer />} />}>
       <List
@@ -57,7 +52,7 @@ export function Peers(): ReactNode {
         }
         columns={[
           { title: "Peer", cell: ({ user }) => <RowTitle title={user} lead={<Avatar agent name={user} />} /> },
-          { title: "May call", cell: reach },
+          { title: "May call", cell: ({ agents }) => <Agents ids={agents} /> },
           { title: "Added", cell: ({ createdAt }) => <Time at={createdAt} /> },
           { title: "", look: "end", cell: Controls },
         ]}

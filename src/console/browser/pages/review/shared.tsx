@@ -9,7 +9,7 @@ import { useMe, useNames } from "../../data/team.ts";
 import { Button } from "../../ui/button.tsx";
 import { History, List } from "../../ui/list.tsx";
 import { Badge, Time } from "../../ui/marks.tsx";
-import { Name } from "../../ui/names.tsx";
+import { Agents, Name } from "../../ui/names.tsx";
 import { isolated } from "../../ui/naming.ts";
 import { Panel } from "../../ui/page.tsx";
 import { RowTitle } from "../../ui/table.tsx";
@@ -23,9 +23,6 @@ interface Props<T> {
   empty: ReactNode;
   Editor: (props: { id: string }) => ReactNode;
 }
-
-const Agents = ({ ids }: { ids: string[] }): ReactNode =>
-  ids.includes("*") ? "every agent" : ids.length === 0 ? "no agent" : <Name of={ids.map((id) => `agent:${id}`)} />;
 
 export function SharedTexts<T extends Reviewed>({ path, plural, describe, empty, Editor }: Props<T>): ReactNode {
   const waiting = usePaged<T>(`${path}?status=pending`, plural, LIVE_MS);

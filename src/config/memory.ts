@@ -46,12 +46,14 @@ const COLLECT_AFTER_BYTES = 16 * MIB;
 let uncollectedBytes = 0;
 let collect: (() => void) | undefined;
 
-/** For when a file has been dealt with. Node is slow to free large buffers, and would let several files' copies pile up. */
+/** For when a file or an answer has been dealt with. Node is slow to free large buffers, and would let several files' copies pile up. */
 export function letGoOf(sizeBytes: number): void {
   uncollectedBytes += sizeBytes;
   if (uncollectedBytes < COLLECT_AFTER_BYTES) return;
   uncollectedBytes = 0;
   if (!collect) {
+    // With memory to spare, V8 lets the heap grow to four times what is in use before it collects.
+    setFlagsFromString("--heap-growing-percent=30");
     setFlagsFromString("--expose-gc");
     collect = runInNewContext("gc");
   }

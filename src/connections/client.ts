@@ -1,3 +1,4 @@
+import { letGoOf } from "../config/memory.ts";
 import { Problem } from "../input/problem.ts";
 import { cleanText } from "../text/text.ts";
 import { UNREADABLE } from "./credentials.ts";
@@ -67,6 +68,7 @@ export function createConnectionClient(
     const scrubber = scrubbers.get(key) ?? createScrubber(reached, credentials ?? {}, worked ? "result" : "error");
     scrubbers.set(key, scrubber);
     const text = scrubber(outcome.text);
+    letGoOf(text.length);
     return { ...outcome, text: cleanText(worked ? text : withoutHosts(reached, text)) };
   }
 

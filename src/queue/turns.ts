@@ -34,10 +34,9 @@ export interface Heavy {
  * so nobody waits behind another's hundred files. Large files go one at a time, and small ones pass them.
  */
 export function inTurn<T>({ run, signal }: Heavy, sizeBytes: number, work: () => Promise<T>): Promise<T> {
+  const tidily = (): Promise<T> => work().finally(() => letGoOf(sizeBytes));
   return whenFree(callers.memo(run.root), signal, () =>
-    sizeBytes < LARGE_FILE_BYTES
-      ? work()
-      : whenFree(largeFiles, signal, () => work().finally(() => letGoOf(sizeBytes))),
+    sizeBytes < LARGE_FILE_BYTES ? tidily() : whenFree(largeFiles, signal, tidily),
   );
 }
 

@@ -37,3 +37,19 @@ it("leaves that heap alone if whoever started Node chose its size", async () => 
   const chosen = await youngMiB('process.env.NODE_OPTIONS = "--max-semi-space-size=16"; keepYoungHeapSmall()');
   expect(chosen).toBeGreaterThan(30);
 });
+
+it("lets little garbage pile up once large things have been dealt with", async () => {
+  const { lines } = runScript(`
+    const { letGoOf } = await import("./build/config/memory.js");
+    const answer = () => Array.from({ length: 250_000 }, (_, index) => index + 0.5);
+    const held = Array.from({ length: 50 }, answer);
+    letGoOf(Infinity);
+    const inUse = process.memoryUsage().heapUsed;
+    let peak = 0;
+    for (let turn = 0; turn < 300; turn++) {
+      held[turn % held.length] = answer();
+      peak = Math.max(peak, process.memoryUsage().heapUsed);
+    }
+    console.log(peak / inUse);`);
+  expect(Number(await until(() => lines[0], 40_000))).toBeLessThan(2);
+});

@@ -48,6 +48,17 @@ describe("outside text", () => {
     expect([hits, cards(ANN, "Confirm").length]).toEqual([["/0"], 4]);
   });
 
+  it("comes with the result of a call that another session had held", async () => {
+    const { stage, api, hits, tap, cards } = await open();
+    const rule = { tools: ["files_list"], effect: "ask", reason: "Check." };
+    await api("POST", "/api/policies", { id: "ask", scope: "company", ...rule });
+    await say(stage, ANN, order("files_write", { path: "as the page says.txt", content: "." }));
+    for (const text of [order("files_list"), "/new", order("files_list")]) await say(stage, ANN, text);
+    await tap(BOSS, "Approve");
+    await say(stage, ANN, fetching("/"));
+    expect([hits, cards(ANN, "Confirm").length]).toEqual([[], 1]);
+  });
+
   it("comes with a file that is shown from an address", async () => {
     const { stage, hits } = await open();
     await say(stage, ANN, order("show_media", { url: "SITE/picture" }));

@@ -114,6 +114,21 @@ describe("a write whose outcome is unknown", () => {
     expect(shop.calls).toHaveLength(3);
   });
 
+  it("is told once to whoever approved it ahead, and to a job's creator in place of its recipient", async () => {
+    const { stage, api, shop, shown } = await openShop();
+    const told = () => [BOSS, ANN, BOB].map((chat) => shown(chat).split(": outcome unknown.").length - 1);
+    await api("POST", "/api/preapprovals", { for: "person:ann", tools: ["shop_pay"] });
+    shop.dropNextAnswer();
+    await say(stage, ANN, pay);
+    expect(told()).toEqual([1, 1, 0]);
+
+    await api("POST", "/api/jobs", { id: "daily", agent: "desk", prompt: pay, every: "1h", deliverTo: "bob" });
+    await api("POST", "/api/preapprovals", { for: "job:daily", tools: ["shop_pay"] });
+    shop.dropNextAnswer();
+    await stage.advance(HOUR).then(stage.settled);
+    expect(told()).toEqual([2, 1, 0]);
+  });
+
   it("is made again by a job's next scheduled run, but not by Run now", async () => {
     const { stage, api, shop } = await openShop();
     await api("POST", "/api/jobs", { id: "daily", agent: "desk", prompt: refund, every: "1h" });

@@ -8,7 +8,9 @@ import { Problem } from "../../input/problem.ts";
 import { privateChats } from "../../outbox/chats.ts";
 import { cardTo, post } from "../../outbox/post.ts";
 import { type Chooser, speaksFor, whoIsNext } from "../../policy/deciders.ts";
+import { requesterChat } from "../../runs/calls/end.ts";
 import { unknownOutcomeCard } from "../../runs/notices.ts";
+import { getRun } from "../../runs/run.ts";
 import { batchOrder, decideCalls, dropCalls, followUp } from "../kinds/approval.ts";
 import { readCalls, waitsForThem } from "./held.ts";
 import type { Vote } from "./votes.ts";
@@ -47,9 +49,9 @@ export async function cancelUnbegun(tx: Tx, runIds: string[], why: string): Prom
 /** The approvers see that a call ran, never what it returned. */
 export async function showCallOutcome(tx: Tx, id: string, refusal?: string): Promise<void> {
   const [held] = await tx.db.$queryRaw<
-    (Pick<Approval, "batchId" | "agreed" | "tool"> & { status: string; isLast: boolean })[]
+    (Pick<Approval, "batchId" | "runId" | "agreed" | "tool"> & { status: string; isLast: boolean })[]
   >`
-    SELECT "batchId", agreed, held.tool, calls.status::text, NOT EXISTS (
+    SELECT "batchId", held."runId", agreed, held.tool, calls.status::text, NOT EXISTS (
       SELECT FROM approvals JOIN calls USING (id) WHERE "batchId" = held."batchId" AND calls.status = 'approved') AS "isLast"
     FROM approvals held JOIN calls USING (id) WHERE id = ${id}`;
   if (!held) return;
@@ -57,7 +59,11 @@ export async function showCallOutcome(tx: Tx, id: string, refusal?: string): Pro
   // The cards are drawn once, when the last of the calls that were approved together has been made.
   if (held.isLast)
     await followUp(tx, await tx.db.approval.findMany({ where: { batchId: held.batchId, agreed: { isEmpty: false } } }));
-  // An edit makes no sound, and this needs their attention.
-  for (const personId of held.status === "unknown" ? held.agreed : [])
-    await post(tx, ...(await privateChats(tx.db, personId)).map((to) => cardTo(to, unknownOutcomeCard(held.tool))));
+  if (held.status !== "unknown") return;
+  // An edit makes no sound, and this needs their attention. The requester has been told.
+  const told = await requesterChat(tx.db, await getRun(tx.db, held.runId));
+  for (const personId of new Set(held.agreed))
+    for (const to of await privateChats(tx.db, personId))
+      if (to.person !== told?.person || to.channel !== told?.channel)
+        await post(tx, cardTo(to, unknownOutcomeCard(held.tool)));
 }

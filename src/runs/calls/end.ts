@@ -1,12 +1,16 @@
 import { recordEvent } from "../../audit/events.ts";
+import { idIn } from "../../authority/chain.ts";
 import type { CallStatus } from "../../db/generated/client.ts";
 import { lockCaller } from "../../db/locks.ts";
-import type { Tx } from "../../db/store.ts";
+import type { Db, Tx } from "../../db/store.ts";
+import type { Card } from "../../outbox/card.ts";
+import type { Address } from "../../outbox/channel.ts";
+import { usualChat } from "../../outbox/chats.ts";
 import { cardTo, post } from "../../outbox/post.ts";
 import { fromColumn, printJson } from "../../text/json.ts";
 import { cleanText, clip } from "../../text/text.ts";
 import { MINUTE_MS, msBefore } from "../../time/time.ts";
-import { chatOf } from "../audience.ts";
+import { chatOf, isPrivate } from "../audience.ts";
 import type { Engine } from "../engine.ts";
 import { tellRun } from "../inbox.ts";
 import { addMarks, readMarks } from "../marks.ts";
@@ -82,14 +86,23 @@ export async function endCall(tx: Tx, id: string, ending: CallEnding): Promise<{
       run.sessionId,
       callId === id ? marks : [...marks, ...(await readMarks(tx.db, first.run.sessionId))],
     );
-    if (status === "unknown") await post(tx, cardTo(chatOf(run), unknownOutcomeCard(tool)));
+    if (status === "unknown") await tellRequester(tx, run, unknownOutcomeCard(tool));
     else if (was === "unknown" || (was === "started" && !heard))
-      await post(tx, cardTo(chatOf(run), lateOutcomeCard(tool, was, status)));
+      await tellRequester(tx, run, lateOutcomeCard(tool, was, status));
   }
   // After the runs' rows, in the order in which a worker's save locks them.
   await tx.db.call.updateMany({ where: { id: { in: open.map((call) => call.id) } }, data: { status } });
   return { wasHeld: first.held !== null };
 }
+
+/** Where whoever asked for a run hears of its calls. That is its own chat, unless it is a job that answers someone else. */
+export async function requesterChat(db: Db, run: Run): Promise<Address | undefined> {
+  const creator = idIn(run.root, "person");
+  return creator && !isPrivate(run) && run.session.audience !== "group" ? usualChat(db, creator) : chatOf(run);
+}
+
+export const tellRequester = async (tx: Tx, run: Run, card: Card): Promise<void> =>
+  post(tx, cardTo(await requesterChat(tx.db, run), card));
 
 export const LOST: Outcome = { kind: "unknown", text: "Deputy was interrupted during the call." };
 

@@ -27,7 +27,7 @@ import { UNENDED } from "../states.ts";
 import type { CallContext } from "../tools/call-context.ts";
 import { failure, type Outcome, type Tool, type Write } from "../tools/tool.ts";
 import { type OpenCall, resultDraft } from "../transcript/transcript.ts";
-import { endCall, endingOf, reportLateOutcome } from "./end.ts";
+import { endCall, endingOf, reportLateOutcome, tellRequester } from "./end.ts";
 import { type Allowed, changesAnotherSystem, type Held, type Judged, recordOf, verdictEvent } from "./gate.ts";
 
 /** A call comes from the latest reply or a script's pause, where its result then goes, or from the news that it was approved. */
@@ -214,7 +214,7 @@ function heldTwin(
 
 /** Saves an outcome, with the tool's own writes if it has any. */
 async function conclude(turn: Turn, call: Sourced, outcome: Outcome | Write): Promise<void> {
-  if (typeof outcome !== "function" && !Array.isArray(call.from)) {
+  if (typeof outcome !== "function" && outcome.kind !== "unknown" && !Array.isArray(call.from)) {
     const step = outcomeStep(turn, call, outcome);
     // The gate reads marks from the database, so they cannot wait.
     if (call.tool?.effect === "read" && outcome.kind === "result" && !step.marks) saveWithNext(turn, step);
@@ -248,6 +248,10 @@ async function saveOutcome(tx: Tx, turn: Turn, call: Sourced, outcome: Outcome):
   const step = outcomeStep(turn, call, outcome);
   if (!Array.isArray(call.from)) {
     await save(tx, turn, step);
+    if (outcome.kind !== "unknown") return;
+    await tellRequester(tx, turn.run, unknownOutcomeCard(call.name));
+    // It may have been approved ahead.
+    await turn.engine.decisions.showOutcome(tx, call.id);
     return;
   }
   // A turn may have come between an approved call and its result, so that travels as news.
@@ -267,8 +271,7 @@ function outcomeStep(turn: Turn, call: Sourced, outcome: Outcome): Step {
   if (outcome.kind === "parked") return { entries, calls: [recordOf(call, status)], awaits: true };
   if (outcome.kind !== "refused") {
     const events = [runEvent(run, "tool_ended", { call: call.id, tool: call.tool?.name, outcome: outcome.kind })];
-    const letters = open && status === "unknown" ? [cardTo(chatOf(run), unknownOutcomeCard(call.name))] : [];
-    return { entries, results, calls: [recordOf(call, status)], events, letters, marks: call.marks };
+    return { entries, results, calls: [recordOf(call, status)], events, marks: call.marks };
   }
 
   // A model that keeps trying is refused each time, but the person is told once.

@@ -13,7 +13,7 @@ import { cancelUnbegun, showCallOutcome } from "./approving/without-card.ts";
 import type { Chosen, Closing, Decision, Kind } from "./kind.ts";
 import { admission } from "./kinds/admission.ts";
 import { allowance, askAfterRefusal } from "./kinds/allowance.ts";
-import { approval, holdForApproval } from "./kinds/approval.ts";
+import { approval, dropCalls, holdForApproval } from "./kinds/approval.ts";
 import { alertOfBudget, budget } from "./kinds/budget.ts";
 import { jobLogins } from "./kinds/job-logins.ts";
 import { labels } from "./kinds/labels.ts";
@@ -145,6 +145,8 @@ export async function actionOfReply(
 export const DECISIONS: Decisions = {
   refusal: tooManyCards,
   hold: holdForApproval,
+  supersede: (tx, held) =>
+    dropCalls(tx, [held], "cancelled", "Cancelled, since an identical call that needs no approval takes its place."),
   alertOfBudget,
   recordPreapproved,
   async recordRefused(tx, run, call, jobId) {

@@ -3,7 +3,7 @@ import type { Rule } from "../authority/rule.ts";
 import type { Claims, Tokens } from "../authority/token.ts";
 import type { Config } from "../config/environment.ts";
 import type { Log } from "../config/log.ts";
-import type { CallStatus, RunKind } from "../db/generated/client.ts";
+import type { Approval, CallStatus, RunKind } from "../db/generated/client.ts";
 import type { Signals } from "../db/signals.ts";
 import type { Store, Tx } from "../db/store.ts";
 import type { Models, Part } from "../models/model.ts";
@@ -42,6 +42,8 @@ export interface Decisions {
   refusal(tx: Tx, root: Link): Promise<Rule | undefined>;
   /** Asks those who must agree, with one card each for all these calls. The run then gets news of each call. */
   hold(tx: Tx, run: Run, calls: Held[]): Promise<void>;
+  /** Withdraws a held call, since an identical one is about to be made with no tap. */
+  supersede(tx: Tx, held: Approval): Promise<void>;
   /** Keeps on record that pre-approvals stood in for taps on a call. */
   recordPreapproved(tx: Tx, run: Run, call: Allowed): Promise<void>;
   /** The same for a call that would have been held, had anyone been there to wait. A job's can be allowed for next time. */

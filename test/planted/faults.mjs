@@ -80,7 +80,7 @@ export const FAULTS = [
   {
     promise: "An outside call that is not a read",
     what: "A call whose outcome was lost can be made again with no tap",
-    plant: ["runs/calls/circumstances.ts", "return lost > 0;", "return false;"],
+    plant: ["runs/calls/circumstances.ts", "found.some(({ lost }) => lost)", "false"],
     test: ["runs/once.test.ts", "is not tried again by the model"],
     says: "to have a length of 1 but got 5",
   },

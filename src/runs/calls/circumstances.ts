@@ -95,14 +95,22 @@ async function couldCall(
   return false;
 }
 
-/** Whether the same root caller made this call within a day, and nobody knows how it came out. A job's next run is new work. */
-export async function repeatsLostCall({ engine: { store }, run, claims }: Turn, fingerprint: string): Promise<boolean> {
-  const lost = await store.db.$executeRaw`
-    SELECT FROM calls JOIN runs ON runs.id = "runId"
-    WHERE fingerprint = ${fingerprint} AND calls.status IN ('started', 'unknown') AND root = ${run.root}
-      AND (calls.status = 'unknown' OR "endedAt" IS NOT NULL) AND calls."createdAt" > ${msBefore(store.now(), DAY_MS)}
-      AND ("treeId" = ${run.treeId} OR ${!claims.job?.onSchedule})`;
-  return lost > 0;
+/**
+ * Of the same root caller's identical calls: whether one has yet to end, and whether one was made within a day and nobody
+ * knows how it came out. A job's next run is new work.
+ */
+export async function readIdentical(
+  { engine: { store }, run, claims }: Turn,
+  fingerprint: string,
+): Promise<{ someOpen: boolean; repeatsLost: boolean }> {
+  const found = await store.db.$queryRaw<{ open: boolean; lost: boolean }[]>`
+    SELECT calls.status <> 'unknown' AS open,
+      (calls.status = 'unknown' OR calls.status = 'started' AND "endedAt" IS NOT NULL)
+        AND calls."createdAt" > ${msBefore(store.now(), DAY_MS)}
+        AND ("treeId" = ${run.treeId} OR ${!claims.job?.onSchedule}) AS lost
+    FROM calls JOIN runs ON runs.id = "runId"
+    WHERE fingerprint = ${fingerprint} AND calls.status IN ('waiting', 'approved', 'started', 'unknown') AND root = ${run.root}`;
+  return { someOpen: found.some(({ open }) => open), repeatsLost: found.some(({ lost }) => lost) };
 }
 
 /** Judges a call again with all that bears on it, unless the rules alone have the last word. */

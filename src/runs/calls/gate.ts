@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import type { AuditEvent } from "../../audit/events.ts";
+import { isUnattended } from "../../authority/chain.ts";
 import type { Rule } from "../../authority/rule.ts";
 import { hasExpired } from "../../authority/token.ts";
 import type { Approval } from "../../db/generated/client.ts";
@@ -22,7 +23,7 @@ import type { Tool } from "../tools/tool.ts";
 import { About } from "../tools/tool.ts";
 import { BAD_WRAPPER } from "../tools/wrapper.ts";
 import { MAX_NESTING, parseArguments } from "./arguments.ts";
-import { isFinal, readDoubts, reconsider, repeatsLostCall, settingFor, settingOf } from "./circumstances.ts";
+import { isFinal, readDoubts, readIdentical, reconsider, settingFor, settingOf } from "./circumstances.ts";
 import { loginFor, withLogin } from "./logins.ts";
 import { sameResults } from "./repeats.ts";
 import { resolveNames } from "./resolve.ts";
@@ -32,7 +33,12 @@ const MAX_ARGUMENT_CHARS = 2_000_000;
 const MAX_HELD_CHARS = 100_000;
 
 /** A call, with the gate's verdict on it. */
-export type Judged = Pick<CallRecord, "id" | "fingerprint"> & { name: string; about?: About } & (
+export type Judged = Pick<CallRecord, "id" | "fingerprint"> & {
+  name: string;
+  about?: About;
+  /** An identical call has yet to end, and may have a card. */
+  mayHaveTwin?: boolean;
+} & (
     | (Extract<Verdict, { kind: "refuse" }> & { tool?: Tool })
     | (Extract<Verdict, { kind: "allow" }> & { tool: Tool })
     | (Extract<Verdict, { kind: "hold" }> & { tool: Tool })
@@ -93,7 +99,10 @@ export async function openGate(turn: Turn, snapshot: Snapshot): Promise<Gate> {
     const { doubts, voices } = agreed
       ? { doubts: [], voices: [] }
       : await readDoubts(store, snapshot, setting, tool, first.args);
-    const repeatsLost = changesAnotherSystem(tool) && (await repeatsLostCall(turn, first.fingerprint));
+    const { someOpen, repeatsLost } =
+      changesAnotherSystem(tool) || tool.effect === "irreversible"
+        ? await readIdentical(turn, first.fingerprint)
+        : { someOpen: false, repeatsLost: false };
     const verdict = await reconsider(store, snapshot, settingFor(id, setting), tool, first, {
       doubts,
       agreed,
@@ -112,7 +121,8 @@ export async function openGate(turn: Turn, snapshot: Snapshot): Promise<Gate> {
       tapOnly,
       doubts: doubts.map(({ kind }) => kind),
     };
-    return agreed ? { ...call, ...verdict, about } : withLogin(snapshot, { ...call, ...verdict, about });
+    if (agreed) return { ...call, ...verdict, about };
+    return withLogin(snapshot, { ...call, ...verdict, about, mayHaveTwin: someOpen && !isUnattended(snapshot.chain) });
   };
 }
 

@@ -11,7 +11,7 @@ import { canScript, RUN_SCRIPT } from "../scripts/calls.ts";
 import { failScript } from "../scripts/execution.ts";
 import { About } from "../tools/tool.ts";
 import { type Allowed, type Held, openGate, whyStale } from "./gate.ts";
-import { holdCalls, makeCalls, refuseCall, type Sourced, takePreapprovals } from "./settle.ts";
+import { holdCalls, makeCalls, refuseCall, type Sourced, settleTwin, takePreapprovals } from "./settle.ts";
 
 const MAX_READS_AT_ONCE = 10;
 
@@ -59,7 +59,7 @@ export async function makeByLastRules(turn: Turn, calls: Unsettled[]): Promise<b
   // An irreversible call is never simply allowed, so judging it here would be wasted.
   if (tools.find(({ name }) => name === calls[0]?.name)?.effect === "irreversible") return false;
   const next = await judgeNext(turn, rules, calls);
-  if (next.kind !== "make" || next.calls.some(({ preapprovals }) => preapprovals)) return false;
+  if (next.kind !== "make" || next.calls.some((call) => call.preapprovals ?? call.mayHaveTwin)) return false;
   return makeCalls(turn, rules, next.calls, { checkRules: true });
 }
 
@@ -83,6 +83,9 @@ export async function makeApprovedCall(turn: Turn, snapshot: Snapshot, callId: s
 
 /** If a pre-approval has just been used up by someone else, the next pass judges the call without it. */
 async function makeAllowed(turn: Turn, snapshot: Snapshot, calls: Sourced<Allowed>[]): Promise<void> {
-  for (const call of calls) if (call.preapprovals && !(await takePreapprovals(turn, call))) return;
+  for (const call of calls) {
+    if (call.mayHaveTwin && (await settleTwin(turn, call)) === "joined") return;
+    if (call.preapprovals && !(await takePreapprovals(turn, call))) return;
+  }
   await makeCalls(turn, snapshot, calls);
 }

@@ -1,6 +1,7 @@
 // What the loop does with a verdict: it makes, holds or refuses the call, and saves how that came out.
 
 import type { Rule } from "../../authority/rule.ts";
+import type { Approval } from "../../db/generated/client.ts";
 import { groupBy } from "../../db/group-by.ts";
 import { lockCaller, lockTeam } from "../../db/locks.ts";
 import type { Tx } from "../../db/store.ts";
@@ -164,16 +165,42 @@ export function holdCalls(turn: Turn, calls: Sourced<Held>[]): Promise<void> {
           continue;
         }
         if (!twin) batch.push(call);
-        // A session hears a call's outcome once, so only one that joins from another session waits for it too.
-        const awaits = !twin || ("run" in twin && twin.run.sessionId !== run.sessionId);
-        const { entries } = outcomeStep(turn, call, twin ? JOINED : { kind: "parked" });
-        const record = { ...recordOf(call, "waiting", call.rule), joins: twin?.id };
-        const took = Array.isArray(call.from) ? call.from : undefined;
-        await save(tx, turn, { entries, calls: [record], events: [verdictEvent(turn, call)], took, awaits });
+        await park(tx, turn, call, twin);
       }
       if (batch.length > 0) await engine.decisions.hold(tx, run, batch);
     }
   });
+}
+
+/**
+ * For a call that needs no tap, while an identical one has a card from before it became so. Only one of them is made: this
+ * one if the card still waits, and otherwise the one that was approved.
+ */
+export function settleTwin(turn: Turn, call: Sourced<Allowed>): Promise<"joined" | "go on"> {
+  const { engine, run } = turn;
+  return transact(turn, async (tx) => {
+    await lockCaller(tx, run.root);
+    const twin = await heldTwin(tx, run, call);
+    if (!twin?.approval?.deciders.length) return "go on";
+    if (twin.approval.status !== "pending") {
+      await park(tx, turn, call, twin);
+      return "joined";
+    }
+    // The fence: a worker that has lost the run closes no card.
+    await save(tx, turn, {});
+    await engine.decisions.supersede(tx, twin.approval);
+    return "go on";
+  });
+}
+
+/** Leaves a call waiting for its own card, or for the outcome of its twin. */
+async function park(tx: Tx, turn: Turn, call: Sourced, twin: Held | Twin | null): Promise<void> {
+  // A session hears a call's outcome once, so only one that joins from another session waits for it too.
+  const awaits = !twin || ("run" in twin && twin.run.sessionId !== turn.run.sessionId);
+  const { entries } = outcomeStep(turn, call, twin ? JOINED : { kind: "parked" });
+  const record = { ...recordOf(call, "waiting", call.rule), joins: twin?.id };
+  const took = Array.isArray(call.from) ? call.from : undefined;
+  await save(tx, turn, { entries, calls: [record], events: [verdictEvent(turn, call)], took, awaits });
 }
 
 /** Calls that need the same people, in their order, as many together as one person can read. */
@@ -194,12 +221,14 @@ function inBatches(calls: Sourced<Held>[]): Sourced<Held>[][] {
   return batches;
 }
 
+interface Twin {
+  id: string;
+  run: { sessionId: string };
+  approval: Approval | null;
+}
+
 /** An identical call, for the same root caller and audience, that was held and has not ended. */
-function heldTwin(
-  tx: Tx,
-  { root, session }: Run,
-  { fingerprint }: Held,
-): Promise<{ id: string; run: { sessionId: string } } | null> {
+function heldTwin(tx: Tx, { root, session }: Run, { fingerprint }: Judged): Promise<Twin | null> {
   const { audience, channel, chat } = session;
   return tx.db.call.findFirst({
     where: {
@@ -208,7 +237,7 @@ function heldTwin(
       approval: { isNot: null },
       run: { root, session: audience === "group" ? { audience, channel, chat } : { audience } },
     },
-    select: { id: true, run: { select: { sessionId: true } } },
+    select: { id: true, approval: true, run: { select: { sessionId: true } } },
   });
 }
 

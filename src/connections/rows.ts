@@ -6,11 +6,11 @@ import type { Cipher } from "../config/cipher.ts";
 import type { Prisma, Connection as Row } from "../db/generated/client.ts";
 import { lockTeam } from "../db/locks.ts";
 import type { Db, Store, Tx } from "../db/store.ts";
+import { endAllowancesOn } from "../decisions/approving/new-target.ts";
 import { cancelDecisions } from "../decisions/choose.ts";
 import { signInsTo } from "../decisions/kinds/sign-in.ts";
 import { Problem } from "../input/problem.ts";
 import { endLogins } from "../logins/logins.ts";
-import { endPreapprovalsOn } from "../preapprovals/preapprovals.ts";
 import { changesTo } from "./changes.ts";
 import { UNREADABLE } from "./credentials.ts";
 import { withdrawLabels } from "./labels.ts";
@@ -89,7 +89,7 @@ export async function saveRow(
     update: data,
     select: { createdAt: true },
   });
-  await endPreapprovalsOn(tx, retargeted ?? [], by);
+  if (retargeted) await endAllowancesOn(tx, retargeted, by);
   await withdrawLabels(tx, id);
   const type = created ? "connection_created" : "connection_updated";
   await recordEvent(tx, { type, person: by, detail: { connection: id, tools: sealed.tools.tools.length, changes } });
@@ -148,6 +148,6 @@ export async function deleteRow(tx: Tx, id: string, tools: ToolOutline[], by?: s
   await withdrawLabels(tx, id);
   const { count } = await tx.db.connection.deleteMany({ where: { id } });
   if (count === 0) throw noSuchConnection(id);
-  await endPreapprovalsOn(tx, tools, by);
+  await endAllowancesOn(tx, tools, by);
   await recordEvent(tx, { type: "connection_removed", person: by, detail: { connection: id } });
 }

@@ -47,7 +47,10 @@ export async function removePerson(tx: Tx, listeners: Listeners, id: string, by?
   const person = await getPerson(tx.db, id);
   await keepAnOwner(tx, person);
   await forgetCaller(tx, listeners, personLink(id), `team:${id}`);
-  await cancelDecisions(tx, { decider: personLink(id) }, "Its approver was removed.");
+  // A call that waits for its requester first has no card of theirs yet.
+  const ahead = await tx.db.approval.findMany({ where: { status: "pending", waitsFor: { has: personLink(id) } } });
+  const theirs = [{ decider: personLink(id) }, { key: { in: ahead.map(({ batchId }) => batchId) } }];
+  await cancelDecisions(tx, { OR: theirs }, "Its approver was removed.");
   await pauseJobs(tx, { audience: personLink(id) }, `The recipient ${id} was removed.`);
   await endLogins(tx, { personId: id }, "person_removed", by);
   await endGrants(tx, { personId: id }, "grant_revoked", by);

@@ -200,7 +200,8 @@ async function askNext(tx: Tx, run: Run, pending: HeldCall[], batch: HeldCall[])
   }
   const at = chatOf(run);
   const waitingKey = noticeKeyOf(first.batchId);
-  for (const [place, as] of whoIsNext(first.waitsFor).entries()) {
+  const deciders = whoIsNext([...new Set(pending.flatMap(({ waitsFor }) => waitsFor))]);
+  for (const [place, as] of deciders.entries()) {
     const noticed = place > 0 && (await tx.db.outbound.count({ where: { cardKey: waitingKey } })) > 0;
     const waiting = noticed || as === "requester" ? undefined : await batchNotice(tx.db, batch);
     const undelivered = `The approval card for ${describeCalls(pending)} could not be delivered to ${await describeDecider(tx.db, as)}. It stays open for 24 hours, and they can see it with /approvals.`;

@@ -1,17 +1,21 @@
 import { idIn, type Link, personLink } from "../../authority/chain.ts";
-import type { Approval } from "../../db/generated/client.ts";
+import type { Approval, Preapproval } from "../../db/generated/client.ts";
 import { groupBy } from "../../db/group-by.ts";
 import { lockCaller } from "../../db/locks.ts";
 import type { Db, Tx } from "../../db/store.ts";
 import { covering } from "../../policy/preapproval.ts";
 import { readPreapprovals } from "../../preapprovals/preapprovals.ts";
 import { audienceName } from "../../runs/audience.ts";
+import { scriptIn, scriptOf } from "../../runs/scripts/calls.ts";
 import { fromColumn } from "../../text/json.ts";
 import { aboutOf } from "./card.ts";
 import { waitsForThem } from "./held.ts";
 
 /** The root callers that a subject stands for. Only attended work ever waits, so a job stands for none. */
 async function rootsOf(db: Db, subject: string): Promise<Link[]> {
+  const scriptId = scriptIn(subject);
+  if (scriptId)
+    return (await db.run.findMany({ where: { calls: { some: { id: scriptId } } } })).map(({ root }) => root);
   const departmentId = idIn(subject, "department");
   const people = departmentId
     ? await db.person.findMany({ where: { departmentId }, orderBy: { id: "asc" } })
@@ -27,15 +31,17 @@ export async function lockRootsOf(tx: Tx, subject: string): Promise<Link[]> {
 }
 
 /** The calls of these locked callers that wait for a pre-approval's giver, and that it covers. */
-export async function callsCoveredBy(tx: Tx, id: string, roots: Link[]): Promise<Approval[]> {
+export async function callsCoveredBy(tx: Tx, { id, subject }: Preapproval, roots: Link[]): Promise<Approval[]> {
   const [given] = await readPreapprovals(tx.db, { id }, tx.now);
   if (!given || given.confirm) return [];
+  const scriptId = scriptIn(subject);
   const waiting = await tx.db.approval.findMany({
     where: { status: "pending", expiresAt: { gt: tx.now }, run: { root: { in: roots } } },
     include: { run: { select: { root: true, session: true } } },
     orderBy: [{ createdAt: "asc" }, { id: "asc" }],
   });
   return waiting.filter((call) => {
+    if (scriptId && scriptOf(call.id) !== scriptId) return false;
     const { effect = "irreversible", account, origin, tapOnly, doubts = [] } = aboutOf(call);
     const { root, session } = call.run;
     // Who spoke and who reads is answered only by what the requester allowed in that very chat.

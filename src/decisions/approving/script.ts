@@ -4,8 +4,7 @@ import type { Approval } from "../../db/generated/client.ts";
 import type { Db, Tx } from "../../db/store.ts";
 import { Problem } from "../../input/problem.ts";
 import { code, field, heading, type Line } from "../../outbox/card.ts";
-import type { Chooser } from "../../policy/deciders.ts";
-import { storePreapproval } from "../../preapprovals/preapprovals.ts";
+import type { PreapprovalRecord } from "../../preapprovals/record.ts";
 import { audienceName } from "../../runs/audience.ts";
 import type { Run } from "../../runs/run.ts";
 import { scriptOf, scriptSubject } from "../../runs/scripts/calls.ts";
@@ -28,15 +27,14 @@ export async function scriptLines(db: Db, id: string, offered: Approval[]): Prom
   ];
 }
 
-/** A pre-approval for the one execution that these calls come from. */
-export async function allowRest(tx: Tx, run: Run, calls: Approval[], by: Chooser): Promise<void> {
+/** The bounds of a pre-approval for the one execution that these calls come from. */
+export function boundsOfRest(tx: Tx, run: Run, calls: Approval[]): Omit<PreapprovalRecord, "tools"> {
   const scriptId = scriptOf(calls[0]?.id ?? "");
   if (!scriptId) throw new Problem("invalid", "These calls do not come from a script.");
-  const record = {
+  return {
     for: scriptSubject(scriptId),
     uses: MORE_CALLS,
     audience: audienceName(run.session),
     expiresAt: msAfter(tx.now, DAY_MS).toISOString(),
   };
-  for (const rest of toolsByOrigin(calls)) await storePreapproval(tx, { ...record, ...rest }, by.personId ?? "");
 }

@@ -20,7 +20,7 @@ import { aboutOf, batchLines } from "../approving/card.ts";
 import { callsCoveredBy, lockRootsOf, toolsByOrigin } from "../approving/covered.ts";
 import { type HeldCall, readCalls, recordHeld, waitsForThem } from "../approving/held.ts";
 import { batchNotice, describeCalls, describeOutcomes } from "../approving/outcome.ts";
-import { allowRest, scriptLines } from "../approving/script.ts";
+import { boundsOfRest, scriptLines } from "../approving/script.ts";
 import { castVote, endUnmade, type Vote } from "../approving/votes.ts";
 import type { Choice, Chosen, Decision, Kind } from "../kind.ts";
 import { closeDecision, findDecisions, openDecision, redrawDecision } from "../lifecycle.ts";
@@ -117,7 +117,8 @@ async function approveBeforeAllowing({ tx, decision, by }: Chosen<Payload>): Pro
 async function approveTheRest(chosen: Chosen<Payload>): Promise<string> {
   const { tx, decision, by } = chosen;
   const calls = await approveBeforeAllowing(chosen);
-  await allowRest(tx, await getRun(tx.db, decision.runId ?? ""), calls, by);
+  const bounds = boundsOfRest(tx, await getRun(tx.db, decision.runId ?? ""), calls);
+  for (const like of toolsByOrigin(calls)) await givePreapproval(tx, { ...bounds, ...like }, by);
   return "Approved, with the rest of this script's calls. /preapprovals ends that sooner.";
 }
 
@@ -143,7 +144,7 @@ export async function givePreapproval(
 ): Promise<{ preapproval: PreapprovalRecord; created: boolean }> {
   const roots = await lockRootsOf(tx, record.for);
   const { row, created } = await storePreapproval(tx, record, by.personId ?? "");
-  for (const [batchId, batch] of groupBy(await callsCoveredBy(tx, row.id, roots), (call) => call.batchId)) {
+  for (const [batchId, batch] of groupBy(await callsCoveredBy(tx, row, roots), (call) => call.batchId)) {
     const order = await batchOrder(tx, batchId);
     const paid: Approval[] = [];
     for (const call of batch.toSorted((a, b) => order.indexOf(a.id) - order.indexOf(b.id)))

@@ -40,6 +40,7 @@ export const callsOfScript = (runId: string, scriptId: string): { runId: string;
 
 /** Whom a pre-approval is for, when it is for one execution. */
 export const scriptSubject = (scriptId: string): string => `script:${scriptId}`;
+export const scriptIn = (subject: string): string | undefined => /^script:(.+)/.exec(subject)?.[1];
 
 /**
  * Keeps the result of a call that a script waits for, and returns the news that wakes the script. Nothing, if the call

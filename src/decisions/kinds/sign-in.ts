@@ -1,6 +1,7 @@
 // Calls that wait for a login. No tap settles it: a sign-in does, wherever it was begun. The gate then judges each call afresh.
 
 import * as z from "zod";
+import { groupBy } from "../../db/group-by.ts";
 import { lockCaller } from "../../db/locks.ts";
 import type { Tx } from "../../db/store.ts";
 import { type LoginKey, lockLogin, SHARED } from "../../logins/logins.ts";
@@ -14,6 +15,7 @@ import { failure, type Outcome } from "../../runs/tools/tool.ts";
 import { someOf } from "../../text/text.ts";
 import type { Closing, Decision, Kind } from "../kind.ts";
 import { closeDecision, findDecisions, openDecision, tooManyCards } from "../lifecycle.ts";
+import { dropCalls } from "./approval.ts";
 
 /** A server that turns every new login away must not keep a person signing in. */
 const MAX_SIGN_INS_A_RUN = 3;
@@ -56,8 +58,12 @@ export function wayLines({ connection, link: address, token }: Way): Line[] {
 
 async function endCalls(tx: Tx, { payload }: Decision<Payload>, { status, outcome }: Closing): Promise<void> {
   const text = `Nobody signed in to ${payload.way.connection}, so the call was not made. ${outcome}`;
-  for (const { id } of payload.calls)
-    await endCall(tx, id, { status: status === "expired" ? "expired" : "cancelled", text });
+  const end = status === "expired" ? "expired" : "cancelled";
+  const ids = payload.calls.map(({ id }) => id);
+  for (const id of ids) await endCall(tx, id, { status: end, text });
+  // Some may have been approved before their login was turned away.
+  const approved = await tx.db.approval.findMany({ where: { id: { in: ids } } });
+  for (const batch of groupBy(approved, ({ batchId }) => batchId).values()) await dropCalls(tx, batch, end, text);
 }
 
 export const signIn: Kind<Payload> = {

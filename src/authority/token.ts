@@ -15,6 +15,8 @@ const Claims = z.object({
   job: z
     .object({
       id: z.string(),
+      /** What the job is allowed after a later rewrite is not for this tree. */
+      revision: z.int().optional(),
       onSchedule: z.boolean(),
       onWebhook: z.literal(true).optional(),
       /** The connections on which it may use its creator's own login. `none` if someone else started it. */

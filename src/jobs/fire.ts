@@ -115,7 +115,13 @@ async function fire(
     claims: {
       ...rootClaims(runId, chain, tx.now, ToolLimits.parse(job.toolLimits)),
       depth,
-      job: { id, onSchedule, onWebhook: events && true, logins: onSchedule ? loginsOfJob(job) : loginsByHand(job, by) },
+      job: {
+        id,
+        revision: job.revision,
+        onSchedule,
+        onWebhook: events && true,
+        logins: onSchedule ? loginsOfJob(job) : loginsByHand(job, by),
+      },
     },
     request: events ? `${requestOf(job)}\n\n${describeEvents(events)}` : requestOf(job),
     marks: events ? [...new Set([...marks, OUTSIDE, voiceMark(STRANGER)])] : marks,

@@ -2,7 +2,8 @@
 
 import * as z from "zod";
 import { idIn, isUnattended, type Link } from "../../authority/chain.ts";
-import type { Store } from "../../db/store.ts";
+import type { Claims } from "../../authority/token.ts";
+import type { Db, Store } from "../../db/store.ts";
 import { type Doubt, doubtsAbout, voicesOn } from "../../policy/doubts.ts";
 import { type Circumstances, decide, type Gated, type Verdict } from "../../policy/verdict.ts";
 import { readPreapprovals, subjectsOf } from "../../preapprovals/preapprovals.ts";
@@ -26,6 +27,7 @@ export interface Setting {
   treeId: string;
   /** Whose pre-approvals reach it. */
   subjects: string[];
+  job?: Claims["job"];
   marks(): Promise<ReadonlySet<string>>;
 }
 
@@ -37,6 +39,7 @@ export function settingOf({ engine, run, claims }: Turn, { person }: Snapshot): 
     onWebhook: claims.job?.onWebhook,
     treeId: run.treeId,
     subjects: subjectsOf(run.chain, { departmentId: person?.departmentId, jobId: claims.job?.id }),
+    job: claims.job,
     marks: () => (marks ??= readMarks(engine.store.hot, run.sessionId)),
   };
 }
@@ -113,6 +116,10 @@ export async function readIdentical(
   return { someOpen: found.some(({ open }) => open), repeatsLost: found.some(({ lost }) => lost) };
 }
 
+/** Whether a run's job has changed since the run began, so that what is allowed for it now was allowed for other work. */
+export const wasRewritten = async (db: Db, job: Claims["job"]): Promise<boolean> =>
+  job !== undefined && (await db.job.count({ where: { id: job.id, revision: job.revision } })) === 0;
+
 /** Judges a call again with all that bears on it, unless the rules alone have the last word. */
 export async function reconsider(
   store: Store,
@@ -123,7 +130,8 @@ export async function reconsider(
   known: Circumstances,
 ): Promise<Verdict> {
   if (verdict.kind === "allow" && !known.repeatsLost && !known.doubts?.length) return verdict;
-  const preapprovals = await readPreapprovals(store.db, { subjects: setting.subjects }, store.now());
+  const subjects = (await wasRewritten(store.db, setting.job)) ? [] : setting.subjects;
+  const preapprovals = await readPreapprovals(store.db, { subjects }, store.now());
   return decide(snapshot, snapshot.policies, tool, verdict.args, {
     ...known,
     audience: setting.audience,

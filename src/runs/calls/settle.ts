@@ -28,6 +28,7 @@ import { UNENDED } from "../states.ts";
 import type { CallContext } from "../tools/call-context.ts";
 import { failure, type Outcome, type Tool, type Write } from "../tools/tool.ts";
 import { type OpenCall, resultDraft } from "../transcript/transcript.ts";
+import { wasRewritten } from "./circumstances.ts";
 import { endCall, endingOf, reportLateOutcome, tellRequester } from "./end.ts";
 import { type Allowed, changesAnotherSystem, type Held, type Judged, recordOf, verdictEvent } from "./gate.ts";
 
@@ -145,7 +146,13 @@ export function refuseCall(turn: Turn, call: Sourced, rule: Rule): Promise<void>
   return transact(turn, async (tx) => {
     await lockCaller(tx, turn.run.root);
     await saveOutcome(tx, turn, call, refusal);
-    await turn.engine.decisions.recordRefused(tx, turn.run, call, turn.claims.job?.id);
+    const { job } = turn.claims;
+    await turn.engine.decisions.recordRefused(
+      tx,
+      turn.run,
+      call,
+      (await wasRewritten(tx.db, job)) ? undefined : job?.id,
+    );
   });
 }
 

@@ -91,7 +91,8 @@ export async function save(tx: Statement, turn: Turn, latest: Step): Promise<Sav
         SELECT c.id, run.id, tool, fingerprint, c.status, rule, joins, ${tx.now}
         FROM run, json_populate_recordset(NULL::calls, ${JSON.stringify(step.calls)}::json) c
         ON CONFLICT (id) DO UPDATE
-        SET status = EXCLUDED.status, rule = coalesce(EXCLUDED.rule, calls.rule), "createdAt" = EXCLUDED."createdAt")`,
+        SET status = EXCLUDED.status, fingerprint = EXCLUDED.fingerprint,
+          joins = coalesce(EXCLUDED.joins, calls.joins), rule = coalesce(EXCLUDED.rule, calls.rule), "createdAt" = EXCLUDED."createdAt")`,
     resultsPart(step),
     step.letters?.length &&
       Prisma.sql`, letters AS (

@@ -16,7 +16,7 @@ import type { Snapshot } from "../../rules/snapshot.ts";
 import { objectOf, printJson } from "../../text/json.ts";
 import { chatOf } from "../audience.ts";
 import type { Turn } from "../engine.ts";
-import type { Inbox } from "../inbox.ts";
+import { type Inbox, tellRun } from "../inbox.ts";
 import { LeaseLost } from "../lease.ts";
 import { callModelAside, payService } from "../model/meter.ts";
 import { refusalCard, unknownOutcomeCard } from "../notices.ts";
@@ -39,8 +39,8 @@ const MAX_BATCH_CHARS = 100_000;
 /** Counting each call as at least this long keeps a card to 200 calls. */
 const MIN_CALL_CHARS = 500;
 
-const JOINED: Outcome = {
-  kind: "parked",
+const JOINED = {
+  kind: "parked" as const,
   text: "An identical call is already waiting for approval. It will run once, and its outcome will come as an event.",
 };
 
@@ -207,6 +207,9 @@ async function park(tx: Tx, turn: Turn, call: Sourced, twin: Held | Twin | null)
   const { entries } = outcomeStep(turn, call, twin ? JOINED : { kind: "parked" });
   const record = { ...recordOf(call, "waiting", call.rule), joins: twin?.id };
   const took = Array.isArray(call.from) ? call.from : undefined;
+  // One that comes from a sign-in gets no entry, so the model hears of the join as news.
+  const news = { kind: "outcome" as const, callId: call.id, tool: call.name, text: JOINED.text, isError: false };
+  if (took && !awaits && !scriptOf(call.id)) await tellRun(tx, turn.run.id, news, { awaited: false });
   await save(tx, turn, { entries, calls: [record], events: [verdictEvent(turn, call)], took, awaits });
 }
 

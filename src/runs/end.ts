@@ -60,6 +60,10 @@ export async function afterEnd(tx: Tx, listeners: Listeners, runs: Run[], ending
   await endRuns(tx, listeners, { parentId: { in: runIds } }, cancelled(why));
   await listeners.decisions.cancel(tx, runIds, why);
   const scripts = await tx.db.script.findMany({ where: { runId: { in: runIds } }, select: { id: true } });
+  // A script that was held has a card, and other calls may have joined it.
+  for (const { id } of scripts)
+    if ((await endCall(tx, id, { status: "cancelled", text: why }))?.wasHeld)
+      await listeners.decisions.showOutcome(tx, id);
   if (scripts.length > 0)
     await releaseScripts(
       tx,

@@ -144,3 +144,52 @@ it("neither asks for nor uses what a rewritten job is allowed, in a run that beg
   await api("POST", "/api/jobs/bills/run").then(stage.settled);
   expect(shop.calls).toHaveLength(2);
 });
+
+describe("a call that waited for a sign-in", () => {
+  it("joins an identical one that waited too", async () => {
+    const { stage, telegram, tracker, signIn } = await openTracker();
+    await answerTo(stage, ANN, "call tracker_close", "Sign in to");
+    await answerTo(stage, ANN, "call tracker_close", "Sign in to");
+    await signIn(ANN, "ann.t");
+    const card = await telegram.sees(ANN, "Confirmation needed");
+    await stage.settled();
+    expect(telegram.in(ANN).filter(({ text }) => text.startsWith("Confirmation needed"))).toHaveLength(1);
+    await telegram.taps(ANN, card, "Confirm");
+    await stage.settled();
+    expect(tracker.calls).toEqual(["ann.t close"]);
+    expect(stage.model.requests.at(-1)?.text).toMatch(/already waiting for approval[^]*close for ann.t/);
+    expect(await stage.db.call.count({ where: { status: "done" } })).toBe(2);
+  });
+});
+
+describe("an approved call that takes a while", () => {
+  it("is not joined by its own subagent, which would wait for itself", async () => {
+    const { stage, api, model, cards, tap } = await openShop();
+    await api("POST", "/api/policies", asking("spawn"));
+    model.script = ({ last }) => (last.role === "tool" ? "Done." : call("spawn", { request: "Do it." }));
+    await say(stage, ANN, "Do it.");
+    await tap(BOSS, "Approve");
+    expect(cards(BOSS)).toHaveLength(1);
+  });
+
+  it("ends for those that joined it when its script is stopped", async () => {
+    const { stage, api, tap, shown } = await openShop();
+    await api("POST", "/api/policies", asking("run_script"));
+    const script = order("run_script", { code: "await tools.shop_pay({ to: 1 })" });
+    for (const text of [script, "/new", script]) await say(stage, ANN, text);
+    await tap(BOSS, "Approve");
+    const { id } = await stage.db.run.findFirstOrThrow({ orderBy: { createdAt: "asc" } });
+    await api("POST", `/api/runs/${id}/cancel`).then(stage.settled);
+    expect(await stage.db.run.count({ where: { endedAt: null } })).toBe(0);
+    expect(shown(BOSS)).not.toContain("Started.");
+  });
+
+  it("is shown as done once its question is answered", async () => {
+    const { stage, api, tap, shown } = await openShop();
+    await api("POST", "/api/policies", asking("ask_requester"));
+    await say(stage, ANN, order("ask_requester", { question: "Which?" }));
+    await tap(BOSS, "Approve");
+    await say(stage, ANN, "That one.");
+    expect(shown(BOSS)).toContain("Approved by Boss. Done.");
+  });
+});

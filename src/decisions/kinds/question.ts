@@ -15,6 +15,7 @@ import type { CallContext } from "../../runs/tools/call-context.ts";
 import { type Outcome, result } from "../../runs/tools/tool.ts";
 import { revealed } from "../../text/invisible.ts";
 import { DAY_MS } from "../../time/time.ts";
+import { showCallOutcome } from "../approving/without-card.ts";
 import { awaitReply } from "../awaited-reply.ts";
 import type { Chosen, Closing, Decision, Kind } from "../kind.ts";
 import { openDecision, tooManyCards } from "../lifecycle.ts";
@@ -39,12 +40,13 @@ async function report(
   marks?: string[],
 ): Promise<void> {
   const text = status === "expired" ? "Unanswered after 24 hours." : outcome;
-  await endCall(tx, id, {
+  const ended = await endCall(tx, id, {
     status: status === "expired" || status === "cancelled" ? status : "done",
     text,
     isError: false,
     marks,
   });
+  if (ended?.wasHeld) await showCallOutcome(tx, id);
   await recordEvent(tx, runEvent(await getRun(tx.db, runId ?? ""), "question_closed", { call: id, status }));
 }
 

@@ -21,7 +21,7 @@ import { LeaseLost } from "../lease.ts";
 import { callModelAside, payService } from "../model/meter.ts";
 import { refusalCard, unknownOutcomeCard } from "../notices.ts";
 import { showProgress } from "../progress.ts";
-import { type Run, runEvent } from "../run.ts";
+import { getRun, type Run, runEvent } from "../run.ts";
 import { commit, type Step, save, saveWithNext, transact } from "../save.ts";
 import { scriptOf } from "../scripts/calls.ts";
 import { UNENDED } from "../states.ts";
@@ -238,17 +238,25 @@ interface Twin {
 }
 
 /** An identical call, for the same root caller and audience, that was held and has not ended. */
-function heldTwin(tx: Tx, { root, session }: Run, { fingerprint }: Judged): Promise<Twin | null> {
-  const { audience, channel, chat } = session;
-  return tx.db.call.findFirst({
+async function heldTwin(tx: Tx, run: Run, { fingerprint }: Judged): Promise<Twin | null> {
+  const { audience, channel, chat } = run.session;
+  const twins = await tx.db.call.findMany({
     where: {
       fingerprint,
       status: { in: UNENDED },
       approval: { isNot: null },
-      run: { root, session: audience === "group" ? { audience, channel, chat } : { audience } },
+      run: { root: run.root, session: audience === "group" ? { audience, channel, chat } : { audience } },
     },
     select: { id: true, approval: true, run: { select: { sessionId: true } } },
   });
+  for (const twin of twins) if (!(await waitsFor(tx, twin.id, run))) return twin;
+  return null;
+}
+
+/** Whether a call ends only after this run does, which therefore cannot join it. */
+async function waitsFor(tx: Tx, id: string, { callId, parentId }: Run): Promise<boolean> {
+  if (!callId || !parentId) return false;
+  return callId === id || scriptOf(callId) === id || waitsFor(tx, id, await getRun(tx.db, parentId));
 }
 
 /** Saves an outcome, with the tool's own writes if it has any. */

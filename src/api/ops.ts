@@ -29,7 +29,9 @@ export const opsRoutes = [
     repairsText: true,
     response: z.object({ received: z.int(), changed: z.int().describe("How many were not repeats.") }),
     async handle({ services: { store }, body }) {
-      const changed = await throttled(() => store.transact((tx) => takeAlerts(tx, sightingsIn(body))));
+      const changed = await throttled(JSON.stringify(body).length, () =>
+        store.transact((tx) => takeAlerts(tx, sightingsIn(body))),
+      );
       return { received: body.alerts.length, changed };
     },
   }),

@@ -37,7 +37,7 @@ export const webhookRoutes = [
         body: await readBody(request, MAX_EVENT_BODY_BYTES),
       };
       // The lookup waits its turn too, or a burst would fill the pool ahead of people's messages.
-      return throttled(async () => {
+      return throttled(delivery.body.length, async () => {
         const [job] = await store.hot.$queryRaw<JobRow[]>`SELECT * FROM jobs WHERE id = ${params.id}`;
         const webhook = job && webhookOf(job);
         const secret = job && (await secretOf(services, job));

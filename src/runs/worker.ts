@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { idIn } from "../authority/chain.ts";
 import { Lanes } from "../queue/lanes.ts";
@@ -67,6 +68,8 @@ export function startWorker(engine: Engine, wakeups: Wakeups): Worker {
 
   async function hold(claim: Claim): Promise<boolean> {
     const abort = new AbortController();
+    // Reads that run side by side each listen to it.
+    setMaxListeners(0, abort.signal);
     turns.set(claim.id, { claim, abort });
     try {
       return await takeTurn(engine, claim, abort.signal);

@@ -193,3 +193,24 @@ describe("an approved call that takes a while", () => {
     expect(shown(BOSS)).toContain("Approved by Boss. Done.");
   });
 });
+
+it("releases no card by a pre-approval once an identical call's answer has been lost", async () => {
+  const { stage, api, telegram, shop } = await openShop();
+  await say(stage, ANN, pay);
+  const card = await telegram.sees(BOSS, "Approval needed");
+  // The same call, as if Ann had made it for another audience meanwhile.
+  const { runId, tool, fingerprint } = await stage.db.call.findFirstOrThrow();
+  await stage.db.call.create({ data: { id: "lost", runId, tool, fingerprint, status: "unknown" } });
+  await api("POST", "/api/preapprovals", { for: "person:ann", tools: ["shop_pay"] }).then(stage.settled);
+  expect(shop.calls).toEqual([]);
+  await telegram.taps(BOSS, card, "Approve");
+  await until(() => shop.calls.length === 1);
+});
+
+it("withdraws a job's Allow for this job with the job", async () => {
+  const { stage, cards, tap } = await openShop();
+  await say(stage, ANN, order("jobs_create", { prompt: pay, every: "1h" }));
+  expect(cards(BOSS, "Allow for this job")).toHaveLength(1);
+  await tap(ANN, "Undo");
+  expect(cards(BOSS, "Allow for this job")).toEqual([]);
+});

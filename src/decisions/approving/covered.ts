@@ -8,6 +8,7 @@ import { readPreapprovals } from "../../preapprovals/preapprovals.ts";
 import { audienceName } from "../../runs/audience.ts";
 import { scriptIn, scriptOf } from "../../runs/scripts/calls.ts";
 import { fromColumn } from "../../text/json.ts";
+import { DAY_MS, msBefore } from "../../time/time.ts";
 import { aboutOf } from "./card.ts";
 import { waitsForThem } from "./held.ts";
 
@@ -40,7 +41,18 @@ export async function callsCoveredBy(tx: Tx, { id, subject }: Preapproval, roots
     include: { run: { select: { root: true, session: true } } },
     orderBy: [{ createdAt: "asc" }, { id: "asc" }],
   });
+  // One that was lost before a card was drawn has made that card `tapOnly`. These may have been lost since.
+  const lost = await tx.db.call.findMany({
+    where: {
+      fingerprint: { in: waiting.map(({ fingerprint }) => fingerprint) },
+      status: "unknown",
+      createdAt: { gt: msBefore(tx.now, DAY_MS) },
+    },
+    select: { fingerprint: true, run: { select: { root: true } } },
+  });
   return waiting.filter((call) => {
+    if (lost.some(({ fingerprint, run }) => fingerprint === call.fingerprint && run.root === call.run.root))
+      return false;
     if (scriptId && scriptOf(call.id) !== scriptId) return false;
     const { effect = "irreversible", account, origin, tapOnly, doubts = [] } = aboutOf(call);
     const { root, session } = call.run;

@@ -7,8 +7,7 @@ import { readCompany } from "../company/company.ts";
 import { Prisma } from "../db/generated/client.ts";
 import { lockCaller } from "../db/locks.ts";
 import type { Db, Tx } from "../db/store.ts";
-import { allowance } from "../decisions/kinds/allowance.ts";
-import { closeDecision, findDecisions } from "../decisions/lifecycle.ts";
+import { withdrawAllowances } from "../decisions/kinds/allowance.ts";
 import { newId } from "../input/ids.ts";
 import { Problem } from "../input/problem.ts";
 import { OWN_CHANNELS } from "../outbox/channel.ts";
@@ -286,10 +285,7 @@ export async function deleteJob(tx: Tx, listeners: Listeners, job: JobRow, by?: 
   if (!gone) return;
   if (gone.runId) await endRuns(tx, listeners, { id: gone.runId }, cancelled("Its job was deleted."));
   await endPreapprovals(tx, { subject: `job:${job.id}` }, "job deleted", by);
-  // Not `cancelDecisions`, which would take the team's lock after the caller's.
-  for (const card of await findDecisions(tx.db, allowance, { root: job.root, status: "pending" }))
-    if (card.payload.job === job.id)
-      await closeDecision(tx, card, { status: "cancelled", outcome: "Cancelled. The job was deleted." });
+  await withdrawAllowances(tx, (wish) => wish.job === job.id, "The job was deleted.");
   await record(tx, "job_deleted", job, by);
 }
 

@@ -14,7 +14,7 @@ import { revealed } from "../../text/invisible.ts";
 import { someOf } from "../../text/text.ts";
 import { DAY_MS, msAfter, msBefore } from "../../time/time.ts";
 import type { Choice, Kind } from "../kind.ts";
-import { chatOfRoot, findDecisions, openDecision, tooManyCards } from "../lifecycle.ts";
+import { chatOfRoot, closeDecision, findDecisions, openDecision, tooManyCards } from "../lifecycle.ts";
 import { askerLines, describeAudience, describeDecider, nameOfJob } from "../lines.ts";
 
 const LIFETIME_MS = 365 * DAY_MS;
@@ -134,6 +134,12 @@ export async function askToAllow(
       undelivered: `The card about the job ${nameOfJob(job)} could not be delivered to ${who}. They can see it with /approvals.`,
     },
   });
+}
+
+/** Withdraws the open cards that ask for something which is gone. It takes no lock of its own. */
+export async function withdrawAllowances(tx: Tx, isGone: (wish: Payload) => boolean, why: string): Promise<void> {
+  for (const card of await findDecisions(tx.db, allowance, { status: "pending" }))
+    if (isGone(card.payload)) await closeDecision(tx, card, { status: "cancelled", outcome: `Cancelled. ${why}` });
 }
 
 /** After a job's call was refused for want of a tap. */

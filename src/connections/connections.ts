@@ -148,8 +148,8 @@ export async function openConnections(parts: AuthParts): Promise<Connections> {
       drop(id);
       dispatch = {
         ...common,
-        call: async (runCall, call) => watch(id, await callWithLogin(parts, loginClients, runCall, call)),
-        signIn: (runCall) => signInFirst(parts, runCall),
+        call: async (runCalls, call) => watch(id, await callWithLogin(parts, loginClients, runCalls, call)),
+        signIn: (runCalls) => signInFirst(parts, runCalls),
       };
     } else {
       const held = current.get(id);
@@ -157,7 +157,7 @@ export async function openConnections(parts: AuthParts): Promise<Connections> {
         held?.sealed === row.credentials ? held.client : adopt(id, row.credentials, openClient(connection));
       dispatch = {
         ...common,
-        call: (_runCall, call) =>
+        call: (_runCalls, call) =>
           client.call(call).then((outcome) => (outcome.kind === "denied" ? failure(outcome.text) : watch(id, outcome))),
       };
     }

@@ -3,7 +3,7 @@ import type { Db } from "../db/store.ts";
 import type { Outcome, Tool, Write } from "../runs/tools/tool.ts";
 import type { Json } from "../text/json.ts";
 import { argumentsOf, offeredSchema } from "./arguments.ts";
-import type { RunCall } from "./auth/calls.ts";
+import type { RunCalls } from "./auth/calls.ts";
 import { catalogOf } from "./catalog.ts";
 import type { Call, Listing } from "./protocol.ts";
 import type { Connection } from "./sealing.ts";
@@ -14,9 +14,9 @@ const DEFAULT_TIMEOUT_SECONDS = 60;
 export interface Dispatch {
   db: Db;
   reserved: ReadonlySet<string>;
-  call(runCall: RunCall, call: Call): Promise<Outcome | Write>;
+  call(runCalls: RunCalls, call: Call): Promise<Outcome | Write>;
   /** Present where the connection takes a login. */
-  signIn?: (runCall: RunCall) => Promise<Outcome | Write>;
+  signIn?: (runCalls: RunCalls) => Promise<Outcome | Write>;
 }
 
 export function toolsOf(connection: Connection, listing: Listing, dispatch: Dispatch): Tool<Json>[] {
@@ -44,13 +44,13 @@ export function toolsOf(connection: Connection, listing: Listing, dispatch: Disp
         }),
       }),
       ...(signIn && {
-        login: { connectionId: id, signIn: (given, context) => signIn({ connection, name, args: given, context }) },
+        login: { connectionId: id, signIn: (calls, context) => signIn({ connection, calls, context }) },
       }),
       run(given, context) {
-        const { signal, run, leaving } = context;
+        const { callId, signal, run, leaving } = context;
         const call = { tool: remote, args: given, reads: effect === "read", timeoutMs, signal, leaving };
         return withUploads({ db: dispatch.db, run, signal }, remote, given, (uploads) =>
-          dispatch.call({ connection, name, args: given, context }, { ...call, uploads }),
+          dispatch.call({ connection, calls: [{ id: callId, name, args: given }], context }, { ...call, uploads }),
         );
       },
     };

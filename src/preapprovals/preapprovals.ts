@@ -28,18 +28,20 @@ export function subjectsOf(
   return [...chain.slice(0, 1), ...(departmentId ? [`department:${departmentId}`] : [])];
 }
 
-type Joined = Omit<Preapproval, "giver" | "when"> & Pick<Row, "giverId" | "when"> & { name: string; role: string };
+export type InForce = Preapproval & Pick<Row, "subject">;
+
+type Joined = Omit<InForce, "giver" | "when"> & Pick<Row, "giverId" | "when"> & { name: string; role: string };
 
 /** Those that end soonest come first, so that they are used first. In SQL, since the gate reads them for each call. */
 export async function readPreapprovals(
   db: Db,
   where: { subjects: string[] } | { id: string },
   now: Date,
-): Promise<Preapproval[]> {
+): Promise<InForce[]> {
   const which = "id" in where ? Prisma.sql`p.id = ${where.id}` : Prisma.sql`subject = ANY(${where.subjects}::text[])`;
   const [found] = await db.$queryRaw<{ rows: Joined[] | null }[]>`
     SELECT json_agg(given) AS rows FROM (
-      SELECT p.id, tools, "when", "agentId", confirm, audience, origin, "linksOnly", "giverId", name, role
+      SELECT p.id, subject, tools, "when", "agentId", confirm, audience, origin, "linksOnly", "giverId", name, role
       FROM preapprovals p JOIN people ON people.id = "giverId"
       WHERE ${which} AND ${inForce(now)} ORDER BY "expiresAt") given`;
   return (found?.rows ?? []).map(({ giverId: id, name, role, when, ...row }) => ({

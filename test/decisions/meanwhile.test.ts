@@ -33,6 +33,19 @@ describe("a call that needs no tap, while an identical one has a card", () => {
     expect(await stage.db.run.count({ where: { endedAt: null } })).toBe(0);
   });
 
+  it("closes the card of a built-in tool's call too", async () => {
+    const { stage, api, telegram, grant } = await openShop();
+    const schedule = order("jobs_create", { prompt: "Count the orders.", every: "1h" });
+    await api("POST", "/api/policies", asking("jobs_create"));
+    await grant(ANN, schedule);
+    await say(stage, ANN, schedule);
+    const card = await telegram.sees(BOSS, "Approval needed");
+    await telegram.taps(BOSS, card, "Approve");
+    await stage.settled();
+    expect(card.text).toContain("an identical call");
+    expect(await stage.db.job.count()).toBe(1);
+  });
+
   it("joins it if it has been approved", async () => {
     const { stage, telegram, model, shop, shown } = await openShop();
     await say(stage, ANN, pay);
@@ -194,18 +207,37 @@ describe("an approved call that takes a while", () => {
   });
 });
 
-it("releases no card by a pre-approval once an identical call's answer has been lost", async () => {
-  const { stage, api, telegram, shop } = await openShop();
-  await say(stage, ANN, pay);
+it("spares an approver the card for what they approved ahead while its requester had yet to confirm", async () => {
+  const { stage, api, telegram, tap, shown } = await openShop();
+  await api("POST", "/api/policies", asking("message_send"));
+  await say(stage, ANN, `${tellBoss("First")}\n${tellBoss("Second")}`);
+  await api("POST", "/api/preapprovals", { for: "person:ann", tools: ["message_send"], uses: 1 });
+  await tap(ANN, "Confirm all");
   const card = await telegram.sees(BOSS, "Approval needed");
-  // The same call, as if Ann had made it for another audience meanwhile.
-  const { runId, tool, fingerprint } = await stage.db.call.findFirstOrThrow();
-  await stage.db.call.create({ data: { id: "lost", runId, tool, fingerprint, status: "unknown" } });
-  await api("POST", "/api/preapprovals", { for: "person:ann", tools: ["shop_pay"] }).then(stage.settled);
-  expect(shop.calls).toEqual([]);
-  await telegram.taps(BOSS, card, "Approve");
-  await until(() => shop.calls.length === 1);
+  expect(card.text).toContain("Second");
+  expect(card.text).not.toContain("First");
+  await tap(BOSS, "Deny");
+  expect(shown(BOSS)).toContain("First");
+  expect(await stage.db.run.count({ where: { endedAt: null } })).toBe(0);
 });
+
+it.each(["unknown", "started"])(
+  "releases no card by a pre-approval beside an identical call left %s",
+  async (status) => {
+    const { stage, api, telegram, shop } = await openShop();
+    await say(stage, ANN, "Hello.");
+    const ended = await stage.db.run.findFirstOrThrow();
+    await say(stage, ANN, pay);
+    const card = await telegram.sees(BOSS, "Approval needed");
+    // The same call, as if Ann had made it for another audience meanwhile.
+    const { tool, fingerprint } = await stage.db.call.findFirstOrThrow();
+    await stage.db.call.create({ data: { id: "lost", runId: ended.id, tool, fingerprint, status } });
+    await api("POST", "/api/preapprovals", { for: "person:ann", tools: ["shop_pay"] }).then(stage.settled);
+    expect(shop.calls).toEqual([]);
+    await telegram.taps(BOSS, card, "Approve");
+    await until(() => shop.calls.length === 1);
+  },
+);
 
 it("withdraws a job's Allow for this job with the job", async () => {
   const { stage, cards, tap } = await openShop();

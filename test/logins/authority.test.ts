@@ -96,7 +96,12 @@ describe("a personal connection", () => {
   it("lets a script wait for a sign-in, and puts the calls that waited on one card", async () => {
     const { stage, telegram, tracker, signIn } = await openTracker();
     const code = "await Promise.all([1, 2].map((id) => tools.tracker_close({ id }))); return tools.tracker_mine({});";
-    await signIn(ANN, "ann.t", linkIn(await answerTo(stage, ANN, order("run_script", { code }), "Sign in to")));
+    const card = await answerTo(stage, ANN, order("run_script", { code }), "Sign in to");
+    // Both wait from the start, however soon she signs in.
+    const { payload } = await stage.db.decision.findFirstOrThrow({ where: { status: "pending" } });
+    expect(payload).toMatchObject({ calls: [{ args: '{"id":1}' }, { args: '{"id":2}' }] });
+    expect(await stage.db.loginAttempt.count({ where: { personId: "ann" } })).toBe(1);
+    await signIn(ANN, "ann.t", linkIn(card));
     await telegram.taps(ANN, await telegram.sees(ANN, "tracker_close, 2 times"), "Confirm all");
     await telegram.sees(ANN, "Heard: mine for ann.t");
     expect(tracker.calls).toEqual(["ann.t close", "ann.t close", "ann.t mine"]);

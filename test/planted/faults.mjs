@@ -80,7 +80,7 @@ export const FAULTS = [
   {
     promise: "An outside call that is not a read",
     what: "A call whose outcome was lost can be made again with no tap",
-    plant: ["runs/calls/circumstances.ts", "found.some(({ lost }) => lost)", "false"],
+    plant: ["runs/calls/gate.ts", "wasLostLately(other, store.now())", "false"],
     test: ["runs/once.test.ts", "is not tried again by the model"],
     says: "to have a length of 1 but got 5",
   },
@@ -94,7 +94,7 @@ export const FAULTS = [
   {
     promise: "Identical held calls share one card",
     what: "A held call does not look for its twin",
-    plant: ["runs/calls/settle.ts", " ?? (await heldTwin(tx, run, call))", ""],
+    plant: ["runs/calls/hold.ts", " ?? (await heldTwin(tx, run, call))", ""],
     test: ["decisions/approvals.test.ts", "joins the pending card of an identical call"],
     says: "never showed already waiting",
   },

@@ -7,7 +7,7 @@ import { pauseJobsNeeding } from "../../logins/jobs.ts";
 import { type LoginKey, lockLogin, SHARED } from "../../logins/logins.ts";
 import { queueTasks } from "../../logins/tasks.ts";
 import type { CallContext } from "../../runs/tools/call-context.ts";
-import { failure, type Outcome, type Write } from "../../runs/tools/tool.ts";
+import { failure, type NamedCall, type Outcome, type Write } from "../../runs/tools/tool.ts";
 import { printJson } from "../../text/json.ts";
 import type { ConnectionClient } from "../client.ts";
 import { type Call, type Denied, DeniedListing, TOKEN_REFUSED } from "../protocol.ts";
@@ -18,15 +18,14 @@ import { type AuthParts, loadOAuth } from "./parts.ts";
 import { isWorking, loseLogin, readLogin, refreshLogin, type StoredLogin, type WorkingLogin } from "./refresh.ts";
 import { begin } from "./sign-in.ts";
 
-/** A call by its name in Deputy, and the run that makes it. */
-export interface RunCall {
+/** Calls on one connection by their names in Deputy, and the run that makes them. */
+export interface RunCalls {
   connection: Connection;
-  name: string;
-  args: unknown;
+  calls: NamedCall[];
   context: CallContext;
 }
 
-const keyOf = ({ connection, context }: RunCall): LoginKey => ({
+const keyOf = ({ connection, context }: RunCalls): LoginKey => ({
   connectionId: connection.id,
   holder: connection.definition.login === "personal" ? context.run.root : SHARED,
 });
@@ -34,11 +33,11 @@ const keyOf = ({ connection, context }: RunCall): LoginKey => ({
 export async function callWithLogin(
   parts: AuthParts,
   clients: LoginClients,
-  runCall: RunCall,
+  runCalls: RunCalls,
   call: Call,
 ): Promise<Outcome | Write> {
-  const { connection, context } = runCall;
-  const key = keyOf(runCall);
+  const { connection, context } = runCalls;
+  const key = keyOf(runCalls);
   const { job } = context.claims;
   if (job) {
     const refusal = key.holder !== SHARED && whyJobMayNotUse(context, connection.id);
@@ -54,7 +53,7 @@ export async function callWithLogin(
   for (let renewed = false; isWorking(login); renewed = true) {
     const outcome = await clients.of(connection, login).call(call);
     if (outcome.kind !== "denied") return outcome;
-    if (outcome.status !== TOKEN_REFUSED) return lackingScope(parts, runCall, login, outcome);
+    if (outcome.status !== TOKEN_REFUSED) return lackingScope(parts, runCalls, login, outcome);
     // The server has run the tool, so only a read can be made again, and its words may be about something else.
     const final = outcome.inResult && (!call.reads || renewed || !login.secret.refreshToken);
     if (final)
@@ -65,10 +64,10 @@ export async function callWithLogin(
     } else {
       if (await worksElsewhere(clients.of(connection, login), connection, renewed)) return failure(outcome.text);
       await loseLogin(parts, login);
-      return withoutLogin(parts, runCall, login, "lost");
+      return withoutLogin(parts, runCalls, login, "lost");
     }
   }
-  return withoutLogin(parts, runCall, login, login ? "lost" : "missing");
+  return withoutLogin(parts, runCalls, login, login ? "lost" : "missing");
 }
 
 /** Some operations answer 401 to every token. A login is not given up for that. */
@@ -88,33 +87,34 @@ async function worksElsewhere(
 
 async function lackingScope(
   parts: AuthParts,
-  runCall: RunCall,
+  runCalls: RunCalls,
   login: WorkingLogin,
   denied: Denied,
 ): Promise<Outcome | Write> {
   const { provider } = login.secret;
-  const canAsk = provider && !isUnattended(runCall.context.snapshot.chain);
+  const canAsk = provider && !isUnattended(runCalls.context.snapshot.chain);
   if (!canAsk || !(await loadOAuth()).asksForMore(provider, denied.challenge))
     return failure(`The login lacks a permission that this call needs. ${denied.text}`);
-  return withoutLogin(parts, runCall, login, "scope", denied.challenge);
+  return withoutLogin(parts, runCalls, login, "scope", denied.challenge);
 }
 
-/** For a call that would wait for a tap. The sign-in comes first, so that the card can say whose account is used. */
-export async function signInFirst(parts: AuthParts, runCall: RunCall): Promise<Outcome | Write> {
-  const login = await readLogin(parts, runCall.connection, keyOf(runCall));
-  // One that has arrived meanwhile releases the call at once.
-  return withoutLogin(parts, runCall, isWorking(login) ? undefined : login, login ? "lost" : "missing");
+/** For calls that would wait for a tap. The sign-in comes first, so that the card can say whose account is used. */
+export async function signInFirst(parts: AuthParts, runCalls: RunCalls): Promise<Outcome | Write> {
+  const login = await readLogin(parts, runCalls.connection, keyOf(runCalls));
+  // One that has arrived meanwhile releases the calls at once.
+  const lost = isWorking(login) ? undefined : login;
+  return withoutLogin(parts, runCalls, lost, lost ? "lost" : "missing");
 }
 
 async function withoutLogin(
   parts: AuthParts,
-  runCall: RunCall,
+  runCalls: RunCalls,
   login: StoredLogin | undefined,
   why: Need["why"],
   challenge?: string,
 ): Promise<Outcome | Write> {
-  const { connection, name: tool, args, context } = runCall;
-  const key = keyOf(runCall);
+  const { connection, calls, context } = runCalls;
+  const key = keyOf(runCalls);
   if (isUnattended(context.snapshot.chain)) return (tx) => giveUp(tx, key, context);
   const personId = idIn(context.run.root, "person");
   const signsIn = key.holder !== SHARED || context.snapshot.person?.role === "owner";
@@ -122,7 +122,8 @@ async function withoutLogin(
     personId && signsIn
       ? await begin(parts, connection.id, personId, challenge)
       : { connection: connection.id, token: "<token>" };
-  return (tx) => awaitSignIn(tx, context, { key, way, why, loginId: login?.id, tool, args: printJson(args) });
+  const waiting = calls.map(({ id, name, args }) => ({ id, tool: name, args: printJson(args) }));
+  return (tx) => awaitSignIn(tx, context, { key, way, why, loginId: login?.id, calls: waiting });
 }
 
 /** Nobody is there to sign in. */

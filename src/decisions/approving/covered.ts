@@ -1,14 +1,15 @@
 import { idIn, type Link, personLink } from "../../authority/chain.ts";
-import type { Approval, Preapproval } from "../../db/generated/client.ts";
+import type { Approval } from "../../db/generated/client.ts";
 import { groupBy } from "../../db/group-by.ts";
 import { lockCaller } from "../../db/locks.ts";
 import type { Db, Tx } from "../../db/store.ts";
 import { covering } from "../../policy/preapproval.ts";
-import { readPreapprovals } from "../../preapprovals/preapprovals.ts";
+import { type InForce, readPreapprovals, subjectsOf } from "../../preapprovals/preapprovals.ts";
 import { audienceName } from "../../runs/audience.ts";
-import { scriptIn, scriptOf } from "../../runs/scripts/calls.ts";
+import { identicalCalls, wasLostLately } from "../../runs/calls/repeats.ts";
+import type { Run } from "../../runs/run.ts";
+import { scriptIn, scriptOf, scriptSubject } from "../../runs/scripts/calls.ts";
 import { fromColumn } from "../../text/json.ts";
-import { DAY_MS, msBefore } from "../../time/time.ts";
 import { aboutOf } from "./card.ts";
 import { waitsForThem } from "./held.ts";
 
@@ -31,28 +32,31 @@ export async function lockRootsOf(tx: Tx, subject: string): Promise<Link[]> {
   return roots;
 }
 
+/** The pre-approvals that reach a run's call. */
+export async function preapprovalsFor(tx: Tx, { root, chain }: Run, callId: string): Promise<InForce[]> {
+  const person = await tx.db.person.findUnique({ where: { id: idIn(root, "person") ?? "" } });
+  const scriptId = scriptOf(callId);
+  const subjects = [...subjectsOf(chain, person ?? {}), ...(scriptId ? [scriptSubject(scriptId)] : [])];
+  return readPreapprovals(tx.db, { subjects }, tx.now);
+}
+
 /** The calls of these locked callers that wait for a pre-approval's giver, and that it covers. */
-export async function callsCoveredBy(tx: Tx, { id, subject }: Preapproval, roots: Link[]): Promise<Approval[]> {
-  const [given] = await readPreapprovals(tx.db, { id }, tx.now);
-  if (!given || given.confirm) return [];
-  const scriptId = scriptIn(subject);
+export async function callsCoveredBy(tx: Tx, given: InForce, roots: Link[]): Promise<Approval[]> {
+  if (given.confirm) return [];
+  const scriptId = scriptIn(given.subject);
   const waiting = await tx.db.approval.findMany({
     where: { status: "pending", expiresAt: { gt: tx.now }, run: { root: { in: roots } } },
     include: { run: { select: { root: true, session: true } } },
     orderBy: [{ createdAt: "asc" }, { id: "asc" }],
   });
   // One that was lost before a card was drawn has made that card `tapOnly`. These may have been lost since.
-  const lost = await tx.db.call.findMany({
-    where: {
-      fingerprint: { in: waiting.map(({ fingerprint }) => fingerprint) },
-      status: "unknown",
-      createdAt: { gt: msBefore(tx.now, DAY_MS) },
-    },
-    select: { fingerprint: true, run: { select: { root: true } } },
-  });
+  const identical = await identicalCalls(
+    tx.db,
+    waiting.map(({ fingerprint }) => fingerprint),
+  );
+  const lost = identical.filter((other) => wasLostLately(other, tx.now));
   return waiting.filter((call) => {
-    if (lost.some(({ fingerprint, run }) => fingerprint === call.fingerprint && run.root === call.run.root))
-      return false;
+    if (lost.some(({ fingerprint, root }) => fingerprint === call.fingerprint && root === call.run.root)) return false;
     if (scriptId && scriptOf(call.id) !== scriptId) return false;
     const { effect = "irreversible", account, origin, tapOnly, doubts = [] } = aboutOf(call);
     const { root, session } = call.run;

@@ -6,6 +6,7 @@ import type { Db, Tx } from "../../db/store.ts";
 import { newId } from "../../input/ids.ts";
 import { type Chooser, speaksFor, whoIsNext } from "../../policy/deciders.ts";
 import type { Allowed, Held, Judged } from "../../runs/calls/gate.ts";
+import { identicalCalls } from "../../runs/calls/repeats.ts";
 import type { Run } from "../../runs/run.ts";
 import { toColumn } from "../../text/json.ts";
 import { DAY_MS, msAfter } from "../../time/time.ts";
@@ -40,9 +41,12 @@ function rowOf(tx: Tx, run: Run, call: Judged, batchId: string): Prisma.Approval
 /** Stores calls as one batch. */
 export async function recordHeld(tx: Tx, run: Run, calls: Held[]): Promise<HeldCall[]> {
   const batchId = newId();
-  const lost = await tx.db.call.findMany({
-    where: { fingerprint: { in: calls.map(({ fingerprint }) => fingerprint) }, status: { in: ["started", "unknown"] } },
-  });
+  const identical = await identicalCalls(
+    tx.db,
+    calls.map(({ fingerprint }) => fingerprint),
+  );
+  // The card warns of anyone's such call, however old, and of one that is on its way just now.
+  const lost = identical.filter(({ status }) => status === "started" || status === "unknown");
   await tx.db.approval.createMany({
     data: calls.map((call) => {
       const lostBefore = lost.some(({ fingerprint }) => fingerprint === call.fingerprint) || undefined;

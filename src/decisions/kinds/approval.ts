@@ -2,6 +2,7 @@
 // card for them. A call runs once all have agreed to it, and one denial ends it.
 
 import * as z from "zod";
+import type { Link } from "../../authority/chain.ts";
 import type { Approval } from "../../db/generated/client.ts";
 import { groupBy } from "../../db/group-by.ts";
 import type { Db, Tx } from "../../db/store.ts";
@@ -9,7 +10,7 @@ import { Problem } from "../../input/problem.ts";
 import type { Button, Line } from "../../outbox/card.ts";
 import { redraw } from "../../outbox/post.ts";
 import { type Chooser, whoIsNext } from "../../policy/deciders.ts";
-import { storePreapproval, usePreapprovals } from "../../preapprovals/preapprovals.ts";
+import { type InForce, readPreapprovals, storePreapproval, usePreapprovals } from "../../preapprovals/preapprovals.ts";
 import { type PreapprovalRecord, toPreapprovalRecord } from "../../preapprovals/record.ts";
 import { audienceName, chatOf } from "../../runs/audience.ts";
 import type { Held } from "../../runs/calls/gate.ts";
@@ -17,7 +18,7 @@ import { getRun, type Run } from "../../runs/run.ts";
 import { scriptOf } from "../../runs/scripts/calls.ts";
 import { DAY_MS, HOUR_MS, msAfter } from "../../time/time.ts";
 import { aboutOf, batchLines } from "../approving/card.ts";
-import { callsCoveredBy, lockRootsOf, toolsByOrigin } from "../approving/covered.ts";
+import { callsCoveredBy, lockRootsOf, preapprovalsFor, toolsByOrigin } from "../approving/covered.ts";
 import { type HeldCall, readCalls, recordHeld, waitsForThem } from "../approving/held.ts";
 import { batchNotice, describeCalls, describeOutcomes } from "../approving/outcome.ts";
 import { boundsOfRest, scriptLines } from "../approving/script.ts";
@@ -144,15 +145,20 @@ export async function givePreapproval(
 ): Promise<{ preapproval: PreapprovalRecord; created: boolean }> {
   const roots = await lockRootsOf(tx, record.for);
   const { row, created } = await storePreapproval(tx, record, by.personId ?? "");
-  for (const [batchId, batch] of groupBy(await callsCoveredBy(tx, row, roots), (call) => call.batchId)) {
+  for (const given of await readPreapprovals(tx.db, { id: row.id }, tx.now)) await letThrough(tx, given, roots);
+  const stored = await tx.db.preapproval.findUniqueOrThrow({ where: { id: row.id } });
+  return { preapproval: toPreapprovalRecord(stored, tx.now), created };
+}
+
+/** Has a pre-approval stand in for its giver's tap on the waiting calls of these callers, while it has uses left. */
+async function letThrough(tx: Tx, given: InForce, roots: Link[]): Promise<void> {
+  for (const [batchId, batch] of groupBy(await callsCoveredBy(tx, given, roots), (call) => call.batchId)) {
     const order = await batchOrder(tx, batchId);
     const paid: Approval[] = [];
     for (const call of batch.toSorted((a, b) => order.indexOf(a.id) - order.indexOf(b.id)))
-      if (await usePreapprovals(tx, [row])) paid.push(call);
-    if (paid.length > 0) await decideCalls(tx, paid, by, { approved: true, preapproval: row.id });
+      if (await usePreapprovals(tx, [given])) paid.push(call);
+    if (paid.length > 0) await decideCalls(tx, paid, given.giver, { approved: true, preapproval: given.id });
   }
-  const stored = await tx.db.preapproval.findUniqueOrThrow({ where: { id: row.id } });
-  return { preapproval: toPreapprovalRecord(stored, tx.now), created };
 }
 
 /** The batch's own card stays, and goes on to decide whatever is left. */
@@ -250,6 +256,7 @@ export async function followUp(tx: Tx, changed: Approval[]): Promise<void> {
   const cards = first ? await cardsOf(tx, first.batchId) : [];
   if (!first || cards.length === 0) return;
   const batch = await readCalls(tx.db, orderOf(cards));
+  let confirmed = false;
   for (const card of cards) {
     const { calls: ids, as, single } = card.payload;
     if (!changed.some(({ id }) => ids.includes(id))) continue;
@@ -264,7 +271,21 @@ export async function followUp(tx: Tx, changed: Approval[]): Promise<void> {
     const last = calls[0]?.deciderId ?? calls[0]?.agreed.at(-1);
     const closed = card.status === "pending" && (await closeDecision(tx, card, closing, last));
     if (!closed) await redrawDecision(tx, card, closing);
-    else if (as === "requester" && !single) await askNext(tx, await getRun(tx.db, first.runId), pending, batch);
+    else if (as === "requester" && !single) confirmed = pending.length > 0;
   }
   await redraw(tx, noticeKeyOf(first.batchId), await batchNotice(tx.db, batch));
+  if (confirmed) await askTheOthers(tx, first, orderOf(cards));
+}
+
+/** Someone who has given a pre-approval while the calls waited for their requester is spared the card. */
+async function askTheOthers(tx: Tx, { id, runId }: Approval, order: string[]): Promise<void> {
+  const run = await getRun(tx.db, runId);
+  for (const given of await preapprovalsFor(tx, run, id)) await letThrough(tx, given, [run.root]);
+  const batch = await readCalls(tx.db, order);
+  await askNext(
+    tx,
+    run,
+    batch.filter(({ status }) => status === "pending"),
+    batch,
+  );
 }

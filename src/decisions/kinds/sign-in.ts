@@ -40,7 +40,7 @@ const Payload = z.object({
 });
 type Payload = z.output<typeof Payload>;
 
-export type Need = Pick<Payload, "way" | "why" | "loginId"> & { key: LoginKey; tool: string; args: string };
+export type Need = Omit<Payload, "shared"> & { key: LoginKey };
 
 export const signInsTo = (connectionId: string): string => `sign-in:${connectionId}:`;
 const keyOf = ({ connectionId, holder }: LoginKey): string => signInsTo(connectionId) + holder;
@@ -101,15 +101,14 @@ export const signIn: Kind<Payload> = {
   lapse: endCalls,
 };
 
-/** Parks a call until there is a login. A run's calls share one card. Needs the lock on the root caller. */
-export async function awaitSignIn(tx: Tx, { run, snapshot, callId }: CallContext, need: Need): Promise<Outcome> {
-  const { key, way, why, loginId, tool, args } = need;
-  const call = { id: callId, tool, args };
+/** Parks calls until there is a login. A run's calls share one card. Needs the lock on the root caller. */
+export async function awaitSignIn(tx: Tx, { run, snapshot }: CallContext, need: Need): Promise<Outcome> {
+  const { key, way, why, loginId, calls } = need;
   await lockLogin(tx, key);
   const asked = await findDecisions(tx.db, signIn, { runId: run.id, key: keyOf(key) });
   const open = asked.find(({ status }) => status === "pending");
   if (open) {
-    const data = { payload: { ...open.payload, calls: [...open.payload.calls, call] } };
+    const data = { payload: { ...open.payload, calls: [...open.payload.calls, ...calls] } };
     await tx.db.decision.update({ where: { id: open.id }, data });
   } else {
     if (asked.length >= MAX_SIGN_INS_A_RUN)
@@ -125,7 +124,7 @@ export async function awaitSignIn(tx: Tx, { run, snapshot, callId }: CallContext
       runId: run.id,
       key: keyOf(key),
       decider: theirs ? run.root : "owners",
-      payload: { way, why, shared, loginId, calls: [call] },
+      payload: { way, why, shared, loginId, calls },
       chats: theirs && at && isPrivate(run) ? [at] : undefined,
       requester: {
         at,

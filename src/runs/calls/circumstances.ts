@@ -8,7 +8,6 @@ import { type Doubt, doubtsAbout, voicesOn } from "../../policy/doubts.ts";
 import { type Circumstances, decide, type Gated, type Verdict } from "../../policy/verdict.ts";
 import { readPreapprovals, subjectsOf } from "../../preapprovals/preapprovals.ts";
 import { readSnapshot, type Snapshot } from "../../rules/snapshot.ts";
-import { DAY_MS, msBefore } from "../../time/time.ts";
 import { audienceName, isPrivate } from "../audience.ts";
 import type { Turn } from "../engine.ts";
 import { readMarks } from "../marks.ts";
@@ -96,24 +95,6 @@ async function couldCall(
     if (verdict.kind === "allow") return true;
   }
   return false;
-}
-
-/**
- * Of the same root caller's identical calls: whether one has yet to end, and whether one was made within a day and nobody
- * knows how it came out. A job's next run is new work.
- */
-export async function readIdentical(
-  { engine: { store }, run, claims }: Turn,
-  fingerprint: string,
-): Promise<{ someOpen: boolean; repeatsLost: boolean }> {
-  const found = await store.db.$queryRaw<{ open: boolean; lost: boolean }[]>`
-    SELECT calls.status <> 'unknown' AS open,
-      (calls.status = 'unknown' OR calls.status = 'started' AND "endedAt" IS NOT NULL)
-        AND calls."createdAt" > ${msBefore(store.now(), DAY_MS)}
-        AND ("treeId" = ${run.treeId} OR ${!claims.job?.onSchedule}) AS lost
-    FROM calls JOIN runs ON runs.id = "runId"
-    WHERE fingerprint = ${fingerprint} AND calls.status IN ('waiting', 'approved', 'started', 'unknown') AND root = ${run.root}`;
-  return { someOpen: found.some(({ open }) => open), repeatsLost: found.some(({ lost }) => lost) };
 }
 
 /** Whether a run's job has changed since the run began, so that what is allowed for it now was allowed for other work. */

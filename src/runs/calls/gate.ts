@@ -23,9 +23,9 @@ import type { Tool } from "../tools/tool.ts";
 import { About } from "../tools/tool.ts";
 import { BAD_WRAPPER } from "../tools/wrapper.ts";
 import { MAX_NESTING, parseArguments } from "./arguments.ts";
-import { isFinal, readDoubts, readIdentical, reconsider, settingFor, settingOf } from "./circumstances.ts";
+import { isFinal, readDoubts, reconsider, settingFor, settingOf } from "./circumstances.ts";
 import { loginFor, withLogin } from "./logins.ts";
-import { sameResults } from "./repeats.ts";
+import { identicalCalls, sameResults, wasLostLately } from "./repeats.ts";
 import { resolveNames } from "./resolve.ts";
 
 const MAX_ARGUMENT_CHARS = 2_000_000;
@@ -36,8 +36,10 @@ const MAX_HELD_CHARS = 100_000;
 export type Judged = Pick<CallRecord, "id" | "fingerprint"> & {
   name: string;
   about?: About;
-  /** An identical call has yet to end, and may have a card. */
+  /** An identical call was held, and has yet to end. */
   mayHaveTwin?: boolean;
+  /** It is not to be made, but to wait for a sign-in and be judged again. */
+  lacksLogin?: true;
 } & (
     | (Extract<Verdict, { kind: "refuse" }> & { tool?: Tool })
     | (Extract<Verdict, { kind: "allow" }> & { tool: Tool })
@@ -99,10 +101,13 @@ export async function openGate(turn: Turn, snapshot: Snapshot): Promise<Gate> {
     const { doubts, voices } = agreed
       ? { doubts: [], voices: [] }
       : await readDoubts(store, snapshot, setting, tool, first.args);
-    const { someOpen, repeatsLost } =
-      changesAnotherSystem(tool) || tool.effect === "irreversible"
-        ? await readIdentical(turn, first.fingerprint)
-        : { someOpen: false, repeatsLost: false };
+    const identical = tool.effect === "read" ? [] : await identicalCalls(store.db, [first.fingerprint]);
+    const own = identical.filter(({ root }) => root === turn.run.root);
+    // A job's next run is new work.
+    const repeatsLost = own.some(
+      (other) =>
+        wasLostLately(other, store.now()) && (other.treeId === turn.run.treeId || !turn.claims.job?.onSchedule),
+    );
     const verdict = await reconsider(store, snapshot, settingFor(id, setting), tool, first, {
       doubts,
       agreed,
@@ -122,7 +127,8 @@ export async function openGate(turn: Turn, snapshot: Snapshot): Promise<Gate> {
       doubts: doubts.map(({ kind }) => kind),
     };
     if (agreed) return { ...call, ...verdict, about };
-    return withLogin(snapshot, { ...call, ...verdict, about, mayHaveTwin: someOpen && !isUnattended(snapshot.chain) });
+    const mayHaveTwin = !isUnattended(snapshot.chain) && own.some(({ held, status }) => held && status !== "unknown");
+    return withLogin(snapshot, { ...call, ...verdict, about, mayHaveTwin });
   };
 }
 

@@ -17,5 +17,5 @@ export function withLogin(snapshot: Snapshot, call: Judged): Judged {
   const rule = { kind: "allowed" as const, name: "sign-in", text: "It only asks for a sign-in, and is not made." };
   // Nothing else of the verdict goes along: no pre-approval is used up, and nothing counts as confirmed.
   const { id, name, fingerprint, args } = call;
-  return { id, name, fingerprint, args, kind: "allow", rule, tool: { ...tool, run: tool.login.signIn } };
+  return { id, name, fingerprint, args, kind: "allow", rule, tool, lacksLogin: true };
 }

@@ -1,5 +1,6 @@
 // Which of a turn's open calls go next, and under which reading of the rules.
 
+import { groupBy } from "../../db/group-by.ts";
 import { asChooser } from "../../policy/deciders.ts";
 import type { Snapshot } from "../../rules/snapshot.ts";
 import { fromColumn, printJson } from "../../text/json.ts";
@@ -11,7 +12,9 @@ import { canScript, RUN_SCRIPT } from "../scripts/calls.ts";
 import { failScript } from "../scripts/execution.ts";
 import { About } from "../tools/tool.ts";
 import { type Allowed, type Held, openGate, whyStale } from "./gate.ts";
-import { holdCalls, makeCalls, refuseCall, type Sourced, settleTwin, takePreapprovals } from "./settle.ts";
+import { holdCalls, settleTwin } from "./hold.ts";
+import type { Sourced } from "./outcome.ts";
+import { awaitLogin, makeCalls, refuseCall, takePreapprovals } from "./settle.ts";
 
 const MAX_READS_AT_ONCE = 10;
 
@@ -20,22 +23,27 @@ export type Unsettled = Sourced<{ id: string; name: string; json: string }>;
 type Next =
   | { kind: "make"; calls: Sourced<Allowed>[] }
   | { kind: "refuse"; call: Sourced }
+  | { kind: "sign in"; calls: Sourced<Allowed>[] }
   | { kind: "hold"; calls: Sourced<Held>[] };
 
-/** The next call to make or refuse, or the next reads side by side. Those that must be held come last, and together. */
+/** The next call to make or refuse, or the next reads side by side. Those that must wait come last, and together. */
 async function judgeNext(turn: Turn, snapshot: Snapshot, calls: Unsettled[]): Promise<Next> {
   const judge = await openGate(turn, snapshot);
   const reads: Sourced<Allowed>[] = [];
   const held: Sourced<Held>[] = [];
+  const lacking: Sourced<Allowed>[] = [];
   for (const { id, name, json, from } of calls) {
     const call = { ...(await judge(id, name, json)), from };
     if (call.kind === "hold") held.push(call);
+    else if (call.kind === "allow" && call.lacksLogin) lacking.push(call);
     else if (call.kind === "allow" && onlyReads(call)) reads.push(call);
     else if (reads.length > 0) break;
     else return call.kind === "allow" ? { kind: "make", calls: [call] } : { kind: "refuse", call };
     if (reads.length === MAX_READS_AT_ONCE) break;
   }
-  return reads.length > 0 ? { kind: "make", calls: reads } : { kind: "hold", calls: held };
+  if (reads.length > 0) return { kind: "make", calls: reads };
+  const [sameLogin] = groupBy(lacking, ({ tool }) => tool.login?.connectionId).values();
+  return sameLogin ? { kind: "sign in", calls: sameLogin } : { kind: "hold", calls: held };
 }
 
 const onlyReads = ({ tool, preapprovals }: Allowed): boolean =>
@@ -45,6 +53,7 @@ export async function settleCalls(turn: Turn, snapshot: Snapshot, calls: Unsettl
   if (turn.script && !canScript(snapshot)) return failScript(turn, turn.script, "This run may no longer run scripts.");
   const next = await judgeNext(turn, snapshot, calls);
   if (next.kind === "make") return makeAllowed(turn, snapshot, next.calls);
+  if (next.kind === "sign in") return awaitLogin(turn, snapshot, next.calls);
   return next.kind === "hold" ? holdCalls(turn, next.calls) : refuseCall(turn, next.call, next.call.rule);
 }
 

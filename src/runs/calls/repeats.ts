@@ -1,6 +1,31 @@
+// Calls that repeat an earlier one. A fingerprint stands for a call's tool, target, account and arguments.
+
+import type { Link } from "../../authority/chain.ts";
+import type { Call } from "../../db/generated/client.ts";
 import { groupBy } from "../../db/group-by.ts";
+import type { Db } from "../../db/store.ts";
+import { DAY_MS, msBefore } from "../../time/time.ts";
 import type { Turn } from "../engine.ts";
 import { resultsIn } from "../transcript/transcript.ts";
+
+interface Identical extends Pick<Call, "fingerprint" | "status" | "createdAt"> {
+  root: Link;
+  treeId: string;
+  runEnded: boolean;
+  /** It has a row in the approvals table. */
+  held: boolean;
+}
+
+/** Anyone's calls with these fingerprints that have yet to end, or whose outcome is unknown. */
+export const identicalCalls = (db: Db, fingerprints: string[]): Promise<Identical[]> => db.$queryRaw`
+  SELECT fingerprint, calls.status::text, calls."createdAt", root, "treeId", "endedAt" IS NOT NULL AS "runEnded",
+    EXISTS (SELECT FROM approvals WHERE id = calls.id) AS held
+  FROM calls JOIN runs ON runs.id = "runId"
+  WHERE fingerprint = ANY(${fingerprints}::text[]) AND calls.status IN ('waiting', 'approved', 'started', 'unknown')`;
+
+/** Whether a call left within a day, and nobody knows how it came out. Its root caller then needs a tap to repeat it. */
+export const wasLostLately = ({ status, runEnded, createdAt }: Identical, now: Date): boolean =>
+  (status === "unknown" || (status === "started" && runEnded)) && createdAt > msBefore(now, DAY_MS);
 
 /**
  * How often a turn's identical calls have given one and the same result. Asking again is no loop while the answer

@@ -52,8 +52,8 @@ export interface Tool<Args = unknown, Needs = void> extends ToolSpec, ToolOutlin
   address?: string;
   /** In place of the gate's own limit. */
   maxArgumentChars?: number;
-  /** Where it is called with a login. `signIn` parks the call until there is one, and sends nothing. */
-  login?: { connectionId: string; signIn: (args: unknown, context: CallContext) => Promise<Outcome | Write> };
+  /** Where it is called with a login. `signIn` parks calls on that connection until there is one, and sends nothing. */
+  login?: { connectionId: string; signIn: (calls: NamedCall[], context: CallContext) => Promise<Outcome | Write> };
   /** Checks the arguments. What it returns is what policies see, what a card shows and what `run` gets. */
   args: z.ZodType<Args>;
   /**
@@ -63,6 +63,12 @@ export interface Tool<Args = unknown, Needs = void> extends ToolSpec, ToolOutlin
   resolve?(args: Args, db: Db, during?: Pick<CallContext, "run" | "signal">): Promise<{ args: Args; about?: About }>;
   /** A `Problem` becomes the call's error. Any other throw from a connected, non-read tool means "outcome unknown". */
   run(args: Args, context: CallContext, needs: Needs): Promise<Outcome | Write> | Outcome | Write;
+}
+
+export interface NamedCall {
+  id: string;
+  name: string;
+  args: unknown;
 }
 
 /** A tool as it is listed and offered. */

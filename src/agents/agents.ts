@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
 import { changesOf } from "../audit/changes.ts";
-import { recordEvent } from "../audit/events.ts";
+import { type AuditEvent, recordEvent } from "../audit/events.ts";
 import { Row } from "../authority/rows.ts";
 import type { Agent } from "../db/generated/client.ts";
 import { lockTeam } from "../db/locks.ts";
@@ -13,7 +13,7 @@ import { Profile, type ProfilePatch } from "./profile.ts";
 
 const Callers = z.record(z.string(), Row);
 
-const AUDITED = ["provider", "model", "tools", "allTools", "callers"];
+const AUDITED = ["provider", "model", "tools", "allTools", "callers", "person"];
 
 export function toProfile(row: Agent): Profile {
   const { createdAt: _, personId, provider, model, callers, ...agent } = row;
@@ -24,6 +24,11 @@ export function toProfile(row: Agent): Profile {
     callers: Callers.parse(callers),
     ...(personId && { person: personId }),
   };
+}
+
+export function agentEvent(agent: string, before: Profile | undefined, after?: Profile, by?: string): AuditEvent {
+  const type = before ? (after ? "agent_changed" : "agent_deleted") : "agent_created";
+  return { type, person: by, detail: { agent, changes: changesOf(before, after, AUDITED) } };
 }
 
 export async function getAgent(db: Db, id: string): Promise<Profile> {
@@ -53,17 +58,7 @@ export async function saveAgent(
     await endContradictedGrants(tx, before, profile, { by, known, written: [...written, ...changed] });
   }
   const agent = toProfile(await tx.db.agent.upsert({ where: { id: profile.id }, create: data, update: data }));
-  const changes = changesOf(before ?? { id: agent.id }, agent, AUDITED);
-  await recordEvent(tx, {
-    type: before ? "agent_changed" : "agent_created",
-    person: by,
-    detail: {
-      agent: agent.id,
-      tools: agent.allTools ? "*" : agent.tools,
-      callers: Object.keys(profile.callers),
-      changes,
-    },
-  });
+  await recordEvent(tx, agentEvent(agent.id, before ?? undefined, agent, by));
   return { agent, created: !before };
 }
 

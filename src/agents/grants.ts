@@ -1,5 +1,6 @@
 import * as z from "zod";
-import { recordEvent } from "../audit/events.ts";
+import { changesOf } from "../audit/changes.ts";
+import { type AuditEvent, recordEvent } from "../audit/events.ts";
 import { type Matchable, matchesAny } from "../authority/matching.ts";
 import { type AgentRows, rowFor } from "../authority/rows.ts";
 import type { ToolOutline } from "../authority/tools.ts";
@@ -63,8 +64,19 @@ export async function addGrant(
   tx: Tx,
   grant: Pick<Row, "id" | "personId" | "expiresAt">,
   change: Change,
+  by?: string,
 ): Promise<void> {
-  await tx.db.grant.createMany({ data: { ...grant, ...columnsOf(change), createdAt: tx.now } });
+  const row = await tx.db.grant.create({ data: { ...grant, ...columnsOf(change), createdAt: tx.now } });
+  await recordEvent(tx, grantEvent("grant_given", row, by));
+}
+
+function grantEvent(type: string, row: Row, by?: string): AuditEvent {
+  const { id, personId, agentId, tool, policyId, expiresAt } = row;
+  const { kind: _, ...change } = changeIn(row);
+  const terms = { to: personId, ...change, expiresAt };
+  const [before, after] = type === "grant_given" ? [undefined, terms] : [terms, undefined];
+  const changes = changesOf(before, after, Object.keys(terms));
+  return { type, person: by, detail: { grant: id, to: personId, agent: agentId, tool, policy: policyId, changes } };
 }
 
 function columnsOf(change: Change): Partial<Row> {
@@ -93,10 +105,9 @@ export async function endGrants(
 ): Promise<number> {
   await lockTeam(tx);
   const grants = await tx.db.grant.findMany({ where });
-  for (const { id, personId, agentId, tool, policyId, rows } of grants) {
-    await tx.db.grant.deleteMany({ where: { id } });
-    const detail = { grant: id, to: personId, agent: agentId, tool, policy: policyId, rows };
-    await recordEvent(tx, { type, person: by, detail });
+  for (const grant of grants) {
+    await tx.db.grant.deleteMany({ where: { id: grant.id } });
+    await recordEvent(tx, grantEvent(type, grant, by));
   }
   return grants.length;
 }

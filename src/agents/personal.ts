@@ -1,7 +1,9 @@
+import { recordEvent } from "../audit/events.ts";
 import type { Statement, Tx } from "../db/store.ts";
 import { newId } from "../input/ids.ts";
 import { readSettings } from "../settings/settings.ts";
 import { clip } from "../text/text.ts";
+import { agentEvent, toProfile } from "./agents.ts";
 
 /** The first owner's agent. Unlike anyone else's, it is shared, so it needs a row of its own on the agents it calls. */
 export const GRIFFIN = "griffin";
@@ -31,6 +33,7 @@ export async function createOwnAgent(
   tx: Tx,
   person: { id: string; name: string; isFirstOwner: boolean },
   builtIns: string[],
+  by?: string,
 ): Promise<string> {
   if (person.isFirstOwner) {
     const { count } = await tx.db.agent.updateMany({
@@ -42,7 +45,7 @@ export async function createOwnAgent(
   const { memberTools = builtIns } = await readSettings(tx.db);
   const plain = `${person.id.slice(0, 50)}-agent`;
   const id = (await tx.db.agent.count({ where: { id: plain } })) === 0 ? plain : `${plain}-${newId().slice(0, 6)}`;
-  await tx.db.agent.createMany({
+  const row = await tx.db.agent.create({
     data: {
       id,
       label: `${clip(person.name, 80)}'s agent`,
@@ -53,5 +56,6 @@ export async function createOwnAgent(
       personId: person.id,
     },
   });
+  await recordEvent(tx, agentEvent(id, undefined, toProfile(row), by));
   return id;
 }

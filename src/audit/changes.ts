@@ -18,15 +18,19 @@ const FREE_TEXT = /("{3}|'{3}|"|')(?:[^\\]*?\1|[\s\S]*)|\/\/[^\n]*/g;
 
 /**
  * How a record differs from what it was, where either may be nothing. Only the fields in `shown` give their values, so a
- * field that is added to a record stays out of the audit until someone has judged it safe.
+ * field that is added to a record stays out of the audit until someone has judged it safe. The `id` is the event's subject.
  */
 export function changesOf(before: object | undefined, after: object | undefined, shown: string[]): FieldChange[] {
   return fieldsOf(asJson(before), asJson(after)).flatMap(([field, was, is]): FieldChange[] => {
+    if (field === "id") return [];
     if (shown.includes(field)) return differences(field, was, is);
     const isSame = isDeepStrictEqual(was, is) || (isEmpty(was) && isEmpty(is));
     return isSame ? [] : [{ field, hidden: true }];
   });
 }
+
+/** The changes of a record that is only a secret, when it is issued, replaced or ended. */
+export const secretChanged = (field: string): FieldChange[] => [{ field, hidden: true }];
 
 const asJson = (record: object = {}): unknown => JSON.parse(JSON.stringify(record));
 

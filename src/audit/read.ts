@@ -42,7 +42,9 @@ export const EventRecord = z.object({
   role: z.string().nullable().describe("As given to `spawn`."),
   by: z.string().nullable().describe("Who acted or decided. Null for what a run or Deputy did."),
   subject: z.object({ kind: z.string(), id: z.string() }).nullable().describe("What it was done to."),
-  detail: Detail.describe("Ids, names and counts, which depend on the type. An edit has `changes`."),
+  detail: Detail.describe(
+    "Ids, names and counts, which depend on the type. One that creates, edits or deletes a record has `changes`.",
+  ),
   createdAt: z.iso.datetime(),
   position: z.number().nullable().describe("Its place in the hash chain, once sealed."),
   seal: z.string().nullable(),

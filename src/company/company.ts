@@ -47,6 +47,6 @@ export async function saveCompany(tx: Tx, fields: Partial<Company>, by?: string)
     ON CONFLICT (key) DO UPDATE SET value = settings.value || EXCLUDED.value`;
   const company = await readCompany(tx.db);
   const changes = changesOf(before, company, ["timezone"]);
-  await recordEvent(tx, { type: "company_changed", person: by, detail: { fields: Object.keys(fields), changes } });
+  await recordEvent(tx, { type: "company_changed", person: by, detail: { changes } });
   return company;
 }

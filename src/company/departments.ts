@@ -5,6 +5,7 @@ import { lockTeam } from "../db/locks.ts";
 import type { Db, Tx } from "../db/store.ts";
 import { Id } from "../input/ids.ts";
 import { Problem } from "../input/problem.ts";
+import { personEvent } from "../people/people.ts";
 import { endPreapprovals } from "../preapprovals/preapprovals.ts";
 import { someOf } from "../text/text.ts";
 import { Statements } from "./company.ts";
@@ -41,7 +42,7 @@ export async function saveDepartment(
   await recordEvent(tx, {
     type: created ? "department_created" : "department_changed",
     person: by,
-    detail: { department: id, changes: changesOf(before ? toDepartment(before) : { id }, toDepartment(row), []) },
+    detail: { department: id, changes: changesOf(before ? toDepartment(before) : undefined, toDepartment(row), []) },
   });
   return { department: toDepartment(row), created };
 }
@@ -49,7 +50,7 @@ export async function saveDepartment(
 /** Refused while a policy or a row names it: its people would slip out from under them, and a namesake would inherit them. */
 export async function removeDepartment(tx: Tx, id: string, by?: string): Promise<void> {
   await lockTeam(tx);
-  await getDepartment(tx.db, id);
+  const before = await getDepartment(tx.db, id);
   const name = `department:${id}`;
   const uses = await tx.db.$queryRaw<{ use: string }[]>`
     SELECT 'the policy ' || id AS use FROM policies WHERE scope = ${name}
@@ -61,6 +62,11 @@ export async function removeDepartment(tx: Tx, id: string, by?: string): Promise
       `${name} is still named by ${someOf(uses.map(({ use }) => use))}. Remove those first.`,
     );
   await endPreapprovals(tx, { subject: name }, "department deleted", by);
+  const people = await tx.db.person.findMany({ where: { departmentId: id }, select: { id: true } });
   await tx.db.department.delete({ where: { id } });
-  await recordEvent(tx, { type: "department_deleted", person: by, detail: { department: id } });
+  await recordEvent(
+    tx,
+    ...people.map((person) => personEvent("person_changed", person.id, { department: id }, {}, by)),
+    { type: "department_deleted", person: by, detail: { department: id, changes: changesOf(before, undefined, []) } },
+  );
 }

@@ -6,6 +6,7 @@ import type { Connection } from "./sealing.ts";
 
 /** The settings that Deputy applies by itself, and that a server never hears of. */
 const OWN_SETTINGS = ["effects", "trustAnnotations", "timeoutSeconds"];
+const AUDITED = [...OWN_SETTINGS, "login", "tools"];
 
 type Settings = Pick<Connection, "definition" | "credentials">;
 
@@ -23,8 +24,11 @@ export function changesTo(
       tools: Object.fromEntries(tools.map(({ name, effect }) => [name, effect])),
     };
   }
-  return changesOf(outline(before), outline(after), [...OWN_SETTINGS, "login", "tools"]);
+  return changesOf(outline(before), outline(after), AUDITED);
 }
+
+export const changesOnRemoval = ({ definition, credentials }: Settings): FieldChange[] =>
+  changesOf({ ...definition, ...credentials }, undefined, AUDITED);
 
 /** Whether something differs, and all of it is Deputy's own business. Such a change needs no server. */
 export function changesOnlyOwnSettings(before: Settings, after: Settings): boolean {

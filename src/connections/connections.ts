@@ -18,7 +18,7 @@ import type { AuthParts } from "./auth/parts.ts";
 import { openJson, Registration, sealJson } from "./auth/secret.ts";
 import { examine, loginOf, loginWarnings } from "./auth/set-up.ts";
 import { catalogOf } from "./catalog.ts";
-import { changesOnlyOwnSettings, changesTo } from "./changes.ts";
+import { changesOnlyOwnSettings, changesOnRemoval, changesTo } from "./changes.ts";
 import { type ConnectionClient, createConnectionClient } from "./client.ts";
 import { hasMask, mask, maskClientSecret, UNREADABLE, unmask, unmaskClientSecret } from "./credentials.ts";
 import { checkListing, whyDown } from "./health.ts";
@@ -281,7 +281,8 @@ export async function openConnections(parts: AuthParts): Promise<Connections> {
   const open = async (id: string): Promise<Connection> => unseal(cipher, await getRow(store.db, id));
 
   async function removeIn(tx: Tx, id: string, by?: string): Promise<void> {
-    await deleteRow(tx, id, outlinesOf(await unseal(cipher, await getRow(tx.db, id))), by);
+    const connection = await unseal(cipher, await getRow(tx.db, id));
+    await deleteRow(tx, id, { tools: outlinesOf(connection), changes: changesOnRemoval(connection) }, by);
   }
 
   return {

@@ -142,12 +142,17 @@ export async function saveListing(
   });
 }
 
-export async function deleteRow(tx: Tx, id: string, tools: ToolOutline[], by?: string): Promise<void> {
+export async function deleteRow(
+  tx: Tx,
+  id: string,
+  { tools, changes }: { tools: ToolOutline[]; changes: FieldChange[] },
+  by?: string,
+): Promise<void> {
   await beginChange(tx);
   await endSignIns(tx, id, by);
   await withdrawLabels(tx, id);
   const { count } = await tx.db.connection.deleteMany({ where: { id } });
   if (count === 0) throw noSuchConnection(id);
   await endAllowancesOn(tx, tools, by);
-  await recordEvent(tx, { type: "connection_removed", person: by, detail: { connection: id } });
+  await recordEvent(tx, { type: "connection_removed", person: by, detail: { connection: id, changes } });
 }

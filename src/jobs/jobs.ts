@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
-import { changesOf } from "../audit/changes.ts";
 import { recordEvent } from "../audit/events.ts";
 import { idIn, type Link, personLink } from "../authority/chain.ts";
 import { readCompany } from "../company/company.ts";
@@ -11,12 +10,14 @@ import { withdrawAllowances } from "../decisions/kinds/allowance.ts";
 import { newId } from "../input/ids.ts";
 import { Problem } from "../input/problem.ts";
 import { OWN_CHANNELS } from "../outbox/channel.ts";
+import { pauseEvent } from "../outbox/pause-jobs.ts";
 import { zoneOf } from "../people/zones.ts";
 import { endPreapprovals } from "../preapprovals/preapprovals.ts";
 import { type Audience, audienceAt, audienceOf } from "../runs/audience.ts";
 import { cancelled, endRuns } from "../runs/end.ts";
 import type { Listeners } from "../runs/engine.ts";
 import { DAY_MS, msBefore } from "../time/time.ts";
+import { jobEvent } from "./audit.ts";
 import { type Author, authorityOn, whyNotRun } from "./author.ts";
 import {
   creatorOf,
@@ -28,9 +29,7 @@ import {
   lockJob,
   recipientOf,
   ToolLimits,
-  toJob,
   UNFINISHED,
-  webhookOf,
 } from "./job.ts";
 import { JOB_LIMITS } from "./limits.ts";
 import { firstTime, nextTime, readSchedule, type Schedule, zoneFor } from "./schedule.ts";
@@ -119,8 +118,8 @@ export async function saveJob(
     skipDuplicates: true,
   });
   if (!row) throw taken;
-  await endPreapprovals(tx, { subject: `job:${id}` }, "job replaced");
-  await record(tx, "job_created", row, creator.personId);
+  await endPreapprovals(tx, { subject: `job:${id}` }, "job replaced", creator.personId);
+  await recordEvent(tx, jobEvent("job_created", { after: row }, creator.personId));
   return { job: paused ? await pauseJob(tx, row, creator.personId) : row, created: true };
 }
 
@@ -186,7 +185,7 @@ async function rewrite(
       ...(content.webhookScheme && !job.webhookScheme && { webhookSecret: null }),
     };
     job = await tx.db.job.update({ where: { id: job.id }, data });
-    await record(tx, "job_changed", job, creator.personId, before);
+    await recordEvent(tx, jobEvent("job_changed", { before, after: job }, creator.personId));
   }
   if (paused === undefined) return job;
   return paused ? pauseJob(tx, job, creator.personId) : resumeJob(tx, job, creator.personId);
@@ -245,7 +244,7 @@ export async function undoJob(
   };
   const restored = await tx.db.job.update({ where: { id: job.id }, data });
   await endPreapprovals(tx, { subject: `job:${job.id}` }, "job changed", by);
-  await record(tx, "job_changed", restored, by, job);
+  await recordEvent(tx, jobEvent("job_changed", { before: job, after: restored }, by));
   return restored;
 }
 
@@ -260,7 +259,7 @@ export async function pauseJob(tx: Tx, job: JobRow, by?: string): Promise<JobRow
     where: { id: job.id, nextAt: { not: null } },
     data: { nextAt: null, pausedWhy: by && by !== creatorOf(job) ? `${by} paused it.` : "Its creator paused it." },
   });
-  if (paused) await record(tx, "job_paused", paused, by);
+  if (paused) await recordEvent(tx, pauseEvent(paused, by));
   return paused ?? job;
 }
 
@@ -274,7 +273,7 @@ export async function resumeJob(tx: Tx, job: JobRow, by?: string): Promise<JobRo
     where: { id: job.id, pausedWhy: { not: null } },
     data: { pausedWhy: null, failures: 0, logins, nextAt: job.at ?? (await nextTime(job, tx.now)) },
   });
-  if (resumed) await record(tx, "job_resumed", resumed, by);
+  if (resumed) await recordEvent(tx, jobEvent("job_resumed", { before: job, after: resumed }, by));
   return resumed ?? job;
 }
 
@@ -286,18 +285,5 @@ export async function deleteJob(tx: Tx, listeners: Listeners, job: JobRow, by?: 
   if (gone.runId) await endRuns(tx, listeners, { id: gone.runId }, cancelled("Its job was deleted."));
   await endPreapprovals(tx, { subject: `job:${job.id}` }, "job deleted", by);
   await withdrawAllowances(tx, (wish) => wish.job === job.id, "The job was deleted.");
-  await record(tx, "job_deleted", job, by);
-}
-
-const AUDITED = ["agent", "cron", "every", "at", "webhook", "timezone", "deliverTo"];
-
-function audited(row: JobRow): object {
-  const { agent, prompt, cron, every, at, timezone, deliverTo } = toJob(row);
-  return { agent, prompt, cron, every, at, webhook: webhookOf(row), timezone, deliverTo };
-}
-
-function record(tx: Tx, type: string, job: JobRow, person?: string, before?: JobRow): Promise<void> {
-  const changes =
-    before || type === "job_created" ? changesOf(before && audited(before), audited(job), AUDITED) : undefined;
-  return recordEvent(tx, { type, person, detail: { job: job.id, agent: job.agentId, chain: job.chain, changes } });
+  await recordEvent(tx, jobEvent("job_deleted", { before: job }, by));
 }

@@ -2,6 +2,7 @@ import { recordEvent } from "../audit/events.ts";
 import type { Tx } from "../db/store.ts";
 import { chatOfRoot } from "../decisions/lifecycle.ts";
 import { notice } from "../outbox/card.ts";
+import { pauseEvent } from "../outbox/pause-jobs.ts";
 import { cardTo, post } from "../outbox/post.ts";
 import { creatorOf, type JobRow } from "./job.ts";
 import { firesTooOften } from "./schedule.ts";
@@ -25,7 +26,7 @@ export async function pauseIfOverLimit(tx: Tx, job: JobRow): Promise<boolean> {
 
   const pausedWhy = `A member can have ${jobs} jobs, each at most every ${leastGapMs / 1000} seconds.`;
   await tx.db.job.updateMany({ where: { id: job.id }, data: { nextAt: null, pausedWhy } });
-  await recordEvent(tx, { type: "job_paused", person: creator, detail: { job: job.id, agent: job.agentId } });
+  await recordEvent(tx, pauseEvent(job));
   // Thousands may fall due together, and one notice will do.
   const isFirst = (await tx.db.job.count({ where: { root: job.root, pausedWhy }, take: 2 })) === 1;
   const card = notice(`${pausedWhy} Yours that do not fit are paused: see /jobs.`);

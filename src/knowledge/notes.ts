@@ -1,7 +1,8 @@
 // Notes for a team. A note is its writer's alone until an owner approves it. `search.ts` finds those that fit a request.
+import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
 import { changesOf } from "../audit/changes.ts";
-import { recordEvent } from "../audit/events.ts";
+import { type AuditEvent, recordEvent } from "../audit/events.ts";
 import { idIn, type Link, personLink } from "../authority/chain.ts";
 import { type Note, Prisma } from "../db/generated/client.ts";
 import { lock } from "../db/locks.ts";
@@ -21,7 +22,8 @@ export const NoteText = z.strictObject({
 const StoredText = z.object({ title: z.string(), body: z.string(), description: z.string().optional() });
 
 type NoteText = z.output<typeof StoredText>;
-type Edit = Partial<NoteText> & { expiresAt?: Date | null };
+/** Only an owner's saving of a skill, which is approved at once, gives `files` and `root`. */
+type Edit = Partial<NoteText> & { expiresAt?: Date | null; files?: Record<string, string>; root?: Link | null };
 
 /** A note before and after an operation. */
 export interface NoteChange {
@@ -64,18 +66,28 @@ export async function lockNote(tx: Tx, id: string): Promise<Note> {
   return getNote(tx.db, id);
 }
 
+const AUDITED = ["status", "expiresAt", "agents", "writer"];
+
 const audited = (note: Note): object => ({
   ...latestText(note),
+  files: note.files,
+  writer: note.root,
+  agents: note.agentId ? undefined : note.agents,
   status: awaitsReview(note) ? "pending" : note.status,
-  expiresAt: note.expiresAt?.toISOString(),
+  expiresAt: note.expiresAt,
 });
 
-function audit(tx: Tx, type: string, note: Note, person?: string, before?: Note): Promise<void> {
-  const { id, agentId, revision, status } = note;
-  const changes = before && changesOf(audited(before), audited(note), ["status", "expiresAt"]);
+/** Without `note`, it was deleted. */
+export function noteEvent(
+  type: string,
+  { before, note, verdict }: NoteChange | { before: Note; note?: undefined; verdict?: undefined },
+  person?: string,
+): AuditEvent {
+  const { id, agentId, revision, status, title } = note ?? before;
+  const changes = changesOf(before && audited(before), note && audited(note), AUDITED);
   // A skill is known only by its name, which is a model's own text until an owner has shared it.
-  const skill = !agentId && [status, before?.status].includes("approved") ? note.title : undefined;
-  return recordEvent(tx, { type, person, detail: { note: id, skill, agent: agentId, revision, status, changes } });
+  const skill = !agentId && [status, before?.status].includes("approved") ? title : undefined;
+  return { type, person, detail: { note: id, skill, agent: agentId, revision, verdict, changes } };
 }
 
 async function index(tx: Tx, note: Note): Promise<void> {
@@ -120,7 +132,7 @@ export async function addNote(
     data: { ...fields, id: newId(), root, createdAt: tx.now, updatedAt: tx.now },
   });
   await index(tx, note);
-  await audit(tx, "note_written", note, idIn(root ?? "", "person"));
+  await recordEvent(tx, noteEvent("note_written", { note }, idIn(root ?? "", "person")));
   return { note };
 }
 
@@ -133,19 +145,20 @@ export async function editNote(
 ): Promise<NoteChange> {
   const before = await lockNote(tx, id);
   const latest = latestText(before);
-  const { title = latest.title, body = latest.body, description = latest.description, expiresAt } = edit;
-  const revised = renew || title !== latest.title || body !== latest.body || description !== latest.description;
-  if (!revised && expiresAt === undefined) return { before, note: before };
+  const { title = latest.title, body = latest.body, description = latest.description, expiresAt, files, root } = edit;
+  const rewritten = title !== latest.title || body !== latest.body || description !== latest.description;
+  const revised = renew || rewritten || (files !== undefined && !isDeepStrictEqual(files, before.files ?? {}));
+  if (!revised && expiresAt === undefined && root === undefined) return { before, note: before };
   const besideApproved = before.status === "approved" && !renew;
   const text = besideApproved
     ? { edit: { title, body, description } }
     : { title, body, description, edit: Prisma.DbNull, status: "pending" as const, reviewerId: null };
   const note = await tx.db.note.update({
     where: { id },
-    data: { expiresAt, updatedAt: tx.now, ...(revised && { ...text, revision: before.revision + 1 }) },
+    data: { expiresAt, files, root, updatedAt: tx.now, ...(revised && { ...text, revision: before.revision + 1 }) },
   });
   if (revised) await index(tx, note);
-  await audit(tx, "note_edited", note, by, before);
+  await recordEvent(tx, noteEvent("note_edited", { before, note }, by));
   return { before, note };
 }
 
@@ -168,15 +181,17 @@ export async function reviewNote(tx: Tx, id: string, review: Review, ownerId?: s
     data: { ...outcome, edit: Prisma.DbNull, reviewerId: ownerId, expiresAt: review.expiresAt, updatedAt: tx.now },
   });
   if (before.edit) await index(tx, note);
-  await audit(tx, "note_reviewed", note, ownerId, before);
+  await recordEvent(tx, noteEvent("note_reviewed", { before, note, verdict: status }, ownerId));
   return { before, note, verdict: status };
 }
 
 /** Takes back a writer's edit of an approved note, if one waits. */
 export async function withdrawEdit(tx: Tx, id: string, writer: Link): Promise<Note | undefined> {
-  const note = await lockNote(tx, id);
-  if (note.root !== writer || !note.edit) return undefined;
-  return tx.db.note.update({ where: { id }, data: { edit: Prisma.DbNull } });
+  const before = await lockNote(tx, id);
+  if (before.root !== writer || !before.edit) return undefined;
+  const note = await tx.db.note.update({ where: { id }, data: { edit: Prisma.DbNull } });
+  await recordEvent(tx, noteEvent("note_edited", { before, note }, idIn(writer, "person")));
+  return note;
 }
 
 /** With `writer`, only that caller's own note, and only while the team does not yet rely on it. */
@@ -186,6 +201,6 @@ export async function deleteNote(tx: Tx, id: string, { by, writer }: { by?: stri
   if (writer && note.status === "approved")
     throw new Problem("conflict", "That note has been approved, so only an owner can delete it.");
   await tx.db.note.delete({ where: { id } });
-  await audit(tx, "note_deleted", note, by);
+  await recordEvent(tx, noteEvent("note_deleted", { before: note }, by));
   return note;
 }

@@ -1,7 +1,9 @@
+import { recordEvent } from "../audit/events.ts";
 import { idsIn } from "../authority/chain.ts";
 import type { Tx } from "../db/store.ts";
 import { notice } from "../outbox/card.ts";
 import { usualChat } from "../outbox/chats.ts";
+import { pauseEvent } from "../outbox/pause-jobs.ts";
 import { cardTo, post } from "../outbox/post.ts";
 
 /** Also how the jobs to resume are found, once there is a login again. */
@@ -23,8 +25,9 @@ export async function pauseJobsNeeding(
   const paused = await tx.db.job.updateManyAndReturn({
     where: { ...theirs, pausedWhy: null, OR: [{ nextAt: { not: null } }, ...(runningId ? [{ id: runningId }] : [])] },
     data: { nextAt: null, pausedWhy },
-    select: { root: true },
+    select: { id: true, agentId: true, root: true },
   });
+  await recordEvent(tx, ...paused.map((job) => pauseEvent(job)));
   const untold = new Set(paused.map(({ root }) => root));
   for (const { root } of told) untold.delete(root);
   const card = notice(

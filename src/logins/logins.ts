@@ -2,6 +2,7 @@
 // This folder keeps what is known without a secret. `connections/auth/` signs in, refreshes and calls.
 
 import * as z from "zod";
+import { secretChanged } from "../audit/changes.ts";
 import { recordEvent } from "../audit/events.ts";
 import { personLink } from "../authority/chain.ts";
 import type { Login } from "../db/generated/client.ts";
@@ -97,7 +98,8 @@ export async function endLogins(
   for (const id of new Set(ended.map((login) => login.connectionId))) {
     const holders = ended.flatMap((login) => (login.connectionId === id ? login.holder : []));
     await pauseJobsNeeding(tx, id, holders.includes(SHARED) ? undefined : holders);
-    await recordEvent(tx, { type: "login_ended", person: by, detail: { connection: id, holders, why } });
+    const detail = { connection: id, holders, why, changes: secretChanged("token") };
+    await recordEvent(tx, { type: "login_ended", person: by, detail });
   }
   return ended.length;
 }

@@ -1,4 +1,5 @@
 import { hash, randomBytes } from "node:crypto";
+import { secretChanged } from "../audit/changes.ts";
 import { recordEvent } from "../audit/events.ts";
 import { peerLink } from "../authority/chain.ts";
 import { lockTeam } from "../db/locks.ts";
@@ -25,13 +26,16 @@ export interface PeerVisit {
 const newToken = (): string => `dpy_peer_${randomBytes(32).toString("base64url")}`;
 const noSuchPeer = (user: string): Problem => new Problem("missing", `There is no peer "${user}".`);
 
+const audit = (tx: Tx, type: string, user: string, person?: string): Promise<void> =>
+  recordEvent(tx, { type, person, detail: { user, changes: secretChanged("token") } });
+
 /** Returns its token, which is never stored. */
 export async function createPeer(tx: Tx, user: string, by?: string): Promise<string> {
   const token = newToken();
   const data = { id: user, tokenHash: hash("sha256", token), createdAt: tx.now };
   const { count } = await tx.db.peer.createMany({ data, skipDuplicates: true });
   if (count === 0) throw new Problem("conflict", `user: the peer "${user}" exists. Rotate its token to get a new one.`);
-  await recordEvent(tx, { type: "peer_added", person: by, detail: { user } });
+  await audit(tx, "peer_added", user, by);
   return token;
 }
 
@@ -40,7 +44,7 @@ export async function rotateToken(tx: Tx, user: string, by?: string): Promise<st
   const token = newToken();
   const { count } = await tx.db.peer.updateMany({ where: { id: user }, data: { tokenHash: hash("sha256", token) } });
   if (count === 0) throw noSuchPeer(user);
-  await recordEvent(tx, { type: "peer_token_rotated", person: by, detail: { user } });
+  await audit(tx, "peer_token_rotated", user, by);
   return token;
 }
 
@@ -49,9 +53,9 @@ export async function removePeer(tx: Tx, listeners: Listeners, user: string, by?
   // The row goes last: a job that is firing holds its own row, and needs this one to add a task.
   const found = await tx.db.$executeRaw`SELECT FROM peers WHERE id = ${user} FOR NO KEY UPDATE`;
   if (found === 0) throw noSuchPeer(user);
-  await forgetCaller(tx, listeners, peerLink(user), peerLink(user));
+  await forgetCaller(tx, listeners, peerLink(user), peerLink(user), by);
   await tx.db.peer.deleteMany({ where: { id: user } });
-  await recordEvent(tx, { type: "peer_removed", person: by, detail: { user } });
+  await audit(tx, "peer_removed", user, by);
 }
 
 /** Finds whose token this is and counts the request, in one statement, so the limit holds across gateways. */

@@ -1,6 +1,6 @@
 import { createOwnAgent, GRIFFIN } from "../agents/personal.ts";
 import { changesOf } from "../audit/changes.ts";
-import { recordEvent } from "../audit/events.ts";
+import { type AuditEvent, recordEvent } from "../audit/events.ts";
 import { personLink } from "../authority/chain.ts";
 import { lockTeam } from "../db/locks.ts";
 import type { Db, Tx } from "../db/store.ts";
@@ -9,7 +9,13 @@ import { Problem } from "../input/problem.ts";
 import { endLogins } from "../logins/logins.ts";
 import { PERSON_PARTS, type Person, type PersonPatch, toPerson } from "./person.ts";
 
-const AUDITED = ["role", "department", "timezone", "telegramId", "slackId"];
+const AUDITED = ["role", "department", "timezone", "telegramId", "slackId", "agent"];
+
+export const personEvent = (type: string, id: string, before?: object, after?: object, by?: string): AuditEvent => ({
+  type,
+  person: by,
+  detail: { id, changes: changesOf(before, after, AUDITED) },
+});
 
 export async function getPerson(db: Db, id: string): Promise<Person> {
   const row = await db.person.findUnique({ where: { id }, include: PERSON_PARTS });
@@ -52,10 +58,9 @@ export async function savePerson(
   const isFirstOwner = role === "owner" && !(await firstOwnerId(tx.db));
   await tx.db.person.createMany({ data: { id, name, role } });
   await disownPastWork(tx, id);
-  const agent = await createOwnAgent(tx, { id, name, isFirstOwner }, builtIns);
+  await createOwnAgent(tx, { id, name, isFirstOwner }, builtIns, by);
   const added = await apply(tx, id, person);
-  const changes = changesOf({ id, agent }, added, AUDITED);
-  await recordEvent(tx, { type: "person_added", person: by, detail: { id, role, agent, changes } });
+  await recordEvent(tx, personEvent("person_added", id, undefined, added, by));
   return { person: added, created: true };
 }
 
@@ -74,12 +79,8 @@ export async function changePerson(tx: Tx, id: string, patch: PersonPatch, by?: 
   await lockTeam(tx);
   const current = await getPerson(tx.db, id);
   if (patch.role === "member") await keepAnOwner(tx, current);
-  const person = await apply(tx, id, patch);
-  await recordEvent(tx, {
-    type: "person_changed",
-    person: by,
-    detail: { id, role: person.role, fields: Object.keys(patch), changes: changesOf(current, person, AUDITED) },
-  });
+  const person = await apply(tx, id, patch, by);
+  await recordEvent(tx, personEvent("person_changed", id, current, person, by));
   return person;
 }
 
@@ -90,19 +91,26 @@ export async function keepAnOwner(tx: Tx, person: Person): Promise<void> {
   }
 }
 
-async function apply(tx: Tx, id: string, patch: PersonPatch): Promise<Person> {
+async function apply(tx: Tx, id: string, patch: PersonPatch, by?: string): Promise<Person> {
   const { name, role, department, jobDescription, timezone, telegramId, slackId } = patch;
   if (department && !(await tx.db.department.count({ where: { id: department } }))) {
     throw new Problem("invalid", `department: there is no department "${department}"`);
   }
-  if (telegramId !== undefined) await setIdentity(tx, id, "telegram", telegramId === null ? null : String(telegramId));
-  if (slackId !== undefined) await setIdentity(tx, id, "slack", slackId);
+  if (telegramId !== undefined)
+    await setIdentity(tx, id, "telegram", telegramId === null ? null : String(telegramId), by);
+  if (slackId !== undefined) await setIdentity(tx, id, "slack", slackId, by);
   const data = { name, role, departmentId: department, jobDescription, timezone };
   return toPerson(await tx.db.person.update({ where: { id }, data, include: PERSON_PARTS }));
 }
 
 /** A person has at most one identity on each channel, and an identity has one person. */
-export async function setIdentity(tx: Tx, personId: string, channel: string, userId: string | null): Promise<void> {
+export async function setIdentity(
+  tx: Tx,
+  personId: string,
+  channel: string,
+  userId: string | null,
+  by?: string,
+): Promise<void> {
   const holder = userId && (await tx.db.identity.findUnique({ where: { channel_userId: { channel, userId } } }));
   if (holder && holder.personId === personId) return;
   if (holder) throw new Problem("conflict", `${channel}Id: ${userId} already belongs to ${holder.personId}`);
@@ -111,7 +119,7 @@ export async function setIdentity(tx: Tx, personId: string, channel: string, use
     // Whoever had the old account may have used it to sign in to the console, or to get a code that lets them back in.
     await tx.db.signIn.deleteMany({ where: { personId } });
     await tx.db.invitation.deleteMany({ where: { issuerId: personId } });
-    await endLogins(tx, { personId }, "account_replaced");
+    await endLogins(tx, { personId }, "account_replaced", by);
   }
   if (userId) await tx.db.identity.createMany({ data: { personId, channel, userId } });
 }

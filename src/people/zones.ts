@@ -1,7 +1,7 @@
 // A time of day means the person's own zone, or else the company's. With neither, Deputy asks.
-import { changesOf } from "../audit/changes.ts";
 import { recordEvent } from "../audit/events.ts";
 import type { Tx } from "../db/store.ts";
+import { personEvent } from "./people.ts";
 import { TimeZone } from "./person.ts";
 
 interface Zoned {
@@ -16,9 +16,7 @@ export async function learnZone(tx: Tx, id: string, timezone: string, replacing:
   const where = { id, OR: [{ timezone: null }, { timezone: replacing }] };
   const before = await tx.db.person.findFirst({ where, select: { timezone: true } });
   if (!before || (await tx.db.person.updateMany({ where, data: { timezone } })).count === 0) return;
-  const fields = ["timezone"];
-  const changes = changesOf(before, { timezone }, fields);
-  await recordEvent(tx, { type: "person_changed", person: id, detail: { id, fields, changes } });
+  await recordEvent(tx, personEvent("person_changed", id, before, { timezone }, id));
 }
 
 /** A zone that came from a messenger goes on following it. One that was chosen in Deputy stays. */

@@ -62,6 +62,13 @@ export async function usePreapprovals(tx: Tx, preapprovals: Pick<Preapproval, "i
   return counted === ids.length;
 }
 
+const AUDITED = [...PreapprovalInput.keyof().options, "giver", "status"];
+
+function audited(row: Row, now: Date): object {
+  const { used: _used, createdAt: _createdAt, ...terms } = toPreapprovalRecord(row, now);
+  return terms;
+}
+
 /** Creates it, or replaces the one with its id, whose uses so far still count. */
 export async function storePreapproval(
   tx: Tx,
@@ -83,16 +90,9 @@ export async function storePreapproval(
     create: { id, createdAt: tx.now, ...data },
     update: data,
   });
-  const shown = [...PreapprovalInput.keyof().options, "giver", "status"];
-  const changes = before
-    ? changesOf(toPreapprovalRecord(before, tx.now), toPreapprovalRecord(row, tx.now), shown)
-    : changesOf(undefined, { when }, shown);
-  const bounds = { agent, conditional: when !== null, confirm, uses, until: expiresAt.toISOString() };
-  await recordEvent(tx, {
-    type: "preapproval_given",
-    person: giverId,
-    detail: { preapproval: id, for: subject, tools, ...bounds, changes },
-  });
+  const changes = changesOf(before ? audited(before, tx.now) : undefined, audited(row, tx.now), AUDITED);
+  const detail = { preapproval: id, for: subject, tools, agent, changes };
+  await recordEvent(tx, { type: "preapproval_given", person: giverId, detail });
   return { row, created: !before };
 }
 
@@ -149,10 +149,16 @@ export async function endPreapprovals(
   await tx.db.preapproval.deleteMany({ where: { id: { in: ended.map(({ id }) => id) } } });
   await recordEvent(
     tx,
-    ...ended.map(({ id, subject, used }) => ({
+    ...ended.map((row) => ({
       type: "preapproval_ended",
       person: by,
-      detail: { preapproval: id, for: subject, used, why },
+      detail: {
+        preapproval: row.id,
+        for: row.subject,
+        used: row.used,
+        why,
+        changes: changesOf(audited(row, tx.now), undefined, AUDITED),
+      },
     })),
   );
   return ended.length;

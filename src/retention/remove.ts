@@ -1,15 +1,18 @@
+import { agentEvent, getAgent, toProfile } from "../agents/agents.ts";
 import { endGrants } from "../agents/grants.ts";
 import { GRIFFIN } from "../agents/personal.ts";
 import { recordEvent } from "../audit/events.ts";
 import { agentLink, type Link, personLink } from "../authority/chain.ts";
-import { Prisma } from "../db/generated/client.ts";
+import { type Agent, Prisma } from "../db/generated/client.ts";
 import { lockCaller, lockTeam } from "../db/locks.ts";
 import type { Tx } from "../db/store.ts";
 import { cancelDecisions } from "../decisions/choose.ts";
 import { Problem } from "../input/problem.ts";
+import { jobEvent } from "../jobs/audit.ts";
+import { noteEvent } from "../knowledge/notes.ts";
 import { endLogins } from "../logins/logins.ts";
 import { pauseJobs } from "../outbox/pause-jobs.ts";
-import { getPerson, keepAnOwner } from "../people/people.ts";
+import { getPerson, keepAnOwner, personEvent } from "../people/people.ts";
 import { endPreapprovals, subjectsOfJobs } from "../preapprovals/preapprovals.ts";
 import { listRestrictions } from "../rules/own-agent.ts";
 import { deletePolicies, dropApprover, storePolicy } from "../rules/policies.ts";
@@ -26,11 +29,12 @@ export async function removeAgent(tx: Tx, listeners: Listeners, id: string, by?:
 }
 
 async function deleteAgent(tx: Tx, listeners: Listeners, id: string, by?: string): Promise<void> {
+  const before = await getAgent(tx.db, id);
+  await deleteNotes(tx, { agentId: id }, by);
   await tx.db.agent.deleteMany({ where: { id } });
   // Its policies go with it, so the next agent of this name must not inherit its rows, skills or its conversations.
-  await dropRows(tx, id);
-  await tx.db
-    .$executeRaw`UPDATE notes SET agents = array_remove(agents, ${id}) WHERE "agentId" IS NULL AND ${id} = ANY(agents)`;
+  await dropRows(tx, id, by);
+  await takeSkills(tx, id, by);
   await tx.db.session.updateMany({ where: { agentId: id, current: true }, data: { current: false } });
   await endGrants(tx, { OR: [{ agentId: id }, { via: { has: id } }, { rows: { has: id } }] }, "grant_revoked", by);
   await deletePolicies(tx, { scope: agentLink(id) }, by);
@@ -38,20 +42,20 @@ async function deleteAgent(tx: Tx, listeners: Listeners, id: string, by?: string
   await endPreapprovals(tx, { OR: [{ agentId: id }, { subject: { in: jobs } }] }, "agent deleted", by);
   // Runs on the agent itself find it gone, and say so. A parked one is ended now, so that its cards do not linger.
   await endRuns(tx, listeners, { agentId: id, status: "waiting" }, cancelled(`The agent ${id} was deleted.`));
-  await pauseJobs(tx, { OR: [{ agentId: id }, { chain: { has: agentLink(id) } }] }, `The agent ${id} was deleted.`);
-  await recordEvent(tx, { type: "agent_deleted", person: by, detail: { agent: id } });
+  await pauseJobs(tx, { OR: [{ agentId: id }, { chain: { has: agentLink(id) } }] }, `The agent ${id} was deleted.`, by);
+  await recordEvent(tx, agentEvent(id, before, undefined, by));
 }
 
 export async function removePerson(tx: Tx, listeners: Listeners, id: string, by?: string): Promise<void> {
   await lockTeam(tx);
   const person = await getPerson(tx.db, id);
   await keepAnOwner(tx, person);
-  await forgetCaller(tx, listeners, personLink(id), `team:${id}`);
+  await forgetCaller(tx, listeners, personLink(id), `team:${id}`, by);
   // A call that waits for its requester first has no card of theirs yet.
   const ahead = await tx.db.approval.findMany({ where: { status: "pending", waitsFor: { has: personLink(id) } } });
   const theirs = [{ decider: personLink(id) }, { key: { in: ahead.map(({ batchId }) => batchId) } }];
   await cancelDecisions(tx, { OR: theirs }, "Its approver was removed.");
-  await pauseJobs(tx, { audience: personLink(id) }, `The recipient ${id} was removed.`);
+  await pauseJobs(tx, { audience: personLink(id) }, `The recipient ${id} was removed.`, by);
   await endLogins(tx, { personId: id }, "person_removed", by);
   await endGrants(tx, { personId: id }, "grant_revoked", by);
   if (person.agent && person.agent !== GRIFFIN) await deleteAgent(tx, listeners, person.agent, by);
@@ -64,22 +68,29 @@ export async function removePerson(tx: Tx, listeners: Listeners, id: string, by?
   await tx.db.awaitedReply.deleteMany({ where: { personId: id } });
   await tx.db.outbound.deleteMany({ where: { personId: id } });
   await tx.db.person.delete({ where: { id } });
-  await recordEvent(tx, { type: "person_removed", person: by, detail: { id } });
+  await recordEvent(tx, personEvent("person_removed", id, person, undefined, by));
 }
 
 /** Stops a root caller's work and deletes what was theirs, so that whoever is given the name next inherits nothing. */
-export async function forgetCaller(tx: Tx, listeners: Listeners, root: Link, rowName: string): Promise<void> {
+export async function forgetCaller(
+  tx: Tx,
+  listeners: Listeners,
+  root: Link,
+  rowName: string,
+  by?: string,
+): Promise<void> {
   await endConversations(tx, listeners, root, "Its caller was removed.");
   await cancelDecisions(tx, { root }, "Its requester was removed.");
   await eraseWords(tx, root);
-  await dropRows(tx, rowName);
+  await dropRows(tx, rowName, by);
   await eraseTranscripts(tx, root);
   await tx.db.file.deleteMany({ where: { root } });
-  await tx.db.note.deleteMany({ where: { root, status: { not: "approved" } } });
+  await deleteNotes(tx, { root, status: { not: "approved" } }, by);
   await tx.db.note.updateMany({ where: { root }, data: { root: null, edit: Prisma.DbNull } });
-  const jobs = await subjectsOfJobs(tx.db, { root });
-  await endPreapprovals(tx, { subject: { in: [root, ...jobs] } }, "caller removed");
+  const jobs = await tx.db.job.findMany({ where: { root } });
+  await endPreapprovals(tx, { subject: { in: [root, ...jobs.map(({ id }) => `job:${id}`)] } }, "caller removed", by);
   await tx.db.job.deleteMany({ where: { root } });
+  await recordEvent(tx, ...jobs.map((before) => jobEvent("job_deleted", { before }, by)));
 }
 
 /** Erases what a person said and was answered. Their lessons, files, notes, jobs and decisions stay. */
@@ -133,6 +144,29 @@ async function eraseWords(tx: Tx, root: Link): Promise<void> {
         SELECT FROM jobs WHERE jobs.id = split_part("cardKey", ':', 2) AND root <> ${root}))`;
 }
 
-async function dropRows(tx: Tx, caller: string): Promise<void> {
+async function deleteNotes(tx: Tx, where: Prisma.NoteWhereInput, by?: string): Promise<void> {
+  const notes = await tx.db.note.findMany({ where });
+  await tx.db.note.deleteMany({ where });
+  await recordEvent(tx, ...notes.map((before) => noteEvent("note_deleted", { before }, by)));
+}
+
+async function takeSkills(tx: Tx, agentId: string, by?: string): Promise<void> {
+  const skills = await tx.db.note.findMany({ where: { agentId: null, agents: { has: agentId } } });
+  await tx.db.$executeRaw`
+    UPDATE notes SET agents = array_remove(agents, ${agentId}) WHERE "agentId" IS NULL AND ${agentId} = ANY(agents)`;
+  const events = skills.map((before) => {
+    const note = { ...before, agents: before.agents.filter((other) => other !== agentId) };
+    return noteEvent("skill_given", { before, note }, by);
+  });
+  await recordEvent(tx, ...events);
+}
+
+async function dropRows(tx: Tx, caller: string, by?: string): Promise<void> {
+  const rows = await tx.db.$queryRaw<Agent[]>`SELECT * FROM agents WHERE callers ? ${caller}`;
   await tx.db.$executeRaw`UPDATE agents SET callers = callers - ${caller} WHERE callers ? ${caller}`;
+  const events = rows.map(toProfile).map((before) => {
+    const { [caller]: _, ...callers } = before.callers;
+    return agentEvent(before.id, before, { ...before, callers }, by);
+  });
+  await recordEvent(tx, ...events);
 }

@@ -120,7 +120,7 @@ type Versions = { before?: Policy; after: Policy } | { before: Policy; after?: u
 
 function policyEvent(type: string, { before, after }: Versions, by?: string): AuditEvent {
   const policy = after ?? before;
-  const changes = changesOf(before ?? { id: policy.id }, after ?? { id: policy.id }, AUDITED);
+  const changes = changesOf(before, after, AUDITED);
   const does =
     "limits" in policy
       ? { limits: policy.limits }

@@ -71,7 +71,7 @@ export async function changeSettings(tx: Tx, patch: Json, by?: string): Promise<
   const fault = value.ops.agent !== before.ops.agent && (await opsAgentFault(tx.db, value.ops.agent));
   if (fault) throw new Problem("invalid", fault);
   await writeValue(tx, "settings", Object(chosen));
-  const detail = { names: Object.keys(patch), changes: changesOf(before, value, Settings.keyof().options) };
+  const detail = { changes: changesOf(before, value, Settings.keyof().options) };
   await recordEvent(tx, { type: "settings_changed", person: by, detail });
   return value;
 }

@@ -1,5 +1,4 @@
 import { GRIFFIN } from "../agents/personal.ts";
-import { changesOf } from "../audit/changes.ts";
 import { recordEvent } from "../audit/events.ts";
 import { idIn, type Link, personLink } from "../authority/chain.ts";
 import type { Note, Prisma } from "../db/generated/client.ts";
@@ -7,7 +6,7 @@ import { lock, lockTeam } from "../db/locks.ts";
 import type { Db, Tx } from "../db/store.ts";
 import { followDeletion, followNote } from "../decisions/kinds/review.ts";
 import { Problem } from "../input/problem.ts";
-import { addNote, deleteNote, editNote, type NoteChange, reviewNote } from "../knowledge/notes.ts";
+import { addNote, deleteNote, editNote, lockNote, type NoteChange, noteEvent, reviewNote } from "../knowledge/notes.ts";
 import { EVERY_AGENT, type SkillText } from "./skill.ts";
 
 export const SKILLS = { agentId: null } satisfies Prisma.NoteWhereInput;
@@ -59,16 +58,15 @@ export async function saveSkill(
   const root = by ? personLink(by) : null;
   const same = await lockSkill(tx, name);
   const written = same
-    ? await editNote(tx, same.id, { description, body }, { by })
-    : await addNote(tx, root, { title: name, description, body });
+    ? await editNote(tx, same.id, { description, body, files, root }, { by })
+    : await addNote(tx, root, { title: name, description, body, files });
   const { id } = written.note;
   // A new skill has no card to bring up to date, and would need none.
   if (same) await followNote(tx, written);
-  await tx.db.note.updateMany({ where: { id }, data: { root, files } });
-  await giveSkill(tx, id, agents ?? (same?.status === "approved" ? same.agents : [GRIFFIN]), by);
   const approved = await reviewNote(tx, id, { approved: true }, by);
+  const skill = await giveSkill(tx, id, agents ?? (same?.status === "approved" ? same.agents : [GRIFFIN]), by);
   if (same) await followNote(tx, approved);
-  return { skill: approved.note, created: !same };
+  return { skill, created: !same };
 }
 
 /** Sets the agents that have a skill. */
@@ -77,8 +75,9 @@ export async function giveSkill(tx: Tx, id: string, agents: string[], by?: strin
   const known = await tx.db.agent.findMany({ where: { id: { in: agents } }, select: { id: true } });
   const missing = agents.find((agent) => agent !== EVERY_AGENT && !known.some(({ id }) => id === agent));
   if (missing) throw new Problem("invalid", `agents: there is no agent "${missing}".`);
-  const before = await tx.db.note.findUniqueOrThrow({ where: { id }, select: { agents: true } });
-  const changes = changesOf(before, { agents }, ["agents"]);
-  await recordEvent(tx, { type: "skill_given", person: by, detail: { note: id, agents, changes } });
-  return tx.db.note.update({ where: { id }, data: { agents: [...new Set(agents)] } });
+  const before = await lockNote(tx, id);
+  const note = await tx.db.note.update({ where: { id }, data: { agents: [...new Set(agents)] } });
+  if (note.agents.join() !== before.agents.join())
+    await recordEvent(tx, noteEvent("skill_given", { before, note }, by));
+  return note;
 }

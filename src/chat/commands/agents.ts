@@ -1,5 +1,6 @@
 import { getAgent } from "../../agents/agents.ts";
 import { agentsFor, rowsFor } from "../../agents/usable.ts";
+import { changesOf } from "../../audit/changes.ts";
 import { recordEvent } from "../../audit/events.ts";
 import { missingRow } from "../../authority/rows.ts";
 import { noRowCard } from "../../decisions/proposing/propose.ts";
@@ -21,8 +22,16 @@ export const agent: Command = {
       throw new Problem("forbidden", "Only an owner can choose a group's agent.");
 
     const where = { channel: at.channel, chat: at.chat };
+    const before = await tx.db.binding.findFirst({ where });
+    async function audit(agent?: string): Promise<void> {
+      if (inPrivate(context) || agent === before?.agentId) return;
+      const changes = changesOf({ agent: before?.agentId }, { agent }, ["agent"]);
+      const detail = { ...where, agent: agent ?? before?.agentId, changes };
+      await recordEvent(tx, { type: agent ? "group_bound" : "group_unbound", person: person.id, detail });
+    }
     if (argument === "-") {
       await tx.db.binding.deleteMany({ where });
+      await audit();
       return notice(
         inPrivate(context)
           ? `You are now talking to ${person.agentId}.`
@@ -40,7 +49,7 @@ export const agent: Command = {
       update: { agentId: chosen.id },
     });
     if (inPrivate(context)) return notice(`You are now talking to ${chosen.label} (${chosen.id}).`);
-    await recordEvent(tx, { type: "group_bound", person: person.id, detail: { ...where, agent: chosen.id } });
+    await audit(chosen.id);
     return notice(`${chosen.label} (${chosen.id}) now answers in this group. "/agent -" undoes that.`);
   },
 };

@@ -4,6 +4,7 @@
  */
 import { hash, randomBytes } from "node:crypto";
 import * as z from "zod";
+import { secretChanged } from "../../audit/changes.ts";
 import { recordEvent } from "../../audit/events.ts";
 import { personLink } from "../../authority/chain.ts";
 import { type LoginAttempt, Prisma } from "../../db/generated/client.ts";
@@ -269,7 +270,7 @@ async function attach(
     await recordEvent(tx, {
       type: "login_added",
       person: personId,
-      detail: { connection: connectionId, holder: key.holder },
+      detail: { connection: connectionId, holder: key.holder, changes: secretChanged("token") },
     });
     const where = { holder_connectionId: key };
     return tx.db.login.upsert({ where, create: { ...key, ...data }, update: data, select: STATUS_FIELDS });

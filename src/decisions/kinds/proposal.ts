@@ -90,7 +90,12 @@ const accepting = (
     }
     const expiresAt = lastsMs ? msAfter(tx.now, lastsMs) : null;
     for (const [index, change] of granted.entries())
-      await addGrant(tx, { id: index === 0 ? id : `${id}-${index}`, personId: payload.personId, expiresAt }, change);
+      await addGrant(
+        tx,
+        { id: index === 0 ? id : `${id}-${index}`, personId: payload.personId, expiresAt },
+        change,
+        by.personId,
+      );
     const which = payload.fits ? ` Granted: ${wanted.map(({ tool }) => tool).join(", ")}.` : "";
     return decided(chosen, "accepted", `Accepted${term} by ${by.name}.${which}`, {
       granted,

@@ -1,5 +1,6 @@
 /** A webhook's address and secret. The secret is shown once, to the job's creator, and stored encrypted. */
 import { randomBytes } from "node:crypto";
+import { secretChanged } from "../../audit/changes.ts";
 import { recordEvent } from "../../audit/events.ts";
 import { createCipher } from "../../config/cipher.ts";
 import type { Config } from "../../config/environment.ts";
@@ -40,7 +41,8 @@ export async function issueSecret(tx: Tx, { config }: Install, job: JobRow, secr
   if (!job.webhookScheme) throw new Problem("conflict", `The job ${nameOfJob(job)} does not run on a webhook.`);
   const webhookSecret = await createCipher(config.DEPUTY_SECRET).seal(secret);
   await tx.db.job.updateMany({ where: { id: job.id }, data: { webhookSecret } });
-  await recordEvent(tx, { type: "job_secret_issued", person: creatorOf(job), detail: { job: job.id } });
+  const detail = { job: job.id, changes: secretChanged("secret") };
+  await recordEvent(tx, { type: "job_secret_issued", person: creatorOf(job), detail });
   return secret;
 }
 

@@ -28,6 +28,10 @@ export async function seedGriffin(tx: Statement, builtIns: string[]): Promise<vo
     ON CONFLICT DO NOTHING`;
 }
 
+/** Text takes its direction from its first letter, so "'s agent" after a right-to-left name would be drawn before it. */
+const labelFor = (name: string): string =>
+  /^\P{L}*(?!\p{sc=Latin})\p{L}/u.test(name) ? `Agent of ${name}` : `${name}'s agent`;
+
 /** Gives a new person their agent, and returns its id. */
 export async function createOwnAgent(
   tx: Tx,
@@ -48,7 +52,7 @@ export async function createOwnAgent(
   const row = await tx.db.agent.create({
     data: {
       id,
-      label: `${clip(person.name, 80)}'s agent`,
+      label: labelFor(clip(person.name, 80)),
       domain: "one person's everyday work",
       instructions: "",
       tools: memberTools,

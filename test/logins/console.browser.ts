@@ -18,7 +18,7 @@ describe("logins in the console", () => {
     await shows(ann, "Connected to tracker as ann.t.");
   });
 
-  it("lets a member paste a token, and disconnect", async () => {
+  it("lets a member paste a token, and asks once before it disconnects on a double click", async () => {
     const { stage, provider } = await openTracker();
     const bob = await open(stage, "bob");
     await bob.goto("/#/me");
@@ -31,9 +31,13 @@ describe("logins in the console", () => {
       await bob.keyboard.press("Enter");
       await shows(bob, answer);
     }
-    await button(bob, "Disconnect").click();
-    await bob.getByRole("dialog").getByRole("button", { name: "Disconnect" }).click();
+    await button(bob, "Disconnect").dblclick();
+    const answer = bob.getByRole("dialog").getByRole("button", { name: "Disconnect" });
+    await answer.click({ trial: true });
+    expect(await stage.db.login.count({ where: { personId: "bob" } })).toBe(1);
+    await answer.dblclick();
     await shows(bob, "not connected");
+    expect(await bob.getByRole("dialog").count()).toBe(0);
   });
 
   it("shows an owner who is connected, and keeps their logins through an edit", async () => {

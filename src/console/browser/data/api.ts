@@ -1,6 +1,7 @@
 import { QueryClient } from "@tanstack/react-query";
 import { create } from "zustand";
 import { objectOf, parseJson, printJson } from "../../../text/json.ts";
+import { isEmpty, patchOf } from "./patch.ts";
 import { hasUnsaved } from "./unsaved.ts";
 
 type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
@@ -92,5 +93,11 @@ export const request = async <T>(...asked: Parameters<typeof exchange>): Promise
 
 /** Refreshes after a failure too, since a refusal often means that what is shown is out of date. */
 export const write = <T>(...asked: Parameters<typeof exchange>): Promise<T> => request<T>(...asked).finally(refresh);
+
+/** The condition for a write to a row of a list, which has no ETag. Once the record differs from the row, no tag fits. */
+export async function ifStill(path: string, row: object): Promise<Options> {
+  const { record, etag } = await exchange<object>("GET", path);
+  return { headers: { "if-match": etag && isEmpty(patchOf(row, record)) ? etag : '""' } };
+}
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));

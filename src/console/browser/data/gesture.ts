@@ -1,4 +1,5 @@
 // One gesture does one thing, even if the page changes under the pointer while it is made.
+import { useLayoutEffect, useRef } from "react";
 import { create } from "zustand";
 
 const SETTLE_MS = 500;
@@ -12,6 +13,15 @@ export function settle(): void {
   useSettling.setState(true);
   clearTimeout(timer);
   timer = window.setTimeout(() => useSettling.setState(false), SETTLE_MS);
+}
+
+/** When a row comes or goes, the others move, and one of their buttons may now be under the pointer. */
+export function useSettleOn(rows: string | undefined): void {
+  const drawn = useRef(rows);
+  useLayoutEffect(() => {
+    if (drawn.current !== undefined && drawn.current !== rows) settle();
+    drawn.current = rows;
+  }, [rows]);
 }
 
 /** No button takes the second click of a double click, or the repeats of a key that is held down. */

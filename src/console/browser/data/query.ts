@@ -1,6 +1,6 @@
 // Everything that is read here is live: it is read again after each write, and every few seconds while in view.
 import { skipToken, useInfiniteQuery, useQuery } from "@tanstack/react-query";
-import { request, withQuery } from "./api.ts";
+import { cache, request, withQuery } from "./api.ts";
 
 export interface Query<T> {
   data?: T;
@@ -34,6 +34,12 @@ export function useLoad<T>(
 
 export const useGet = <T>(path: string | undefined, everyMs?: number | false): Query<T> =>
   useLoad(path, (signal) => request<T>("GET", path ?? "", undefined, { signal }), everyMs);
+
+/** What the page shows of a path. It is read afresh if it is not on the page, or this page has just written. */
+export async function readShown<T>(path: string): Promise<T> {
+  const query = cache.getQueryCache().find<T>({ queryKey: [path], type: "active" });
+  return (!query?.state.isInvalidated && query?.state.data) || request<T>("GET", path);
+}
 
 type Page<T> = Record<string, T[]> & { next?: string | null };
 

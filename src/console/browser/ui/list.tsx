@@ -1,7 +1,7 @@
 // The frame of every list: loading, failed, empty, searched and paged.
 import { SearchX } from "lucide-react";
-import { type ReactNode, useLayoutEffect, useRef, useState } from "react";
-import { settle } from "../data/gesture.ts";
+import { type ReactNode, useState } from "react";
+import { useSettleOn } from "../data/gesture.ts";
 import { PAGE_SIZE, type Paged } from "../data/query.ts";
 import { Button } from "./button.tsx";
 import { found, SearchBox } from "./fields.tsx";
@@ -26,14 +26,7 @@ export function List<T>({ query, empty, columns = [], children, keyOf = idOf, so
   const [sought, setSought] = useState("");
   const all = query.data?.filter((row) => !search || found(sought, ...search.in(row))) ?? [];
   const rows = (sort ? all.sort(sort) : all).slice(0, count);
-
-  // When a record comes or goes, the others move, and one of their buttons may now be under the pointer.
-  const keys = query.data?.map(keyOf).join();
-  const drawn = useRef(keys);
-  useLayoutEffect(() => {
-    if (drawn.current !== undefined && drawn.current !== keys) settle();
-    drawn.current = keys;
-  }, [keys]);
+  useSettleOn(query.data?.map(keyOf).join());
 
   function showMore(): void {
     if (all.length <= count) query.more?.();

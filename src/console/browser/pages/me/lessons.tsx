@@ -2,8 +2,9 @@ import { Undo2, X } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Memory } from "../../../../api/records.ts";
 import type { Version } from "../../../../memory/versions.ts";
-import { request, write } from "../../data/api.ts";
-import { useGet } from "../../data/query.ts";
+import { write } from "../../data/api.ts";
+import { useSettleOn } from "../../data/gesture.ts";
+import { readShown, useGet } from "../../data/query.ts";
 import { Button } from "../../ui/button.tsx";
 import { Time } from "../../ui/marks.tsx";
 import { Panel } from "../../ui/page.tsx";
@@ -23,7 +24,7 @@ const undo = ({ id }: Version): Promise<string> => write<Version>("POST", `/memo
 
 /** Each use goes one lesson further back, so it never undoes its own undoing. */
 export async function undoLastLesson(): Promise<string> {
-  const { lessons, versions } = await request<Memory>("GET", "/memory");
+  const { lessons, versions } = await readShown<Memory>("/memory");
   const inForce = new Set(lessons.map(({ id }) => id));
   const last = versions.find(
     ({ kind, undone, added }) => kind !== "undid" && !undone && added.some(({ id }) => inForce.has(id)),
@@ -33,6 +34,7 @@ export async function undoLastLesson(): Promise<string> {
 
 export function Lessons(): ReactNode {
   const query = useGet<Memory>("/memory");
+  useSettleOn(query.data?.versions[0]?.id);
   return (
     <Panel
       title="Learned from you"

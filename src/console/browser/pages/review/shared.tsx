@@ -3,7 +3,7 @@ import { Check } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Note } from "../../../../api/records.ts";
 import { revealed } from "../../../../text/invisible.ts";
-import { write } from "../../data/api.ts";
+import { ifStill, write } from "../../data/api.ts";
 import { LIVE_MS, usePaged } from "../../data/query.ts";
 import { useMe, useNames } from "../../data/team.ts";
 import { Button } from "../../ui/button.tsx";
@@ -29,9 +29,10 @@ export function SharedTexts<T extends Reviewed>({ path, plural, describe, empty,
   const keyOf = (record: T): string => describe(record).id;
   const [me, nameOf] = [useMe(), useNames()];
 
-  /** It names the revision that was read, so a text that has changed since is not shared unseen. */
+  /** A verdict is on what was shown: not on a newer text, nor over another owner's. */
   async function review(record: T, approved: boolean): Promise<string> {
-    await write("POST", `${path}/${keyOf(record)}/review`, { approved, revision: record.revision });
+    const its = `${path}/${keyOf(record)}`;
+    await write("POST", `${its}/review`, { approved }, await ifStill(its, record));
     return approved ? "Shared." : "Not shared.";
   }
 

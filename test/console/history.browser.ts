@@ -127,6 +127,14 @@ describe("Runs, Usage and Audit, in Chromium", () => {
     expect.soft(await textOf("Settings changed")).toContain("openai/gpt-4.1");
   });
 
+  it("shows in the audit what a deleted record held, and not as an edit", async () => {
+    await stage.api("POST", "/api/jobs", { id: "gone", agent: "desk", prompt: "Dust", every: "2h" });
+    await stage.api("DELETE", "/api/jobs/gone");
+    const text = await (await open("audit")).getByRole("row", { name: "Job deleted" }).innerText();
+    expect(text).toMatch(/every.* .?2h[^]*created by.* .?Boss/);
+    expect(text).not.toMatch(/→|changed/);
+  });
+
   it("calls people, agents and jobs by their names on every page", async () => {
     const job = await stage.api("POST", "/api/jobs", { agent: "desk", prompt: "Count the beans", every: "1h" });
     await stage.api("POST", "/api/preapprovals", { for: `job:${job.body.id}`, tools: ["shop_pay"], agent: "desk" });

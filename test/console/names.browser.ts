@@ -142,6 +142,30 @@ describe("names, in Chromium", () => {
     expect(hiddenPx).toBeLessThan(1);
   });
 
+  it("keeps the id of a policy that is called after an agent", async () => {
+    const policy = { id: "ann-agent", scope: "company", tools: ["spawn"], effect: "deny", reason: "Too costly." };
+    await stage.api("POST", "/api/policies", policy);
+    const rowOn = async (path: string, name: string) =>
+      (await open(path)).getByRole("row", { name }).first().innerText();
+    expect.soft(await rowOn("policies", "Too costly")).toContain("ann-agent");
+    expect.soft(await rowOn("audit", "Policy created")).toContain("ann-agent");
+  });
+
+  it("draws the label of a right-to-left person's agent in the order of its words", async () => {
+    await stage.person({ id: "sara", name: "سارا احمدی", role: "member" });
+    const label = (await open("agents")).locator("main .row-link", { hasText: "سارا" });
+    const lefts = await label.evaluate((link) => {
+      const text = link.ownerDocument.createTreeWalker(link, NodeFilter.SHOW_TEXT).nextNode();
+      return [/سارا/, /agent/i].map((word) => {
+        const [range, at] = [link.ownerDocument.createRange(), text.data.search(word)];
+        range.setStart(text, at);
+        range.setEnd(text, at + 1);
+        return { at, left: range.getBoundingClientRect().left };
+      });
+    });
+    expect(lefts.toSorted((a, b) => a.left - b.left)).toEqual(lefts.toSorted((a, b) => a.at - b.at));
+  });
+
   it("lists agents a page at a time, and finds one that is on a later page", async () => {
     for (let n = 0; n < 55; n++) await stage.person({ id: `p${n}`, name: `Person ${n}`, role: "member" });
     const page = await open("chat");

@@ -6,6 +6,9 @@ const names = {
   "agent:ann-3f9c2a-agent": "Ann's agent",
   "person:lee-000001": "Lee (lee-000001)",
   "person:will": "Will",
+  "agent:will-agent": "Will's agent",
+  "agent:build-agent": "Builder",
+  "agent:q1-202601": "First quarter",
   "job:0123456789abcdef0123": "Count the beans",
 };
 
@@ -15,7 +18,13 @@ it.each([
   ['The row "team:ann-3f9c2a" lacks it.', 'The row "Ann" lacks it.'],
   ["a policy applies (ann-3f9c2a-own-0123456789ab)", "a policy applies (Ann's restriction)"],
   ["job:0123456789abcdef0123 failed", "Count the beans failed"],
+  ["It runs on will-agent.", "It runs on Will's agent."],
   ["Lee (member lee-000001)"],
+  ["Never restart build-agent or q1-202601."],
+  ["The host will-agent.example.com did not answer."],
+  ["The policy will-agent denies it."],
+  ["job:will-agent failed"],
+  ["Forgot “Be brief.\nNever use will-agent”"],
   ["ann-3f9c2a (member cy-abcdef)"],
   ["“Wipe ann-3f9c2a-agent” (ann-3f9c2a).”"],
   ["It will not run for cy-abcdef, who has left."],

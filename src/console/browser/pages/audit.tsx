@@ -14,19 +14,23 @@ import { capitalised, exactTime } from "../ui/format.ts";
 import { List } from "../ui/list.tsx";
 import { Badge } from "../ui/marks.tsx";
 import { Name } from "../ui/names.tsx";
-import { isolated, withNames } from "../ui/naming.ts";
+import { isolated, nameOfPolicy, withNames } from "../ui/naming.ts";
 import { Page } from "../ui/page.tsx";
 import { Empty } from "../ui/states.tsx";
 import { RowTitle } from "../ui/table.tsx";
 import { describeRule } from "./runs/outcome.tsx";
 
 type Event = z.output<typeof EventRecord>;
+type Change = { field: string; before?: unknown; after?: unknown; hidden?: true };
 
 const OUTCOMES = ["verdict", "status", "outcome"];
 /** What an id that Deputy made up looks like. It tells a reader nothing, and the export has it. */
 const MADE_UP = /\b[\da-f]{20}\b/;
+const BETWEEN_FIELDS = /\.(?!\d)/;
 /** The fields that hold a person's id. Others are called after their kind, as `agent` is. */
-const PEOPLE = ["id", "approver", "proposer", "to"];
+const PEOPLE = ["id", "approver", "proposer", "to", "giver", "issuer", "createdBy"];
+/** The events of a whole record. They show its values, and not each as a change. */
+const WHOLE = /_(created|added|written|issued|deleted|removed|ended|revoked|expired|used)$/;
 
 const inWords = (type: string): string => capitalised(type.replaceAll("_", " "));
 
@@ -55,41 +59,34 @@ function describe(names: Record<string, string>, path: string, value: unknown): 
   return name && text.startsWith("approved:") ? `approved by ${name}` : (name ?? withNames(names, text));
 }
 
-function Detail({ detail: { changes, ...detail }, subject }: Event): ReactNode {
+function Detail({ type, detail: { changes: given, skill, ...detail }, subject }: Event): ReactNode {
   const names = use(Names);
   const words = (field: string, value: unknown): string => isolated(describe(names, field, value));
-  const { kind, id } = subject ?? {};
-  const said = ["by", "named", ...(changes ? ["fields", "names", ...changes.map(({ field }) => field)] : [])];
-  const facts = Object.entries(detail).filter(
-    ([field, value]) =>
-      !said.includes(field) &&
-      value !== id &&
-      !["null", "[]"].includes(printJson(value)) &&
-      !MADE_UP.test(printJson(value)),
+  const { kind, id = "" } = subject ?? {};
+  const said = ["by", "named", ...(given ? ["fields", "names", ...given.map(({ field }) => field)] : [])];
+  const facts = Object.entries(detail)
+    .filter(([field, value]) => !said.includes(field) && value !== id && !MADE_UP.test(printJson(value)))
+    .filter(([, value]) => !["null", "[]"].includes(printJson(value)))
+    .map(([field, after]): Change => ({ field, after }));
+  const changes = (given ?? []).flatMap(({ field, before, after, hidden }): Change[] =>
+    !WHOLE.test(type) ? [{ field, before, after, hidden }] : hidden ? [] : [{ field, after: after ?? before }],
   );
-  const lines = [
-    ...facts
-      .filter(([field]) => !OUTCOMES.includes(field))
-      .map(([field, value]) => [field.replace(/[A-Z]/g, " $&").toLowerCase(), words(field, value)]),
-    ...(changes ?? []).map(({ field, before, after, hidden }) => [
-      field
-        .split(/\.(?!\d)/)
-        .map((part) => words("", part))
-        .join(" › "),
-      hidden ? "changed" : `${before === undefined ? "" : `${words(field, before)} → `}${words(field, after)}`,
-    ]),
-  ];
+  const lines = [...facts.filter(({ field }) => !OUTCOMES.includes(field)), ...changes];
+  const labelOf = (part: string, depth: number): string =>
+    depth ? words("", part) : part.replace(/[A-Z]/g, " $&").toLowerCase();
+  const name = typeof skill === "string" ? skill : (names[`${kind}:${id}`] ?? nameOfPolicy(names, id));
   return (
     <span className="detail">
-      {facts.map(([field, value]) => OUTCOMES.includes(field) && <Badge key={field} word={String(value)} />)}
+      {facts.map(({ field, after }) => OUTCOMES.includes(field) && <Badge key={field} word={String(after)} />)}
       {id && (
         <a href={`#/audit?about=${encodeURIComponent(id)}`} dir="auto">
-          {names[`${kind}:${id}`] ?? (MADE_UP.test(id) ? `A ${kind}` : withNames(names, id))}
+          {name ?? (MADE_UP.test(id) ? `A ${kind}` : id)}
         </a>
       )}
-      {lines.map(([label, text], index) => (
+      {lines.map(({ field, before, after, hidden }, index) => (
         <span key={index}>
-          <span className="muted">{label}</span> {text}
+          <span className="muted">{field.split(BETWEEN_FIELDS).map(labelOf).join(" › ")}</span>{" "}
+          {hidden ? "changed" : `${before === undefined ? "" : `${words(field, before)} → `}${words(field, after)}`}
         </span>
       ))}
     </span>

@@ -1,10 +1,12 @@
 import { Fragment, type ReactNode, use } from "react";
 import { Names, useNames } from "../data/team.ts";
 import type { Option } from "./fields.tsx";
-import { isolated, withNames } from "./naming.ts";
+import { isolated, nameOfPolicy, withNames } from "./naming.ts";
 
 /** What the server wrote, with names for the ids that it made up. */
 export const Named = ({ text }: { text?: string | null }): ReactNode => withNames(use(Names), text ?? "");
+
+export const PolicyName = ({ id }: { id: string }): ReactNode => nameOfPolicy(use(Names), id) ?? id;
 
 /** A string with `isolated` names, each of which can then be clipped at its own end. */
 export const Parts = ({ text }: { text: string }): ReactNode =>

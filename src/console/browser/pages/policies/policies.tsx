@@ -8,7 +8,7 @@ import { whole } from "../../ui/format.ts";
 import { List } from "../../ui/list.tsx";
 import { Badge, Chips } from "../../ui/marks.tsx";
 import { Name } from "../../ui/names.tsx";
-import { withNames } from "../../ui/naming.ts";
+import { nameOfPolicy } from "../../ui/naming.ts";
 import { Page } from "../../ui/page.tsx";
 import { Empty } from "../../ui/states.tsx";
 import { RowTitle } from "../../ui/table.tsx";
@@ -30,7 +30,7 @@ export function Applies({ policy }: { policy: Policy }): ReactNode {
 }
 
 function Title({ policy }: { policy: Policy }): ReactNode {
-  const title = withNames(use(Names), policy.id);
+  const title = nameOfPolicy(use(Names), policy.id) ?? policy.id;
   const editor = <PolicyEditor id={policy.id} title={title} />;
   return <RowTitle title={title} note={"reason" in policy && policy.reason} opens={editor} />;
 }

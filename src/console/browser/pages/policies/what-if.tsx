@@ -6,7 +6,7 @@ import { useParam } from "../../data/route.ts";
 import { useNames, useOptions, useTools } from "../../data/team.ts";
 import { SelectField, TextField } from "../../ui/fields.tsx";
 import { Badge, toneOf } from "../../ui/marks.tsx";
-import { Named } from "../../ui/names.tsx";
+import { Named, PolicyName } from "../../ui/names.tsx";
 import { json } from "../../ui/notations.ts";
 import { Page, Panel } from "../../ui/page.tsx";
 import { Loaded } from "../../ui/states.tsx";
@@ -72,7 +72,7 @@ function Answer({ verdict, rule, approver, deciders, dependsOn }: Explanation): 
           <div key={policy.id}>
             <Badge word={policy.effect} />{" "}
             <strong>
-              <Named text={policy.id} />
+              <PolicyName id={policy.id} />
             </strong>{" "}
             <Applies policy={policy} />
           </div>

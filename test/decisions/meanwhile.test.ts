@@ -221,6 +221,21 @@ it("spares an approver the card for what they approved ahead while its requester
   expect(await stage.db.run.count({ where: { endedAt: null } })).toBe(0);
 });
 
+it("counts a requester's pre-approval once for each of several cards that go on to an approver", async () => {
+  const { stage, api, tap } = await openShop();
+  await api("POST", "/api/policies", asking("message_send"));
+  for (const text of ["First", "Second", "Third"]) await say(stage, ANN, tellBoss(text));
+  await api("POST", "/api/preapprovals", { for: "person:ann", tools: ["message_send"], when: "args.text != 'Third'" });
+  await tap(ANN, "Allow for an hour");
+  const approvals = await stage.db.approval.findMany({ orderBy: { createdAt: "asc" } });
+  expect(approvals.map(({ status, agreed }) => [status, ...agreed])).toEqual([
+    ["approved", "ann", "boss"],
+    ["approved", "ann", "boss"],
+    ["pending", "ann"],
+  ]);
+  expect(await stage.db.preapproval.findMany()).toMatchObject([{ used: 2 }, { used: 2 }]);
+});
+
 it.each(["unknown", "started"])(
   "releases no card by a pre-approval beside an identical call left %s",
   async (status) => {

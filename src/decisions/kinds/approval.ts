@@ -152,11 +152,12 @@ export async function givePreapproval(
 
 /** Has a pre-approval stand in for its giver's tap on the waiting calls of these callers, while it has uses left. */
 async function letThrough(tx: Tx, given: InForce, roots: Link[]): Promise<void> {
-  for (const [batchId, batch] of groupBy(await callsCoveredBy(tx, given, roots), (call) => call.batchId)) {
-    const order = await batchOrder(tx, batchId);
+  for (const [batchId, covered] of groupBy(await callsCoveredBy(tx, given, roots), (call) => call.batchId)) {
+    const ids = (await batchOrder(tx, batchId)).filter((id) => covered.some((call) => call.id === id));
     const paid: Approval[] = [];
-    for (const call of batch.toSorted((a, b) => order.indexOf(a.id) - order.indexOf(b.id)))
-      if (await usePreapprovals(tx, [given])) paid.push(call);
+    // Read again: confirming an earlier batch applies pre-approvals too, and may have decided these.
+    for (const call of await readCalls(tx.db, ids))
+      if (waitsForThem(given.giver, call) && (await usePreapprovals(tx, [given]))) paid.push(call);
     if (paid.length > 0) await decideCalls(tx, paid, given.giver, { approved: true, preapproval: given.id });
   }
 }

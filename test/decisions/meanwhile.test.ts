@@ -139,6 +139,20 @@ it("shows that a confirmed call did not run, when nobody signed in for it", asyn
   expect((await stage.api("GET", "/api/approvals")).body.approvals).toMatchObject([{ status: "cancelled" }]);
 });
 
+it("pauses a job whose pre-approved call has no login, and resumes it with a sign-in", async () => {
+  const { stage, signIn } = await openTracker();
+  await say(stage, ANN, order("jobs_create", { prompt: "call tracker_close", every: "1h" }));
+  await stage.telegram.taps(
+    ANN,
+    await stage.telegram.sees(ANN, (card) => card.buttons.some(({ label }) => label.includes("Allow for this job"))),
+    "Allow for this job",
+  );
+  await stage.advance(3_600_000).then(stage.settled);
+  expect(await stage.db.job.findMany()).toMatchObject([{ pausedWhy: "It needs a sign-in to tracker." }]);
+  await signIn(ANN, "ann.t");
+  await until(() => stage.db.job.count({ where: { pausedWhy: null } }));
+});
+
 it("neither asks for nor uses what a rewritten job is allowed, in a run that began before", async () => {
   const { stage, api, model, shop, cards } = await openShop();
   const steps = [latch(), latch()];
@@ -159,6 +173,25 @@ it("neither asks for nor uses what a rewritten job is allowed, in a run that beg
 });
 
 describe("a call that waited for a sign-in", () => {
+  it("leaves its run waiting for the card of another", async () => {
+    const { stage, telegram, tracker, signIn } = await openTracker();
+    await say(stage, ANN, "call tracker_mine\ncall tracker_close");
+    await signIn(ANN, "ann.t");
+    const card = await telegram.sees(ANN, "Confirmation needed");
+    await stage.settled();
+    await telegram.taps(ANN, card, "Confirm");
+    await stage.settled();
+    expect(tracker.calls).toEqual(["ann.t mine", "ann.t close"]);
+  });
+
+  it("was parked at one moment with the others of its reply, whether or not they need a tap", async () => {
+    const { stage } = await openTracker();
+    await say(stage, ANN, "call tracker_mine\ncall tracker_export\ncall tracker_close");
+    const moments = await stage.db.$queryRaw`SELECT DISTINCT xmin::text FROM calls WHERE status = 'waiting'`;
+    expect(moments).toHaveLength(1);
+    expect(await stage.db.loginAttempt.count({ where: { personId: "ann" } })).toBe(1);
+  });
+
   it("joins an identical one that waited too", async () => {
     const { stage, telegram, tracker, signIn } = await openTracker();
     await answerTo(stage, ANN, "call tracker_close", "Sign in to");

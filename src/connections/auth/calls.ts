@@ -30,6 +30,17 @@ const keyOf = ({ connection, context }: RunCalls): LoginKey => ({
   holder: connection.definition.login === "personal" ? context.run.root : SHARED,
 });
 
+/** Refuses a job that may not use this login. Any other is noted as needing it, so that it is paused without it. */
+async function admitJob({ store }: AuthParts, key: LoginKey, context: CallContext): Promise<Write | undefined> {
+  const { job } = context.claims;
+  if (!job) return undefined;
+  const refusal = key.holder !== SHARED && whyJobMayNotUse(context, key.connectionId);
+  if (refusal) return refusal;
+  await store.hot.$executeRaw`
+    UPDATE jobs SET needs = needs || ${key.connectionId}::text WHERE id = ${job.id} AND ${key.connectionId} <> ALL(needs)`;
+  return undefined;
+}
+
 export async function callWithLogin(
   parts: AuthParts,
   clients: LoginClients,
@@ -38,13 +49,8 @@ export async function callWithLogin(
 ): Promise<Outcome | Write> {
   const { connection, context } = runCalls;
   const key = keyOf(runCalls);
-  const { job } = context.claims;
-  if (job) {
-    const refusal = key.holder !== SHARED && whyJobMayNotUse(context, connection.id);
-    if (refusal) return refusal;
-    await parts.store.hot.$executeRaw`
-      UPDATE jobs SET needs = needs || ${connection.id}::text WHERE id = ${job.id} AND ${connection.id} <> ALL(needs)`;
-  }
+  const refusal = await admitJob(parts, key, context);
+  if (refusal) return refusal;
 
   let login = await readLogin(parts, connection, key);
   const isDue = isWorking(login) && (login.secret.refreshAtMs ?? Infinity) <= context.now.getTime();
@@ -98,9 +104,12 @@ async function lackingScope(
   return withoutLogin(parts, runCalls, login, "scope", denied.challenge);
 }
 
-/** For calls that would wait for a tap. The sign-in comes first, so that the card can say whose account is used. */
+/** For calls that the gate found to lack their login. It sends none of them. */
 export async function signInFirst(parts: AuthParts, runCalls: RunCalls): Promise<Outcome | Write> {
-  const login = await readLogin(parts, runCalls.connection, keyOf(runCalls));
+  const key = keyOf(runCalls);
+  const refusal = await admitJob(parts, key, runCalls.context);
+  if (refusal) return refusal;
+  const login = await readLogin(parts, runCalls.connection, key);
   // One that has arrived meanwhile releases the calls at once.
   const lost = isWorking(login) ? undefined : login;
   return withoutLogin(parts, runCalls, lost, lost ? "lost" : "missing");

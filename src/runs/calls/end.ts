@@ -31,6 +31,8 @@ export interface CallEnding {
   isError?: boolean;
   /** What a session has read once it holds that text. */
   marks?: string[];
+  /** Its run has had the news that it waited for, which set this call going. */
+  resumed?: boolean;
 }
 
 interface LeftOpen {
@@ -58,7 +60,7 @@ const leftOpen = (tx: Tx, id: string, next: CallStatus): Promise<LeftOpen[]> => 
  * Returns nothing if it had ended already. Needs the lock on the root caller.
  */
 export async function endCall(tx: Tx, id: string, ending: CallEnding): Promise<{ wasHeld: boolean } | undefined> {
-  const { status, text, isError = status !== "done", marks = [] } = ending;
+  const { status, text, isError = status !== "done", marks = [], resumed } = ending;
   const open = await leftOpen(tx, id, status);
   const first = open.find((call) => call.id === id);
   if (!first) return undefined;
@@ -79,7 +81,7 @@ export async function endCall(tx: Tx, id: string, ending: CallEnding): Promise<{
       ...(moreToCome && callId === id && { moreToCome }),
     };
     const heard = await tellRun(tx, run.id, (await keepForScript(tx, { callId, status, text })) ?? news, {
-      awaited: !isRepeat && (was === "waiting" || was === "asking"),
+      awaited: (callId === id ? !resumed : !isRepeat) && (was === "waiting" || was === "asking"),
     });
     await addMarks(
       tx,

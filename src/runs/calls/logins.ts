@@ -7,11 +7,13 @@ import type { Judged } from "./gate.ts";
 export const loginFor = ({ logins }: Snapshot, tool: Tool | undefined): Snapshot["logins"][number] | undefined =>
   logins.find(({ connectionId }) => connectionId === tool?.login?.connectionId);
 
-/** A card names the account, so a call that needs both a login and a tap gets its login first, and is then judged again. */
+/**
+ * A call that lacks its login gets that first, together with the others that do, and is then judged again. So a card can
+ * name the account.
+ */
 export function withLogin(snapshot: Snapshot, call: Judged): Judged {
   const { tool } = call;
-  const takesTap = call.kind === "hold" || (call.kind === "allow" && call.preapprovals);
-  if (!takesTap || !tool?.login) return call;
+  if (call.kind === "refuse" || !tool?.login) return call;
   const login = loginFor(snapshot, tool);
   if (login?.working) return { ...call, about: { ...call.about, accountName: login.account ?? undefined } };
   const rule = { kind: "allowed" as const, name: "sign-in", text: "It only asks for a sign-in, and is not made." };

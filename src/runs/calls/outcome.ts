@@ -76,7 +76,7 @@ export async function saveOutcome(tx: Tx, turn: Turn, call: Sourced, outcome: Ou
     return;
   }
   // A turn may have come between an approved call and its result, so that travels as news.
-  if (outcome.kind !== "parked") await endCall(tx, call.id, { ...endingOf(outcome), marks: call.marks });
+  if (outcome.kind !== "parked") await endCall(tx, call.id, { ...endingOf(outcome), marks: call.marks, resumed: true });
   await save(tx, turn, { ...step, took: call.from });
   await turn.engine.decisions.showOutcome(tx, call.id, outcome.kind === "refused" ? outcome.rule.text : undefined);
 }

@@ -47,7 +47,7 @@ it("fetches two large recordings at a time, and lets a short one and a large fil
     return download(attachment, ...rest);
   };
   for (const person of [ANN, BOB, BOSS]) telegram.sends(person, { voice: large });
-  await until(async () => (await stage.db.run.count({ where: { status: "running" } })) === 3);
+  await until(async () => begun.length >= 2 && (await stage.db.run.count({ where: { status: "running" } })) === 3);
   await stage.api("POST", "/api/people", { id: "cat", name: "Cat", role: "member", telegramId: 77 });
   telegram.sends(77, { voice: { name: "a.ogg", data: "Short" } });
   telegram.sends(77, { document: large });

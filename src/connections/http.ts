@@ -3,9 +3,11 @@ import type { Socket } from "node:net";
 import { pipeline, Readable, type Transform } from "node:stream";
 import { constants, createBrotliDecompress, createUnzip } from "node:zlib";
 import { type buildConnector, type Dispatcher, type RequestInit as UndiciInit, fetch as undiciFetch } from "undici";
-import { MIB, readAtMost } from "../input/bytes.ts";
+import { MIB, type Streamed } from "../input/bytes.ts";
 import { createConnector, createDispatcher } from "../network/dispatcher.ts";
-import { causes, MAX_ANSWER_BYTES, STOPPED, type Streamed } from "./protocol.ts";
+import { inAnswersTurn } from "../queue/turns.ts";
+import { receive } from "../workspace/receive.ts";
+import { causes, MAX_ANSWER_BYTES, STOPPED } from "./protocol.ts";
 
 /** No connection was made, so not a byte of the request left. */
 class Unreachable extends Error {}
@@ -139,9 +141,7 @@ function answerOf({ statusCode, headers, body }: Dispatcher.ResponseData): HttpA
           .match(/[\w-]+/g) ?? [];
       const decoders = encodings.slice(0, MAX_ENCODINGS).flatMap((name) => DECODERS.get(name)?.() ?? []);
       const unpacked = decoders.reduceRight<Readable>((packed, decoder) => pipeline(packed, decoder, () => {}), body);
-      const bytes = await readAtMost(unpacked, maxBytes);
-      if (!bytes) throw tooLarge(maxBytes);
-      return bytes;
+      return readAnswer(unpacked, maxBytes);
     },
     discard: () => void body.dump().catch(() => {}),
   };
@@ -149,7 +149,14 @@ function answerOf({ statusCode, headers, body }: Dispatcher.ResponseData): HttpA
 
 const tooLarge = (maxBytes: number): Error => new Error(`the answer is larger than ${maxBytes / MIB} MiB`);
 
-export function limitBytes(maxBytes: number): TransformStream<Uint8Array, Uint8Array> {
+/** A large one waits on disk for its turn. */
+export async function readAnswer(body: AsyncIterable<Uint8Array> | null, maxBytes: number): Promise<Buffer> {
+  const withAnswer = await receive(body, maxBytes);
+  if (!withAnswer) throw tooLarge(maxBytes);
+  return withAnswer(inAnswersTurn, async (bytes) => bytes);
+}
+
+function limitBytes(maxBytes: number): TransformStream<Uint8Array, Uint8Array> {
   let bytes = 0;
   return new TransformStream({
     transform(chunk, controller) {

@@ -1,6 +1,6 @@
 import type { PriorDiscovery } from "@modelcontextprotocol/client";
 import * as z from "zod";
-import { MIB } from "../input/bytes.ts";
+import { MIB, type Streamed } from "../input/bytes.ts";
 import { Problem } from "../input/problem.ts";
 import type { Outcome } from "../runs/tools/tool.ts";
 import { Route } from "./openapi/route.ts";
@@ -37,11 +37,6 @@ export const Listing = z.object({
     .optional(),
 });
 export type Listing = z.output<typeof Listing>;
-
-/** Bytes that are read as they are sent, and can be read again. */
-export interface Streamed extends AsyncIterable<Uint8Array> {
-  length: number;
-}
 
 export interface Upload {
   name: string;

@@ -8,9 +8,9 @@ import { Problem, parseInput } from "../input/problem.ts";
 import { isObject, type Json, objectOf } from "../text/json.ts";
 import { withCommas } from "../text/text.ts";
 import { FilePath } from "../workspace/path.ts";
+import { openSpool, type Spool } from "../workspace/spool.ts";
 import { type Content, MAX_FILE_BYTES, WRITTEN, withFile } from "../workspace/workspace.ts";
 import type { RemoteTool, Upload, Uploads } from "./protocol.ts";
-import { openSpool, type Spool } from "./spool.ts";
 
 /** An argument that Deputy adds: each file's size and digest. So a card is for those bytes, and not for a name. */
 const PINS = "_files";

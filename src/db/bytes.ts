@@ -1,6 +1,6 @@
 // Prisma and its driver copy a value several times over, which for a file of 20 MiB takes ten times that in memory.
 // So a large one travels in pieces, both ways.
-import { MIB } from "../input/bytes.ts";
+import { MIB, type Streamed } from "../input/bytes.ts";
 import { Prisma } from "./generated/client.ts";
 import type { Sql, Tx } from "./store.ts";
 
@@ -8,20 +8,27 @@ import type { Sql, Tx } from "./store.ts";
 const PIECE_BYTES = MIB / 8;
 const MAX_WHOLE_BYTES = MIB;
 
-/** In memory, or an SQL expression for where they are stored already. */
-export type Bytes = Uint8Array | Prisma.Sql;
+/** In memory, on disk, or an SQL expression for where they are stored already. */
+export type Bytes = Uint8Array | Streamed | Prisma.Sql;
 
 /** Runs `write` with an SQL expression for these bytes. */
 export async function withBytes<T>(tx: Tx, data: Bytes, write: (bytes: Prisma.Sql) => Promise<T>): Promise<T> {
-  if (!(data instanceof Uint8Array)) return write(data);
-  if (data.length <= MAX_WHOLE_BYTES) return write(Prisma.sql`${data}::bytea`);
+  if (data instanceof Prisma.Sql) return write(data);
+  if (data instanceof Uint8Array && data.length <= MAX_WHOLE_BYTES) return write(Prisma.sql`${data}::bytea`);
   const [object] = await tx.db.$queryRaw<{ id: bigint }[]>`SELECT lo_create(0)::bigint AS id`;
   const id = Prisma.sql`${object?.id}::bigint::oid`;
-  for (let at = 0; at < data.length; at += PIECE_BYTES)
-    await tx.db.$executeRaw`SELECT lo_put(${id}, ${at}::int, ${data.subarray(at, at + PIECE_BYTES)}::bytea)`;
+  let at = 0;
+  for await (const piece of data instanceof Uint8Array ? piecesOf(data) : data) {
+    await tx.db.$executeRaw`SELECT lo_put(${id}, ${at}::int, ${piece}::bytea)`;
+    at += piece.length;
+  }
   const written = await write(Prisma.sql`lo_get(${id})`);
   await tx.db.$executeRaw`SELECT lo_unlink(${id})`;
   return written;
+}
+
+function* piecesOf(data: Uint8Array): Generator<Uint8Array> {
+  for (let at = 0; at < data.length; at += PIECE_BYTES) yield data.subarray(at, at + PIECE_BYTES);
 }
 
 /** The column `data` of the one row in `from`, such as `files WHERE …`. Nothing, if there is no such row. */

@@ -3,6 +3,7 @@ import { Problem } from "../input/problem.ts";
 import { checkDepth, storable } from "../input/storable.ts";
 import { parseJson } from "../text/json.ts";
 import { cleanJson } from "../text/text.ts";
+import { receive, type WithReceived } from "../workspace/receive.ts";
 
 const GROUPED = /^[1-9]\d{0,2}\.000$/;
 
@@ -20,11 +21,17 @@ export interface BodyOptions {
 export const readJson = async (request: Request, options: BodyOptions): Promise<unknown> =>
   jsonIn(await readBody(request, options.maxBodyBytes), options);
 
-export async function readBody(request: Request, maxBodyBytes = MIB): Promise<Buffer> {
-  const declared = Number(request.headers.get("content-length"));
-  const bytes = declared > maxBodyBytes ? undefined : await readAtMost(request.body, maxBodyBytes);
-  if (!bytes) throw new Problem("too-large", `The body is larger than ${maxBodyBytes / MIB} MiB.`);
-  return bytes;
+export const readBody = (request: Request, maxBodyBytes = MIB): Promise<Buffer> =>
+  within(request, maxBodyBytes, () => readAtMost(request.body, maxBodyBytes));
+
+/** For a caller who is known. A large body arrives on disk, at its sender's pace, and waits there for its turn. */
+export const receiveBody = (request: Request, maxBodyBytes = MIB): Promise<WithReceived> =>
+  within(request, maxBodyBytes, () => receive(request.body, maxBodyBytes, request.signal));
+
+async function within<T>(request: Request, maxBodyBytes: number, read: () => Promise<T | undefined>): Promise<T> {
+  const body = Number(request.headers.get("content-length")) > maxBodyBytes ? undefined : await read();
+  if (!body) throw new Problem("too-large", `The body is larger than ${maxBodyBytes / MIB} MiB.`);
+  return body;
 }
 
 /** An empty body is `{}`, so that a schema can name what is missing, or need nothing. */

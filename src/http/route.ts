@@ -1,14 +1,16 @@
 import * as z from "zod";
+import { personLink } from "../authority/chain.ts";
 import type { Intake } from "../chat/messenger.ts";
 import type { Services } from "../chat/services.ts";
 import type { Page, PageQuery } from "../db/page.ts";
 import { Problem, parseInput } from "../input/problem.ts";
 import { storable } from "../input/storable.ts";
 import type { ProgressSoFar } from "../outbox/so-far.ts";
+import { inTurnIfLarge, LARGE_FILE_BYTES } from "../queue/turns.ts";
 import type { Wakeups } from "../queue/wakeups.ts";
-import { printJson } from "../text/json.ts";
+import { objectOf, printJson } from "../text/json.ts";
 import { type Access, type Actor, owners } from "./access.ts";
-import { type BodyOptions, readJson } from "./body.ts";
+import { type BodyOptions, jsonIn, receiveBody } from "./body.ts";
 import { DryRun, etagOf, type RecordKind, type Transact, withEdits } from "./edits.ts";
 
 export interface HttpServices extends Services {
@@ -24,6 +26,8 @@ export interface Call<A = Actor, Params = unknown, Query = unknown, Body = unkno
   params: Params;
   query: Query;
   body: Body;
+  /** The size that `body` was sent in. */
+  bodyBytes: number;
   /** Its body is unread if the route has no `body` schema. */
   request: Request;
   /** A route that has a `record`, or `rehearses`, makes its write in one call of this. */
@@ -96,8 +100,20 @@ export function route<A = Actor, Params = unknown, Query = unknown, Body = unkno
   definition: Definition<A, Params, Query, Body, Result>,
 ): Route;
 export function route(definition: Definition<unknown, unknown, unknown, unknown, unknown>): Route {
-  const { access = owners, method, params, query, body, status, record } = definition;
+  const { access = owners, method, path, params, query, body, status, record } = definition;
   const rehearses = definition.rehearses ?? (record !== undefined && method !== "GET");
+
+  async function respond(call: Omit<Call<unknown>, "transact">): Promise<Response> {
+    const result = await withEdits(call, record, (transact) => definition.handle({ ...call, transact }));
+    if (result instanceof Response) return result;
+    if (result === undefined) return new Response(null, { status: status ?? 204 });
+    const answer: unknown = result instanceof Replaced ? result.record : result;
+    return new Response(printJson(answer), {
+      status: result instanceof Replaced ? 200 : status,
+      headers: { "content-type": "application/json", ...(record && { etag: etagOf(record, answer) }) },
+    });
+  }
+
   return {
     ...definition,
     access,
@@ -114,15 +130,16 @@ export function route(definition: Definition<unknown, unknown, unknown, unknown,
         dryRun,
         params: params && parseInput(params, storable(visit.params)),
         query: query && parseInput(query, storable(filters)),
-        body: body && parseInput(body, await readJson(visit.request, definition)),
       };
-      const result = await withEdits(call, record, (transact) => definition.handle({ ...call, transact }));
-      if (result instanceof Response) return result;
-      if (result === undefined) return new Response(null, { status: status ?? 204 });
-      const answer: unknown = result instanceof Replaced ? result.record : result;
-      return new Response(printJson(answer), {
-        status: result instanceof Replaced ? 200 : status,
-        headers: { "content-type": "application/json", ...(record && { etag: etagOf(record, answer) }) },
+      if (!body) return respond({ ...call, body, bodyBytes: 0 });
+
+      const { id } = objectOf(actor);
+      const heavy = { run: { root: typeof id === "string" ? personLink(id) : path }, signal: visit.request.signal };
+      const withBody = await receiveBody(visit.request, definition.maxBodyBytes);
+      return withBody(inTurnIfLarge(heavy), async (bytes) => {
+        // Access may have been taken away while it waited.
+        if (bytes.length >= LARGE_FILE_BYTES && (await access(visit)) === undefined) return undefined;
+        return respond({ ...call, body: parseInput(body, jsonIn(bytes, definition)), bodyBytes: bytes.length });
       });
     },
   };

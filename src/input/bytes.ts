@@ -1,5 +1,10 @@
 export const MIB = 2 ** 20;
 
+/** Bytes that are read as they are sent, and can be read again. */
+export interface Streamed extends AsyncIterable<Uint8Array> {
+  length: number;
+}
+
 /** The whole of a body, or nothing if it is longer than `maxBytes`. Reads no further than it must. */
 export async function readAtMost(
   body: AsyncIterable<Uint8Array> | null,

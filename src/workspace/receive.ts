@@ -3,10 +3,10 @@ import { randomUUID } from "node:crypto";
 import { type FileHandle, open, unlink } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { type Heavy, inTurn, LARGE_FILE_BYTES } from "../queue/turns.ts";
+import { LARGE_FILE_BYTES, type TakeTurn } from "../queue/turns.ts";
 
-/** Loads them in their turn. It must be called, and only once. */
-export type WithReceived = <T>(heavy: Heavy, work: (data: Buffer) => Promise<T>) => Promise<T>;
+/** Loads them in the turn that `take` waits for. It must be called, and only once. */
+export type WithReceived = <T>(take: TakeTurn, work: (data: Buffer) => Promise<T>) => Promise<T>;
 
 /** With no name, it is not left behind even by a crash. */
 export async function openTemporaryFile(): Promise<FileHandle> {
@@ -20,7 +20,7 @@ export async function openTemporaryFile(): Promise<FileHandle> {
 export async function receive(
   body: AsyncIterable<Uint8Array> | null,
   maxBytes: number,
-  signal: AbortSignal,
+  signal?: AbortSignal,
 ): Promise<WithReceived | undefined> {
   const chunks: Uint8Array[] = [];
   let sizeBytes = 0;
@@ -35,7 +35,7 @@ export async function receive(
       file ??= await openTemporaryFile();
       for (const piece of chunks.splice(0)) await file.appendFile(piece);
     }
-    signal.throwIfAborted();
+    signal?.throwIfAborted();
     isWhole = true;
   } finally {
     if (!isWhole) await file?.close();
@@ -45,5 +45,5 @@ export async function receive(
     if (!file) return Buffer.concat(chunks);
     return (await file.read({ buffer: Buffer.alloc(sizeBytes), position: 0 })).buffer;
   }
-  return (heavy, work) => inTurn(heavy, sizeBytes, async () => work(await load())).finally(() => file?.close());
+  return (take, work) => take(sizeBytes, async () => work(await load())).finally(() => file?.close());
 }

@@ -4,7 +4,7 @@ import { PassThrough } from "node:stream";
 import { expect, it, onTestFinished } from "vitest";
 import { letGoOf } from "../../src/config/memory.ts";
 import { MIB } from "../../src/input/bytes.ts";
-import { inTurn, LARGE_FILE_BYTES } from "../../src/queue/turns.ts";
+import { inTurn, inTurnIfLarge, LARGE_FILE_BYTES } from "../../src/queue/turns.ts";
 import { receive } from "../../src/workspace/receive.ts";
 import { signInAs } from "../support/console.ts";
 import { ANN, latch, order, startStage } from "../support/deputy.ts";
@@ -31,7 +31,7 @@ it("lets a fast sender pass a slow one, and keeps every byte of both", async () 
   const data = randomBytes(LARGE_FILE_BYTES + 3);
   const [slow, fast] = [new PassThrough(), new PassThrough()];
   const arrive = async (body: PassThrough) =>
-    (await receive(body, data.length, BOB.signal))?.(BOB, async (whole) => whole.equals(data));
+    (await receive(body, data.length, BOB.signal))?.(inTurnIfLarge(BOB), async (whole) => whole.equals(data));
   const late = arrive(slow);
   slow.write(data.subarray(0, -1));
   expect(await arrive(fast.end(data))).toBe(true);
@@ -87,4 +87,30 @@ it("has the console's large files wait their turn both ways, and lets small ones
   expect((await sending).status).toBe(202);
   expect([await fetching, await fetchBack("second")].map((data) => data.equals(large))).toEqual([true, true]);
   await stage.settled();
+});
+
+it("has a body of no declared length wait its turn too, and refuses it if its sender has signed out by then", async () => {
+  const stage = await startStage();
+  const asAnn = await signInAs(stage, "ann");
+  const file = { name: "a.txt", base64: Buffer.alloc(LARGE_FILE_BYTES, "Late\n").toString("base64") };
+  const release = occupy();
+  const sent = latch();
+  async function* body() {
+    yield Buffer.from(JSON.stringify({ key: "late", text: "", file }));
+    sent.open();
+  }
+  const headers = { cookie: asAnn.cookie, "x-deputy-console": "1" };
+  const sending = fetch(`${stage.url}/api/chat/console/messages`, {
+    method: "POST",
+    headers,
+    body: body(),
+    duplex: "half",
+  });
+  await sent.opened;
+  expect((await asAnn("POST", "/api/chat/console/messages", { key: "small", text: "Hi" })).status).toBe(202);
+  await stage.settled();
+  expect((await asAnn("POST", "/api/console/sign-out")).ok).toBe(true);
+
+  release();
+  expect((await sending).status).toBe(401);
 });

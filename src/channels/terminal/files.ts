@@ -1,36 +1,12 @@
-// Large files, to and from a chat's client. They take their turns with all the others.
+// Files that a chat's client fetches. Large ones take their turns with all the others.
 import { personLink } from "../../authority/chain.ts";
 import { readBytes } from "../../db/bytes.ts";
 import { Prisma } from "../../db/generated/client.ts";
 import type { Db } from "../../db/store.ts";
-import type { Route } from "../../http/route.ts";
-import { MIB } from "../../input/bytes.ts";
 import { Problem } from "../../input/problem.ts";
-import { type Heavy, inTurn, LARGE_FILE_BYTES } from "../../queue/turns.ts";
-import { receive } from "../../workspace/receive.ts";
+import { inTurnIfLarge } from "../../queue/turns.ts";
 import type { OwnChat } from "./channel.ts";
-import { Content, MAX_SENT_FILE_BYTES } from "./wire.ts";
-
-export const MAX_BODY_BYTES = Math.ceil((MAX_SENT_FILE_BYTES * 4) / 3 / MIB + 1) * MIB;
-
-const workOf = (personId: string, signal: AbortSignal): Heavy => ({ run: { root: personLink(personId) }, signal });
-
-/** A body that is declared large is parsed and stored in its turn. The route itself refuses one that is too large. */
-export const takingLargeBodiesInTurn = (route: Route): Route => ({
-  ...route,
-  async serve(visit) {
-    const { url, method, headers, signal } = visit.request;
-    const declared = Number(headers.get("content-length"));
-    if (declared < LARGE_FILE_BYTES || declared > MAX_BODY_BYTES) return route.serve(visit);
-    const actor = await visit.signedIn();
-    if (!actor) return undefined;
-    const withBody = await receive(visit.request.body, MAX_BODY_BYTES, signal);
-    if (!withBody) throw new Problem("too-large", `The body is larger than ${MAX_BODY_BYTES / MIB} MiB.`);
-    return withBody(workOf(actor.id ?? actor.name, signal), (body) =>
-      route.serve({ ...visit, request: new Request(url, { method, headers, signal, body }) }),
-    );
-  },
-});
+import { Content } from "./wire.ts";
 
 export async function readFile(
   db: Db,
@@ -45,9 +21,9 @@ export async function readFile(
   const file = content?.kind === "said" ? content.file : content?.kind === "file" ? content : undefined;
   const missing = new Problem("missing", `There is no file ${id} in this chat.`);
   if (!row || !file) throw missing;
-  const load = (): Promise<Buffer | undefined> => readBytes(db, from);
-  // A chat's pictures do not wait for the documents that its agent is reading.
-  const data = await (row.sizeBytes < LARGE_FILE_BYTES ? load() : inTurn(workOf(chat, signal), row.sizeBytes, load));
+  const data = await inTurnIfLarge({ run: { root: personLink(chat) }, signal })(row.sizeBytes, () =>
+    readBytes(db, from),
+  );
   if (!data) throw missing;
   return { mediaType: file.mediaType, data };
 }

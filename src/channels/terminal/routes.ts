@@ -3,14 +3,18 @@ import { PageQuery } from "../../db/page.ts";
 import type { Actor } from "../../http/access.ts";
 import { everyPerson } from "../../http/access.ts";
 import { type HttpServices, route } from "../../http/route.ts";
+import { MIB } from "../../input/bytes.ts";
 import { firstOwnerOrNew } from "../../people/people.ts";
 import type { OwnChat } from "./channel.ts";
-import { MAX_BODY_BYTES, readFile, takingLargeBodiesInTurn } from "./files.ts";
+import { readFile } from "./files.ts";
 import { follow } from "./follow.ts";
 import { headOf, readHistory } from "./history.ts";
 import { openChat, say, tap } from "./inbound.ts";
 import { eventStream } from "./stream.ts";
-import { Accepted, History, OwnChannel, Saying, Serial, Tapping } from "./wire.ts";
+import { Accepted, History, MAX_SENT_FILE_BYTES, OwnChannel, Saying, Serial, Tapping } from "./wire.ts";
+
+/** Room for the largest file in base64, and for the text beside it. */
+const MAX_BODY_BYTES = Math.ceil((MAX_SENT_FILE_BYTES * 4) / 3 / MIB + 1) * MIB;
 
 const params = z.object({ channel: OwnChannel });
 
@@ -39,27 +43,25 @@ export const chatRoutes = [
     response: History,
     handle: async (call) => readHistory(call.services.store, await chatOf(call), call.query),
   }),
-  takingLargeBodiesInTurn(
-    route({
-      method: "POST",
-      path: "/api/chat/:channel/messages",
-      summary: "Send a message, a file or a /command in your own chat",
-      access: everyPerson,
-      params,
-      body: Saying,
-      maxBodyBytes: MAX_BODY_BYTES,
-      repairsText: true,
-      response: Accepted,
-      status: 202,
-      async handle(call) {
-        const at = await chatOf(call);
-        const accepted = await say(call.services.store, call.intake, at, call.body);
-        // Its followers last looked when the line was stored, before there was a run to stop.
-        call.services.signals.publish({ topic: "outbox", ...at });
-        return accepted;
-      },
-    }),
-  ),
+  route({
+    method: "POST",
+    path: "/api/chat/:channel/messages",
+    summary: "Send a message, a file or a /command in your own chat",
+    access: everyPerson,
+    params,
+    body: Saying,
+    maxBodyBytes: MAX_BODY_BYTES,
+    repairsText: true,
+    response: Accepted,
+    status: 202,
+    async handle(call) {
+      const at = await chatOf(call);
+      const accepted = await say(call.services.store, call.intake, at, call.body);
+      // Its followers last looked when the line was stored, before there was a run to stop.
+      call.services.signals.publish({ topic: "outbox", ...at });
+      return accepted;
+    },
+  }),
   route({
     method: "POST",
     path: "/api/chat/:channel/taps",

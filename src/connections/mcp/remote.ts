@@ -7,10 +7,11 @@ import {
   SseError,
   StreamableHTTPClientTransport,
 } from "@modelcontextprotocol/client";
-import { createParser } from "eventsource-parser";
+import { createParser, type EventSourceMessage } from "eventsource-parser";
 import { MIB } from "../../input/bytes.ts";
+import { inAnswersTurn } from "../../queue/turns.ts";
 import { markNumbers, unmarkNumbers } from "../../text/json.ts";
-import { type Fetcher, limitBytes } from "../http.ts";
+import { type Fetcher, readAnswer } from "../http.ts";
 import { MAX_ANSWER_BYTES } from "../protocol.ts";
 
 /** The JSON-RPC code that MCP's SDKs and proxies give a request that was passed on and never answered. */
@@ -64,19 +65,21 @@ async function fetchExactly(http: Fetcher, url: string | URL, init: RequestInit 
   const response = await http.fetch(url, { ...init, body }, body ? MAX_ANSWER_BYTES : Number.POSITIVE_INFINITY);
   if (response.ok && response.body && response.headers.get("content-type")?.includes("text/event-stream"))
     return new Response(markEvents(response.body), response);
-  const text = await new Response(response.body?.pipeThrough(limitBytes(MAX_ANSWER_BYTES))).text();
+  const text = new TextDecoder().decode(await readAnswer(response.body, MAX_ANSWER_BYTES));
   return new Response((response.ok ? markNumbers(text) : text) || null, response);
 }
 
 function markEvents(stream: NonNullable<Response["body"]>): ReadableStream<Uint8Array> {
   let write: (text: string) => void;
+  const events: EventSourceMessage[] = [];
+  async function pass({ id, event = "message", data }: EventSourceMessage): Promise<void> {
+    const lines = (event === "message" ? markNumbers(data) : data).replaceAll("\n", "\ndata: ");
+    write(`${id === undefined ? "" : `id: ${id}\n`}event: ${event}\ndata: ${lines}\n\n`);
+  }
   const parser = createParser({
     maxBufferSize: MAX_ANSWER_BYTES,
     onRetry: (ms) => write(`retry: ${ms}\n\n`),
-    onEvent({ id, event = "message", data }) {
-      const lines = (event === "message" ? markNumbers(data) : data).replaceAll("\n", "\ndata: ");
-      write(`${id === undefined ? "" : `id: ${id}\n`}event: ${event}\ndata: ${lines}\n\n`);
-    },
+    onEvent: (event) => events.push(event),
     onError(error) {
       if (error.type === "max-buffer-size-exceeded") throw error;
     },
@@ -85,7 +88,10 @@ function markEvents(stream: NonNullable<Response["body"]>): ReadableStream<Uint8
     start(controller) {
       write = (text) => controller.enqueue(Buffer.from(text));
     },
-    transform: (chunk) => parser.feed(chunk),
+    async transform(chunk) {
+      parser.feed(chunk);
+      for (const event of events.splice(0)) await inAnswersTurn(event.data.length, () => pass(event));
+    },
   });
   return stream.pipeThrough(new TextDecoderStream()).pipeThrough(rewrite);
 }

@@ -4,7 +4,7 @@ import { MAX_DOCUMENT_BYTES } from "../../documents/limits.ts";
 import { parseTarget } from "../../input/address.ts";
 import { MIB } from "../../input/bytes.ts";
 import { Problem } from "../../input/problem.ts";
-import type { Heavy } from "../../queue/turns.ts";
+import { type Heavy, inTurn } from "../../queue/turns.ts";
 import { objectOf } from "../../text/json.ts";
 import { cleanText, clip } from "../../text/text.ts";
 import { receive, type WithReceived } from "../../workspace/receive.ts";
@@ -36,7 +36,10 @@ export async function withFetched<T>(
   work: (file: FetchedFile) => Promise<T>,
 ): Promise<T> {
   const { withData, ...file } = await download(target, reach);
-  return withData(heavy, (data) => work({ ...file, data }));
+  return withData(
+    (sizeBytes, load) => inTurn(heavy, sizeBytes, load),
+    (data) => work({ ...file, data }),
+  );
 }
 
 /** At most 20 MB, counted after decompression. Any failure, an HTTP error too, is a `Problem`. */

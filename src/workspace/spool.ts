@@ -1,9 +1,9 @@
-import { openTemporaryFile } from "../workspace/receive.ts";
-import type { Streamed } from "./protocol.ts";
+import type { Streamed } from "../input/bytes.ts";
+import { openTemporaryFile } from "./receive.ts";
 
 const PIECE_BYTES = 64 * 1024;
 
-/** Keeps bytes on disk until it is closed, so that a slow server costs no memory. */
+/** Keeps bytes on disk until it is closed, so that waiting costs no memory. */
 export interface Spool {
   /** One at a time. */
   add(data: Uint8Array): Promise<Streamed>;

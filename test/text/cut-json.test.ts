@@ -24,8 +24,10 @@ describe("a result that is too long", () => {
     expect(JSON.parse(cutResult(JSON.stringify(value, null, 8)))).toEqual(value);
   });
 
-  it("is cut as text if it is not JSON", () => {
-    expect(cutResult(`[${"x".repeat(60_000)}`)).toMatch(/x\n\[Cut here: this is the first 50000 of 60001 bytes/);
+  it("is cut as text if it is not JSON, and keeps its true size if it is cut again", () => {
+    const cut = cutResult(`[${"x".repeat(60_000)}`);
+    expect(cut).toContain(`x\n[Cut here: this is the first ${cut.indexOf("\n")} of 60001 bytes`);
+    expect(cutResult(cut)).toBe(cut);
   });
 
   it("fits, whatever its shape", () => {

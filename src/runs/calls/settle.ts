@@ -16,7 +16,8 @@ import { showProgress } from "../progress.ts";
 import { commit, type Step, save, transact } from "../save.ts";
 import { scriptOf } from "../scripts/calls.ts";
 import type { CallContext } from "../tools/call-context.ts";
-import { type Outcome, type Tool, type Write } from "../tools/tool.ts";
+import { type Outcome, result, type Tool, type Write } from "../tools/tool.ts";
+import { cutResult } from "../transcript/results.ts";
 import { wasRewritten } from "./circumstances.ts";
 import { reportLateOutcome } from "./end.ts";
 import { type Allowed, changesAnotherSystem, recordOf, verdictEvent } from "./gate.ts";
@@ -38,7 +39,12 @@ export async function makeCalls(
   });
   if (!rulesStand) return false;
   showProgress(turn, { kind: "status", status: `Using ${[...new Set(calls.map(({ name }) => name))].join(", ")}` });
-  const made = await Promise.all(calls.map(async (call) => ({ call, outcome: await attempt(turn, snapshot, call) })));
+  const made = await Promise.all(
+    calls.map(async (call) => ({
+      call,
+      outcome: await attempt(turn, snapshot, call).then((whole) => (calls.length > 1 ? forModel(call, whole) : whole)),
+    })),
+  );
   for (const { call, outcome } of made) {
     const left = turn.calls.get(call.id)?.status === "started";
     await conclude(turn, call, outcome).catch(async (error: unknown) => {
@@ -49,6 +55,12 @@ export async function makeCalls(
   }
   return true;
 }
+
+/** Reads side by side would otherwise stay in memory whole until the last has ended. */
+const forModel = ({ id }: Allowed, outcome: Outcome | Write): Outcome | Write =>
+  typeof outcome !== "function" && outcome.kind === "result" && !scriptOf(id)
+    ? result(cutResult(outcome.text))
+    : outcome;
 
 /**
  * Parks calls of one connection until it has a login. They park together, so that a sign-in releases all of them at once,

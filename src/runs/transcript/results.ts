@@ -8,14 +8,14 @@ const HTTP_HEAD = /^HTTP \d{3}\n(?:(?:link|location|retry-after): .*\n)*/;
 
 export const bodyOf = (result: string): string => result.replace(HTTP_HEAD, "");
 
+/** What it gives fits, so cutting that again changes nothing. */
 export function cutResult(result: string, maxBytes = MAX_RESULT_BYTES, advice = THE_REST): string {
   const bytes = Buffer.byteLength(result);
   if (bytes <= maxBytes) return result;
-  const { read } = new TextEncoder().encodeInto(result, new Uint8Array(maxBytes));
-  return (
-    cutJsonResult(result, maxBytes, advice) ??
-    `${result.slice(0, read)}\n[Cut here: this is the first ${maxBytes} of ${bytes} bytes. ${advice}]`
-  );
+  const note = (kept: number): string => `\n[Cut here: this is the first ${kept} of ${bytes} bytes. ${advice}]`;
+  const room = new Uint8Array(maxBytes - Buffer.byteLength(note(maxBytes)));
+  const { read, written } = new TextEncoder().encodeInto(result, room);
+  return cutJsonResult(result, maxBytes, advice) ?? result.slice(0, read) + note(written);
 }
 
 /** Nothing, unless the result is JSON. */

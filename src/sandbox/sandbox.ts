@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit, { type LimitFunction } from "p-limit";
 import { spareMemoryMiB } from "../config/memory.ts";
-import { whenFree } from "../queue/turns.ts";
+import { type Heavy, inTurn, inTurnIfLarge, LARGE_FILE_BYTES, whenFree } from "../queue/turns.ts";
 import { countHeavy, exchange, keepAsSpare, othersHavePaused, takeProcess } from "./processes.ts";
 import type { Answer, Order, Program, Report, ScriptLimits } from "./protocol.ts";
 
@@ -16,8 +16,9 @@ export const SCRIPT_LIMITS: ScriptLimits = {
   dataChars: 64_000_000,
 };
 
-const MAX_OPEN = 12;
 const MAX_OPEN_FOR_ONE_CALLER = 3;
+/** It takes this many callers to fill all the places. */
+const CALLERS_AT_ONCE = 4;
 /** Scripts begin one at a time, since each begins at a high priority. The next waits this long at most for a first pause. */
 const BEGIN_WITHIN_MS = 500;
 /** What a script's process takes beside the script's own memory. */
@@ -33,10 +34,9 @@ export interface Sandbox {
   close(): void;
 }
 
-const everyone = pLimit(MAX_OPEN);
+const everyone = pLimit(1);
 const callers = new Map<string, LimitFunction>();
 const beginning = pLimit(1);
-const repeating = pLimit(1);
 
 /** Runs a script to its first pause, once there is room. The signal closes it, in whatever state. */
 export async function openSandbox(
@@ -47,14 +47,15 @@ export async function openSandbox(
 ): Promise<Sandbox> {
   const leave = await takePlace(caller, signal);
   const { opening } = await beginning(async () => {
-    const started = start(program, limits, signal, leave);
+    const started = start({ run: { root: caller }, signal }, program, limits, leave);
     await Promise.race([started.catch(() => {}), sleep(BEGIN_WITHIN_MS, undefined, { ref: false })]);
     return { opening: started };
   });
   return opening;
 }
 
-async function start(program: Program, limits: ScriptLimits, signal: AbortSignal, leave: () => void): Promise<Sandbox> {
+async function start(heavy: Heavy, program: Program, limits: ScriptLimits, leave: () => void): Promise<Sandbox> {
+  const { signal } = heavy;
   if (signal.aborted) leave();
   signal.throwIfAborted();
   let child = takeProcess();
@@ -75,13 +76,14 @@ async function start(program: Program, limits: ScriptLimits, signal: AbortSignal
 
   /**
    * The system ends a process when memory runs out, which may have been the fault of another. A script does the same
-   * each time that it runs, so a new process is given all its orders again, once there should be room.
+   * each time that it runs, so a new process is given all its orders again, once there should be room: in the turn
+   * of a large file, when the other scripts have paused.
    */
   async function repeat(): Promise<Report | undefined> {
     if (hasRepeated) return undefined;
     hasRepeated = true;
     child.kill("SIGKILL");
-    return whenFree(repeating, signal, async () => {
+    return inTurn(heavy, LARGE_FILE_BYTES, async () => {
       await Promise.race([othersHavePaused(), once(signal, "abort")]);
       signal.throwIfAborted();
       child = takeProcess();
@@ -94,18 +96,20 @@ async function start(program: Program, limits: ScriptLimits, signal: AbortSignal
     });
   }
 
-  async function send(order: Order): Promise<Report> {
+  /** Large answers take many times their size in the process, as a large file does in its reader. So both take turns. */
+  async function send(order: Order, answerChars = 0): Promise<Report> {
     signal.throwIfAborted();
     isBusy = true;
     orders.push(order);
-    const report = (await exchange(child, order)) ?? (await repeat()) ?? ENDED;
+    const report = (await inTurnIfLarge(heavy)(answerChars, () => exchange(child, order))) ?? (await repeat()) ?? ENDED;
     signal.throwIfAborted();
     // A script that failed may have left the process in any state, so it stays marked as busy.
     isBusy = report.kind === "failed";
     return report;
   }
   const first = await send({ kind: "start", program, limits, rivals });
-  return { first, answer: (answers, nowMs) => send({ kind: "answer", answers, nowMs }), close };
+  const charsIn = (answers: Answer[]): number => answers.reduce((chars, { text }) => chars + text.length, 0);
+  return { first, answer: (answers, nowMs) => send({ kind: "answer", answers, nowMs }, charsIn(answers)), close };
 }
 
 /** One caller's scripts may fill half of the memory that there is to spare. */
@@ -116,7 +120,9 @@ function mostForOneCaller(): number {
 
 /** Resolves with the function that gives the place back. */
 function takePlace(caller: string, signal: AbortSignal): Promise<() => void> {
-  const own = callers.get(caller) ?? pLimit(mostForOneCaller());
+  const most = mostForOneCaller();
+  everyone.concurrency = most * CALLERS_AT_ONCE;
+  const own = callers.get(caller) ?? pLimit(most);
   callers.set(caller, own);
   return new Promise((resolve, reject) => {
     const hold = (): Promise<void> => new Promise((leave) => resolve(leave));

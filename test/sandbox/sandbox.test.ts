@@ -1,8 +1,12 @@
 import type { ChildProcess } from "node:child_process";
 import { subscribe, unsubscribe } from "node:diagnostics_channel";
-import { describe, expect, it, onTestFinished } from "vitest";
+import { setImmediate } from "node:timers/promises";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { MIB } from "../../src/input/bytes.ts";
+import { inTurn, LARGE_FILE_BYTES } from "../../src/queue/turns.ts";
 import type { Answer, Request, ScriptLimits } from "../../src/sandbox/protocol.ts";
 import { openSandbox, SCRIPT_LIMITS } from "../../src/sandbox/sandbox.ts";
+import { latch } from "../support/deputy.ts";
 
 interface Options {
   limits?: Partial<ScriptLimits>;
@@ -158,5 +162,43 @@ describe("sandboxes", () => {
     stop.abort("stopped");
     expect(await Promise.all(endless)).toEqual(["stopped", "stopped"]);
     (await fifth).close();
+  });
+
+  it("take a large answer in turn with large files, and a small one at once", async () => {
+    const stop = new AbortController();
+    onTestFinished(() => stop.abort());
+    const program = { code: "return (await tools.echo()).length", tools: [], seed: "a", nowMs: 1000 };
+    const [large, small] = [
+      await openSandbox("ann", program, stop.signal),
+      await openSandbox("bob", program, stop.signal),
+    ];
+    const heavy = { run: { root: "cat" }, signal: stop.signal };
+    const reading = latch();
+    onTestFinished(reading.open);
+    void inTurn(heavy, LARGE_FILE_BYTES, () => reading.opened);
+    expect(await small.answer([{ text: "x", isError: false }], 2000)).toMatchObject({ value: "1" });
+    const answering = large.answer([{ text: "x".repeat(LARGE_FILE_BYTES), isError: false }], 2000);
+    const nextFile = inTurn(heavy, LARGE_FILE_BYTES, () => setImmediate("the next file went first"));
+    reading.open();
+    expect(await Promise.race([answering, nextFile])).toMatchObject({ value: String(LARGE_FILE_BYTES) });
+  });
+
+  it("are only four at once in 1 GiB of memory", async () => {
+    const capped = vi.spyOn(process, "constrainedMemory").mockReturnValue(1024 * MIB);
+    const stop = new AbortController();
+    onTestFinished(() => {
+      stop.abort();
+      capped.mockRestore();
+    });
+    const open = (caller: string) => openSandbox(caller, { code: "", tools: [], seed: "a", nowMs: 0 }, stop.signal);
+    const [first] = await Promise.all(["a", "b", "c", "d"].map(open));
+    const started = vi.fn<() => void>();
+    subscribe("child_process", started);
+    onTestFinished(() => void unsubscribe("child_process", started));
+    const fifth = open("e");
+    await setImmediate();
+    expect(started).not.toHaveBeenCalled();
+    first?.close();
+    expect((await fifth).first.kind).toBe("returned");
   });
 });

@@ -52,7 +52,8 @@ export function gridOfCsv(whole: string, keep: (row: Field[]) => boolean = () =>
       if (isRuled) ruleRow ??= rows.length;
       // Blank and not dropped, so that rows keep their numbers.
       const row = isRuled || isFence(data) ? [] : data;
-      if (keep(row)) rows.push(row);
+      // The parser's list has spare room, which would take more memory than a short row's cells. A copy has none.
+      if (keep(row)) rows.push(row.slice());
     },
   });
   return { rows, delimiter, ruleRow };

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { MIB } from "../src/input/bytes.ts";
 import type { Steps } from "./harness/dialogue.ts";
+import { sales } from "./harness/heavy.ts";
 import { startInstall } from "./harness/install.ts";
 import { exchange, newSessions, onTelegram, range, withPeak } from "./harness/measure.ts";
 import { addMembers } from "./harness/seed.ts";
@@ -9,13 +9,6 @@ import { printTable } from "./harness/table.ts";
 const PEOPLE = 10;
 const SAMPLE_MS = 50;
 const MAX_PEAK_MIB = 500;
-
-/** As many whole rows as fit in the most that Telegram passes on. */
-function sales(): Buffer {
-  const lines = range(700_000).map((n) => `${n},Shop ${n % 500},2026-0${(n % 9) + 1}-1${n % 10},${(n * 7919) % 1e5}.5`);
-  const whole = Buffer.from(["id,shop,day,amount", ...lines].join("\n"));
-  return whole.subarray(0, whole.lastIndexOf("\n", 20 * MIB));
-}
 
 /** A model that makes the call, if there is one, and answers once it has seen what it expects. */
 const expecting =
@@ -29,7 +22,7 @@ const expecting =
 test("large files", async () => {
   const install = await startInstall();
   await addMembers(install, PEOPLE + 1);
-  const document = { name: "sales.csv", data: sales() };
+  const document = { name: "sales.csv", data: sales(20) };
   const rows: (string | number)[][] = [];
 
   /** Ten people at once, and meanwhile one more who only talks. */

@@ -32,11 +32,13 @@ export async function lockRootsOf(tx: Tx, subject: string): Promise<Link[]> {
   return roots;
 }
 
-/** The pre-approvals that reach a run's call. */
+/** The pre-approvals that reach a run's call. A department's are shared, so they are locked in the order in which workers do. */
 export async function preapprovalsFor(tx: Tx, { root, chain }: Run, callId: string): Promise<InForce[]> {
   const person = await tx.db.person.findUnique({ where: { id: idIn(root, "person") ?? "" } });
   const scriptId = scriptOf(callId);
   const subjects = [...subjectsOf(chain, person ?? {}), ...(scriptId ? [scriptSubject(scriptId)] : [])];
+  await tx.db
+    .$executeRaw`SELECT FROM preapprovals WHERE subject = ANY(${subjects}::text[]) ORDER BY id FOR NO KEY UPDATE`;
   return readPreapprovals(tx.db, { subjects }, tx.now);
 }
 

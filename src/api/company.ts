@@ -7,6 +7,7 @@ import {
   saveDepartment,
   toDepartment,
 } from "../company/departments.ts";
+import { lockTeam } from "../db/locks.ts";
 import { PageQuery, pageArgs, toPage } from "../db/page.ts";
 import type { RecordKind } from "../http/edits.ts";
 import { ById, listRoute, route, saved } from "../http/route.ts";
@@ -82,6 +83,7 @@ export const companyRoutes = [
     response: Department,
     handle: ({ transact, actor, params: { id }, body }) =>
       transact(async (tx) => {
+        await lockTeam(tx);
         await getDepartment(tx.db, id);
         return (await saveDepartment(tx, { ...body, id }, actor.id)).department;
       }),

@@ -1,6 +1,8 @@
 import { expect, it } from "vitest";
-import { startStage } from "../support/deputy.ts";
+import { lockTeam } from "../../src/db/locks.ts";
+import { latch, startStage } from "../support/deputy.ts";
 import { openShop } from "../support/shop.ts";
+import { until } from "../support/until.ts";
 import { sender } from "./send.ts";
 
 const policy = { id: "big", scope: "company", tools: ["shop_pay"], effect: "ask", reason: "Large." };
@@ -62,6 +64,37 @@ it("lets one of two racing edits win on every kind of record, and brings no dele
     for (const tag of [now.etag, "*"]) expect((await edit(3, tag)).status, plural).toBe(412);
     expect((await send("GET", path)).status, plural).toBe(404);
   }
+});
+
+// Writes to connections queue inside the process, where this cannot see them wait.
+const EDITS = KINDS("").filter(([plural, , method]) => method === "PATCH" && plural !== "connections");
+
+it.for(EDITS)("brings none of the %s back by an edit with no tag that meets its deletion", async ([plural, fresh]) => {
+  const { stage } = await openShop();
+  const send = sender(stage);
+  const { body } = await send("POST", `/api/${plural}`, fresh);
+  const path = `/api/${plural}/${body.id}`;
+  const [locked, mayEnd] = [latch(), latch()];
+  const holding = stage.services.store.transact(async (tx) => {
+    await lockTeam(tx);
+    locked.open();
+    await mayEnd.opened;
+  });
+  await locked.opened;
+
+  // Each request ends, or queues for the lock, before the next is sent.
+  const blocked = () =>
+    stage.db.$executeRaw`SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'advisory'`;
+  const requests: ReturnType<typeof send>[] = [];
+  let ended = 0;
+  for (const method of ["DELETE", "PATCH"]) {
+    requests.push(send(method, path, method === "PATCH" ? body : undefined).finally(() => ended++));
+    await until(async () => ended + (await blocked()) >= requests.length);
+  }
+  mayEnd.open();
+  await holding;
+  const answers = [...(await Promise.all(requests)), await send("GET", path)];
+  expect(answers.map(({ status }) => status)).toEqual([204, 404, 404]);
 });
 
 it("guards the company, the settings and my own page", async () => {

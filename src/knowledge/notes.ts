@@ -148,7 +148,8 @@ export async function editNote(
   const { title = latest.title, body = latest.body, description = latest.description, expiresAt, files, root } = edit;
   const rewritten = title !== latest.title || body !== latest.body || description !== latest.description;
   const revised = renew || rewritten || (files !== undefined && !isDeepStrictEqual(files, before.files ?? {}));
-  if (!revised && expiresAt === undefined && root === undefined) return { before, note: before };
+  if (!revised && expiresAt === undefined && (root === undefined || root === before.root))
+    return { before, note: before };
   const besideApproved = before.status === "approved" && !renew;
   const text = besideApproved
     ? { edit: { title, body, description } }

@@ -86,7 +86,7 @@ export async function forgetCaller(
   await eraseTranscripts(tx, root);
   await tx.db.file.deleteMany({ where: { root } });
   await deleteNotes(tx, { root, status: { not: "approved" } }, by);
-  await tx.db.note.updateMany({ where: { root }, data: { root: null, edit: Prisma.DbNull } });
+  await disownNotes(tx, root, by);
   const jobs = await tx.db.job.findMany({ where: { root } });
   await endPreapprovals(tx, { subject: { in: [root, ...jobs.map(({ id }) => `job:${id}`)] } }, "caller removed", by);
   await tx.db.job.deleteMany({ where: { root } });
@@ -148,6 +148,15 @@ async function deleteNotes(tx: Tx, where: Prisma.NoteWhereInput, by?: string): P
   const notes = await tx.db.note.findMany({ where });
   await tx.db.note.deleteMany({ where });
   await recordEvent(tx, ...notes.map((before) => noteEvent("note_deleted", { before }, by)));
+}
+
+async function disownNotes(tx: Tx, root: Link, by?: string): Promise<void> {
+  const notes = await tx.db.note.findMany({ where: { root } });
+  await tx.db.note.updateMany({ where: { root }, data: { root: null, edit: Prisma.DbNull } });
+  await recordEvent(
+    tx,
+    ...notes.map((before) => noteEvent("note_edited", { before, note: { ...before, root: null, edit: null } }, by)),
+  );
 }
 
 async function takeSkills(tx: Tx, agentId: string, by?: string): Promise<void> {

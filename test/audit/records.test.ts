@@ -184,6 +184,16 @@ const RECORDS: Record<string, Step[]> = {
       },
     ],
   ],
+  "what a person leaves behind": [
+    [
+      async ({ stage, api }) => {
+        await shareNote(stage, { agent: "desk", title: "hush", body: "hush" });
+        await stage.db.note.updateMany({ data: { root: "person:ann" } });
+        await api("DELETE", "/api/people/ann");
+      },
+      { note_edited: ["note", was("writer", "person:ann")] },
+    ],
+  ],
   "what goes with an agent": [
     [
       async ({ stage, api }) => {
@@ -237,4 +247,11 @@ it("tells a denied edit of a shared note from an approved one", async () => {
     { detail: { verdict: "denied" } },
     { detail: { verdict: "approved" } },
   ]);
+});
+
+it("records no edit of a skill that is saved again as it was", async () => {
+  const { api } = await openShop();
+  await api("POST", "/api/skills", skill);
+  await api("POST", "/api/skills", skill);
+  expect((await api("GET", "/api/audit?type=note_edited")).body.events).toEqual([]);
 });

@@ -12,7 +12,7 @@ export type Setup = z.output<typeof Setup>;
 export async function readSetup({ store: { db }, models, messengers }: Services): Promise<Setup> {
   return {
     model: models.nameOf({}) !== undefined,
-    messenger: messengers.has("telegram") || messengers.has("slack"),
+    messenger: messengers.size > 0,
     company: Boolean((await readCompany(db)).name),
     connection: (await db.connection.count()) > 0,
     agent: (await db.agent.count({ where: { personId: null } })) > 0,

@@ -136,7 +136,8 @@ export const restFlood: Heavy = async (install) => {
     const seen: string[] = [];
     await spawnFive(install, user, ({ number, request, answer }) => {
       if (number === 0) return { calls: pages(10).map((args) => ({ name: "largest_list", args })) };
-      seen.push(request.last.text);
+      // So much text also brings a request to compact it.
+      if (request.last.role === "tool") seen.push(request.last.text);
       return answer;
     });
     await until(() => seen.length === 5, MAX_CASE_MS);

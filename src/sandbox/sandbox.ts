@@ -34,6 +34,8 @@ export interface Sandbox {
   close(): void;
 }
 
+export const charsIn = (all: { text: string }[]): number => all.reduce((chars, { text }) => chars + text.length, 0);
+
 const everyone = pLimit(1);
 const callers = new Map<string, LimitFunction>();
 const beginning = pLimit(1);
@@ -63,13 +65,14 @@ async function start(heavy: Heavy, program: Program, limits: ScriptLimits, leave
   const orders: Order[] = [];
   let hasRepeated = false;
   let isBusy = false;
+  let hasGrown = false;
   let isClosed = false;
 
   function close(): void {
     if (isClosed) return;
     isClosed = true;
     signal.removeEventListener("abort", close);
-    if (isBusy || !keepAsSpare(child)) child.kill("SIGKILL");
+    if (isBusy || hasGrown || !keepAsSpare(child)) child.kill("SIGKILL");
     leave();
   }
   signal.addEventListener("abort", close);
@@ -100,6 +103,7 @@ async function start(heavy: Heavy, program: Program, limits: ScriptLimits, leave
   async function send(order: Order, answerChars = 0): Promise<Report> {
     signal.throwIfAborted();
     isBusy = true;
+    hasGrown ||= answerChars >= LARGE_FILE_BYTES;
     orders.push(order);
     const report = (await inTurnIfLarge(heavy)(answerChars, () => exchange(child, order))) ?? (await repeat()) ?? ENDED;
     signal.throwIfAborted();
@@ -108,7 +112,6 @@ async function start(heavy: Heavy, program: Program, limits: ScriptLimits, leave
     return report;
   }
   const first = await send({ kind: "start", program, limits, rivals });
-  const charsIn = (answers: Answer[]): number => answers.reduce((chars, { text }) => chars + text.length, 0);
   return { first, answer: (answers, nowMs) => send({ kind: "answer", answers, nowMs }, charsIn(answers)), close };
 }
 

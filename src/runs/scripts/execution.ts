@@ -5,8 +5,9 @@
 
 import { setTimeout } from "node:timers/promises";
 import { lockCaller } from "../../db/locks.ts";
+import { LARGE_FILE_BYTES } from "../../queue/turns.ts";
 import type { Answer, Report } from "../../sandbox/protocol.ts";
-import { openSandbox, type Sandbox, SCRIPT_LIMITS } from "../../sandbox/sandbox.ts";
+import { charsIn, openSandbox, type Sandbox, SCRIPT_LIMITS } from "../../sandbox/sandbox.ts";
 import { cleanText, withCommas } from "../../text/text.ts";
 import { endCall } from "../calls/end.ts";
 import type { Turn } from "../engine.ts";
@@ -88,6 +89,8 @@ export async function answerScript(turn: Turn, execution: Execution): Promise<vo
     return { text: isWhole ? text : bodyOf(text), isError: status !== "done" };
   });
   const nowMs = Math.max(...results.map(({ createdAt }) => createdAt.getTime()));
+  // Large results are slow to save. A process that had already grown on them would keep its memory all that while.
+  if (charsIn(answers) >= LARGE_FILE_BYTES) await flush(turn);
   const report = execution.sandbox.answer(answers, nowMs);
   // A stop would otherwise leave no trace of the reads that it is computing on.
   if (turn.unsaved && !(await Promise.race([report, setTimeout(MAX_UNSAVED_MS)]))) await flush(turn);
@@ -100,7 +103,7 @@ export const failScript = (turn: Turn, execution: Execution, error: string): Pro
 /** The sandbox counts results only once their pause is over, and by then a thousand of them could be in memory. */
 export async function failIfOverfull(turn: Turn, execution: Execution): Promise<boolean> {
   const { dataChars } = SCRIPT_LIMITS;
-  if ([...execution.results.values()].reduce((chars, { text }) => chars + text.length, 0) <= dataChars) return false;
+  if (charsIn([...execution.results.values()]) <= dataChars) return false;
   await failScript(turn, execution, `It passed the limit of ${withCommas(dataChars)} characters of results.`);
   return true;
 }

@@ -16,7 +16,7 @@ import { connectGit } from "./tools.ts";
 /** Prepares the work of these members. What it returns does that of one, and says whether it came out right. */
 export type Heavy = (install: Install, users: number[]) => Promise<(user: number) => Promise<boolean>>;
 
-export const MAX_CASE_MS = 120_000;
+export const MAX_CASE_MS = 300_000;
 /** More than fit in the 20 MiB that Telegram passes on. */
 const ALL_ROWS = 700_000;
 const ISSUES_IN_A_MIB = 6500;

@@ -5,7 +5,7 @@
 
 import { setTimeout } from "node:timers/promises";
 import { lockCaller } from "../../db/locks.ts";
-import { LARGE_FILE_BYTES } from "../../queue/turns.ts";
+import { inTurn, LARGE_FILE_BYTES } from "../../queue/turns.ts";
 import type { Answer, Report } from "../../sandbox/protocol.ts";
 import { charsIn, openSandbox, type Sandbox, SCRIPT_LIMITS } from "../../sandbox/sandbox.ts";
 import { cleanText, withCommas } from "../../text/text.ts";
@@ -89,8 +89,9 @@ export async function answerScript(turn: Turn, execution: Execution): Promise<vo
     return { text: isWhole ? text : bodyOf(text), isError: status !== "done" };
   });
   const nowMs = Math.max(...results.map(({ createdAt }) => createdAt.getTime()));
-  // Large results are slow to save. A process that had already grown on them would keep its memory all that while.
-  if (charsIn(answers) >= LARGE_FILE_BYTES) await flush(turn);
+  // Saving large results takes many times their size, so it takes a turn. It goes first, while the script's process is small.
+  const chars = charsIn(answers);
+  if (turn.unsaved && chars >= LARGE_FILE_BYTES) await inTurn(turn, chars, () => flush(turn));
   const report = execution.sandbox.answer(answers, nowMs);
   // A stop would otherwise leave no trace of the reads that it is computing on.
   if (turn.unsaved && !(await Promise.race([report, setTimeout(MAX_UNSAVED_MS)]))) await flush(turn);

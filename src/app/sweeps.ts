@@ -41,7 +41,13 @@ export const SWEEPS: Sweep[] = [
   { name: "incidents", everyMs: 1000, run: sweepIncidents },
   { name: "old incidents", everyMs: HOUR_MS, run: ({ store }) => pruneIncidents(store) },
   { name: "children", everyMs: 2000, run: sweepChildren },
-  { name: "logins", everyMs: 5000, on: "logins", overlaps: true, run: ({ connections }) => connections.logins.sweep() },
+  {
+    name: "logins",
+    everyMs: 5000,
+    on: "logins",
+    overlaps: true,
+    run: ({ connections }, signal) => connections.logins.sweep(signal),
+  },
   { name: "decisions", everyMs: 5000, run: expireDecisions },
   { name: "history", everyMs: 5000, run: ({ store }, signal) => indexHistory(store.db, signal) },
   { name: "grants", everyMs: 5000, run: ({ store }) => expireGrants(store) },
@@ -63,7 +69,9 @@ export async function keepSweeping(services: OpenServices, signal: AbortSignal):
         .catch((error: unknown) => services.log.warn({ error, sweep: sweep.name }, "sweep_failed"));
       return false;
     }
-    const run = (): Promise<unknown> | undefined => (sweep.overlaps ? pass() : lanes.nudge(sweep.name, pass));
+    let passes = 0;
+    const run = (): Promise<unknown> | undefined =>
+      lanes.nudge(`${sweep.name} ${sweep.overlaps ? passes++ : ""}`, pass);
     const stopListening = sweep.on && services.signals.on(sweep.on, () => void run());
     // Nothing competes with the first replies after a start, and no two sweeps keep step.
     await pause(Math.min(sweep.everyMs, LATEST_FIRST_SWEEP_MS) * (0.5 + Math.random() / 2), signal);

@@ -24,7 +24,8 @@ export async function startProvider({ expiresIn = 3600, client }: ProviderOption
   const [tokens, refreshTokens] = [new Map<string, Grant>(), new Map<string, Grant>()];
   /** Every code and token that it has made. */
   const secrets: string[] = [];
-  const state = { refreshes: 0, down: false };
+  /** `before` is awaited ahead of each answer. */
+  const state = { refreshes: 0, down: false, before: async () => {} };
 
   function issue<T>(table: Map<string, T>, value: T): string {
     const secret = randomUUID();
@@ -53,7 +54,8 @@ export async function startProvider({ expiresIn = 3600, client }: ProviderOption
 
   const grantOf = ({ authorization = "" }: IncomingHttpHeaders) => tokens.get(authorization.replace(/^\w+ /, ""));
 
-  const { url, close } = await serve((req, res, body) => {
+  const { url, close } = await serve(async (req, res, body) => {
+    await state.before();
     if (state.down) return json(res, 503, {});
     const form = new URLSearchParams(body.toString());
     if (req.url === "/.well-known/oauth-authorization-server") {

@@ -17,8 +17,10 @@ import { type AuthParts, loadOAuth } from "./parts.ts";
 import { openJson, Secret } from "./secret.ts";
 import { type Arrival, arrive, begin, finish, loginKeyFor, useToken } from "./sign-in.ts";
 
-/** Longer than any task takes, so it is also how soon a failed one is tried again. */
-const TASK_LEASE_MS = 3 * MINUTE_MS;
+/** A worker renews it while it has the task, so a dead worker's task is soon due again. */
+const TASK_LEASE_MS = 8000;
+const RENEW_EVERY_MS = 2000;
+const RETRY_FAILED_MS = 3 * MINUTE_MS;
 const TASKS_A_SWEEP = 50;
 const TASKS_TOGETHER = 5;
 
@@ -35,8 +37,8 @@ export interface Logins {
   /** Has a worker do one of those, and answer in the chat. Its `secret` is given in clear. */
   later(tx: Tx, task: Asked): Promise<void>;
   disconnect(tx: Tx, connectionId: string, personId: string): Promise<void>;
-  /** Does the tasks that are due, and ends idle sessions. Safe in several workers at once. */
-  sweep(): Promise<void>;
+  /** Does the tasks that are due, and ends idle sessions. Safe in several workers at once. It begins none after an abort. */
+  sweep(signal?: AbortSignal): Promise<void>;
 }
 
 export function createLogins(parts: AuthParts, sweepClients: () => Promise<void>): Logins {
@@ -78,6 +80,14 @@ export function createLogins(parts: AuthParts, sweepClients: () => Promise<void>
     return (tx) => post(tx, cardTo(task.at, card));
   }
 
+  /** Never brings a task forward, so a renewal cannot hasten one that has just failed. */
+  async function putOff(ids: string[], ms: number): Promise<void> {
+    const dueAt = msAfter(store.now(), ms);
+    await store.db.loginTask
+      .updateMany({ where: { id: { in: ids }, dueAt: { lt: dueAt } }, data: { dueAt } })
+      .catch((error: unknown) => log.warn({ error }, "lease_renewal_failed"));
+  }
+
   async function work({ id, task, createdAt }: TaskRow): Promise<void> {
     try {
       const conclude = createdAt > msBefore(store.now(), DAY_MS) ? await perform(LoginTask.parse(task)) : undefined;
@@ -86,6 +96,7 @@ export function createLogins(parts: AuthParts, sweepClients: () => Promise<void>
         await tx.db.loginTask.deleteMany({ where: { id } });
       });
     } catch (error) {
+      await putOff([id], RETRY_FAILED_MS);
       log.warn({ error }, "login_task_failed");
     }
   }
@@ -109,7 +120,7 @@ export function createLogins(parts: AuthParts, sweepClients: () => Promise<void>
         throw new Problem("missing", `There is no login for ${connectionId} to end.`);
     },
 
-    async sweep() {
+    async sweep(signal) {
       const now = store.now();
       // People come before revocations, of which a changed connection can leave a thousand.
       const due = await store.db.$queryRaw<TaskRow[]>`
@@ -117,7 +128,10 @@ export function createLogins(parts: AuthParts, sweepClients: () => Promise<void>
           SELECT id FROM login_tasks WHERE "dueAt" <= ${now} ORDER BY task->>'kind' = 'revoke', "dueAt"
           LIMIT ${TASKS_A_SWEEP} FOR UPDATE SKIP LOCKED))
         RETURNING *`;
-      await Promise.all([pLimit(TASKS_TOGETHER).map(due, work), sweepClients()]);
+      const ids = due.map(({ id }) => id);
+      const heartbeat = setInterval(() => void putOff(ids, TASK_LEASE_MS), RENEW_EVERY_MS);
+      const worked = pLimit(TASKS_TOGETHER).map(due, async (task) => signal?.aborted || work(task));
+      await Promise.all([worked.finally(() => clearInterval(heartbeat)), sweepClients()]);
     },
   };
 }

@@ -93,6 +93,7 @@ const LARGEST = {
 
 for (const [name, kind] of Object.entries(LARGEST)) measure(name, [kind]);
 measure("Each does a different one of those", Object.values(LARGEST));
+measure("A script keeps 220 MiB across three slow calls", [heavy.scriptKeeping]);
 measure("An album of ten photos", [heavy.sendAlbum]);
 measure("A script reads 200,000 rows", [ordinaryTable]);
 measure("Three do so, while a fourth has five scripts hoard memory", [besideHoarder(ordinaryTable)], 3);

@@ -117,6 +117,15 @@ export const scriptPages: Heavy = async (install) => {
   return calling(install, "run_script", [{ code }], String(20 * ISSUES_IN_A_MIB));
 };
 
+/** Each holds nearly all that a script may, while it waits for three slow pages. */
+export const scriptKeeping: Heavy = async (install) => {
+  const url = await serving("A page.", "text/plain", 1000);
+  const code = `const kept = Array.from({ length: 23 }, () => new Uint8Array(1e7).fill(1));
+    for (const page of [1, 2, 3]) await tools.web_fetch({ url: "${url}/" + page });
+    return kept.length + " kept"`;
+  return calling(install, "run_script", [{ code }], "23 kept");
+};
+
 /** It comes out right if it is stopped at its limit. */
 export const scriptFlood: Heavy = async (install) => {
   await connectRest(install, "flood", 1);

@@ -7,6 +7,7 @@ import { spareMemoryMiB } from "../config/memory.ts";
 import { PACKAGE_ROOT } from "../config/paths.ts";
 import { Problem } from "../input/problem.ts";
 import { whenFree } from "../queue/turns.ts";
+import { makeRoom } from "../sandbox/processes.ts";
 import type { Order, Outcome } from "./isolate-main.ts";
 
 const MAX_TIME_MS = 30_000;
@@ -54,7 +55,10 @@ async function runInChild(task: Task<unknown>, signal: AbortSignal): Promise<unk
   const order = { url: pathToFileURL(join(DIST, module)).href, inputBytes: bytes.length, maxMemoryMiB };
   let outcome = await awaitOutcome(order, bytes, maxTimeMs, signal);
   // The system ends a process when memory runs out, which may have been the fault of another.
-  if (outcome.kind === "killed") outcome = await awaitOutcome(order, bytes, maxTimeMs, signal);
+  if (outcome.kind === "killed") {
+    await makeRoom(signal);
+    outcome = await awaitOutcome(order, bytes, maxTimeMs, signal);
+  }
   switch (outcome.kind) {
     case "done":
       return outcome.value;

@@ -1,5 +1,6 @@
 // The processes that scripts run in.
 import { type ChildProcess, fork } from "node:child_process";
+import { once } from "node:events";
 import { join } from "node:path";
 import { PACKAGE_ROOT } from "../config/paths.ts";
 import { MINUTE_MS } from "../time/time.ts";
@@ -9,19 +10,32 @@ import type { Order, Report } from "./protocol.ts";
 /** Starting a process takes far longer than a small script, so the last one waits a while for the next. */
 const SPARE_KEPT_MS = 5 * MINUTE_MS;
 
+/** Those that a script has, and of them those that are at work on an order. */
+const taken = new Set<ChildProcess>();
 const computing = new Map<ChildProcess, Promise<unknown>>();
 let spare: { child: ChildProcess; timer: NodeJS.Timeout } | undefined;
 
 export function takeProcess(): ChildProcess {
   const child = takeSpare() ?? startProcess();
+  taken.add(child);
   if (child.pid && countHeavy() > 0) lowerNewcomer(child.pid);
   return child;
 }
 
 export const countHeavy = (): number => [...computing.keys()].filter(({ pid }) => pid && isHeavy(pid)).length;
 
-/** Resolves once each script that is computing now has paused or ended. */
-export const othersHavePaused = (): Promise<unknown> => Promise.all(computing.values());
+/**
+ * For work that the system has ended for lack of memory, before it is tried again. Ends each script's process as soon as it
+ * pauses. Such a process is `killed`, unlike one that the system ended, and its script goes on in another.
+ */
+export async function makeRoom(signal: AbortSignal): Promise<void> {
+  const ending = [...taken].map(async (child) => {
+    await computing.get(child);
+    child.kill("SIGKILL");
+  });
+  await Promise.race([Promise.all(ending), once(signal, "abort")]);
+  signal.throwIfAborted();
+}
 
 /** Nothing, if the process has ended. */
 export function exchange(child: ChildProcess, order: Order): Promise<Report | undefined> {
@@ -50,7 +64,7 @@ function startProcess(): ChildProcess {
   child.unref();
   child.channel?.unref();
   // `exchange` reports whatever goes wrong.
-  return child.on("error", () => {});
+  return child.on("error", () => {}).on("close", () => taken.delete(child));
 }
 
 function takeSpare(): ChildProcess | undefined {
@@ -62,7 +76,9 @@ function takeSpare(): ChildProcess | undefined {
 
 /** One that has lowered its priority cannot raise it again, and probably holds much memory too. */
 export function keepAsSpare(child: ChildProcess): boolean {
-  if (spare || (child.exitCode ?? child.signalCode) !== null || !child.pid || stepsDown(child.pid) > 0) return false;
+  if (spare || child.killed || (child.exitCode ?? child.signalCode) !== null || !child.pid || stepsDown(child.pid) > 0)
+    return false;
+  taken.delete(child);
   spare = { child, timer: setTimeout(() => takeSpare()?.kill("SIGKILL"), SPARE_KEPT_MS).unref() };
   return true;
 }

@@ -1,11 +1,10 @@
 // Where scripts run: QuickJS, compiled to WebAssembly, in a process that is given no environment. A script can do
 // nothing there but compute and ask for calls. This folder knows nothing of runs or of the gate.
-import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit, { type LimitFunction } from "p-limit";
 import { spareMemoryMiB } from "../config/memory.ts";
 import { type Heavy, inTurn, inTurnIfLarge, LARGE_FILE_BYTES, whenFree } from "../queue/turns.ts";
-import { countHeavy, exchange, keepAsSpare, othersHavePaused, takeProcess } from "./processes.ts";
+import { countHeavy, exchange, keepAsSpare, makeRoom, takeProcess } from "./processes.ts";
 import type { Answer, Order, Program, Report, ScriptLimits } from "./protocol.ts";
 
 export const SCRIPT_LIMITS: ScriptLimits = {
@@ -63,7 +62,6 @@ async function start(heavy: Heavy, program: Program, limits: ScriptLimits, leave
   let child = takeProcess();
   const rivals = countHeavy();
   const orders: Order[] = [];
-  let hasRepeated = false;
   let isBusy = false;
   let hasGrown = false;
   let isClosed = false;
@@ -77,35 +75,32 @@ async function start(heavy: Heavy, program: Program, limits: ScriptLimits, leave
   }
   signal.addEventListener("abort", close);
 
-  /**
-   * The system ends a process when memory runs out, which may have been the fault of another. A script does the same
-   * each time that it runs, so a new process is given all its orders again, once there should be room: in the turn
-   * of a large file, when the other scripts have paused.
-   */
-  async function repeat(): Promise<Report | undefined> {
-    if (hasRepeated) return undefined;
-    hasRepeated = true;
+  /** A script does the same each time that it runs, so a new process can be given all its orders again. */
+  async function replay(): Promise<Report | undefined> {
+    signal.throwIfAborted();
     child.kill("SIGKILL");
-    return inTurn(heavy, LARGE_FILE_BYTES, async () => {
-      await Promise.race([othersHavePaused(), once(signal, "abort")]);
-      signal.throwIfAborted();
-      child = takeProcess();
-      let report: Report | undefined;
-      for (const order of orders) {
-        report = await exchange(child, order);
-        if (report?.kind !== "paused") break;
-      }
-      return report;
-    });
+    child = takeProcess();
+    let report: Report | undefined;
+    for (const order of orders) {
+      report = await exchange(child, order);
+      if (report?.kind !== "paused") break;
+    }
+    return !report && child.killed ? replay() : report;
   }
 
-  /** Large answers take many times their size in the process, as a large file does in its reader. So both take turns. */
+  /** The system ends a process when memory runs out, which may have been the fault of another. */
+  const replayAlone = (): Promise<Report | undefined> =>
+    inTurn(heavy, LARGE_FILE_BYTES, () => makeRoom(signal).then(replay));
+
+  /** Large answers take many times their size in the process, as a large file does in its reader. So both take turns, as do replays. */
   async function send(order: Order, answerChars = 0): Promise<Report> {
     signal.throwIfAborted();
     isBusy = true;
     hasGrown ||= answerChars >= LARGE_FILE_BYTES;
     orders.push(order);
-    const report = (await inTurnIfLarge(heavy)(answerChars, () => exchange(child, order))) ?? (await repeat()) ?? ENDED;
+    const sizeBytes = child.killed ? LARGE_FILE_BYTES : answerChars;
+    const compute = (): Promise<Report | undefined> => (child.killed ? replay() : exchange(child, order));
+    const report = (await inTurnIfLarge(heavy)(sizeBytes, compute)) ?? (await replayAlone()) ?? ENDED;
     signal.throwIfAborted();
     // A script that failed may have left the process in any state, so it stays marked as busy.
     isBusy = report.kind === "failed";

@@ -7,6 +7,7 @@ import { inTurn, LARGE_FILE_BYTES } from "../../src/queue/turns.ts";
 import type { Answer, Request, ScriptLimits } from "../../src/sandbox/protocol.ts";
 import { openSandbox, SCRIPT_LIMITS } from "../../src/sandbox/sandbox.ts";
 import { latch } from "../support/deputy.ts";
+import { until } from "../support/until.ts";
 
 interface Options {
   limits?: Partial<ScriptLimits>;
@@ -119,30 +120,46 @@ describe("a script", () => {
 describe("a script whose process is ended", () => {
   const code = `console.log("begun"); let sum = 0; for (const n of [1, 2, 3]) sum += (await tools.echo({ n })).n; return sum`;
 
-  async function runKilledAt(...calls: string[]) {
-    // A script that fails takes the spare process with it, so the next one starts its own.
+  /** The processes that start from now on. A script that fails takes the spare one with it, so the next starts its own. */
+  async function watchProcesses(onStart = (_: ChildProcess) => {}) {
     await run("throw 1");
-    let latest: ChildProcess | undefined;
-    const note = (message: unknown) => void (latest = Object(message).process);
+    const started: ChildProcess[] = [];
+    function note(message: unknown) {
+      const child: ChildProcess = Object(message).process;
+      started.push(child);
+      child.once("spawn", () => onStart(child));
+    }
     subscribe("child_process", note);
     onTestFinished(() => void unsubscribe("child_process", note));
-    function answer(request: Request) {
-      if (calls.includes(request.json)) expect(latest?.kill("SIGKILL")).toBe(true);
-      return echo(request);
-    }
-    return run(code, { answer });
+    return started;
   }
+  /** As the system does, without Node's knowledge. */
+  const end = (child?: ChildProcess) => void process.kill(Number(child?.pid), "SIGKILL");
 
-  it("goes on in another, and asks for no call twice", async () => {
-    expect(await runKilledAt('{"n":2}')).toMatchObject({
+  it("goes on in another each time, and asks for no call twice", async () => {
+    const started = await watchProcesses();
+    expect(await run(code, { answer: (request) => (end(started.at(-1)), echo(request)) })).toMatchObject({
       value: "6",
       logs: "begun",
       pauses: [['{"n":1}'], ['{"n":2}'], ['{"n":3}']],
     });
+    expect(started).toHaveLength(4);
   });
 
-  it("fails the second time, and says why", async () => {
-    expect(await runKilledAt('{"n":1}', '{"n":2}')).toMatchObject({ error: expect.stringContaining("ended twice") });
+  it("gets the memory of a script that waits, which then goes on in another too", async () => {
+    const started = await watchProcesses();
+    const program = { code: "return (await tools.echo()).length", tools: [], seed: "a", nowMs: 1000 };
+    const waiting = await openSandbox("bob", program, new AbortController().signal);
+    onTestFinished(() => waiting.close());
+    const answer = (request: Request) => (request.json === '{"n":1}' && end(started.at(-1)), echo(request));
+    expect(await run(code, { answer })).toMatchObject({ value: "6" });
+    await until(() => started[0]?.signalCode);
+    expect(await waiting.answer([{ text: "four", isError: false }], 2000)).toMatchObject({ value: "4" });
+  });
+
+  it("fails if it is ended again with that room, and says why", async () => {
+    await watchProcesses(end);
+    expect(await run(code)).toMatchObject({ error: expect.stringContaining("ended twice") });
   });
 });
 

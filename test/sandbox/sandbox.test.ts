@@ -121,13 +121,13 @@ describe("a script whose process is ended", () => {
   const code = `console.log("begun"); let sum = 0; for (const n of [1, 2, 3]) sum += (await tools.echo({ n })).n; return sum`;
 
   /** The processes that start from now on. A script that fails takes the spare one with it, so the next starts its own. */
-  async function watchProcesses(onStart = (_: ChildProcess) => {}) {
+  async function watchProcesses(onStart?: (child: ChildProcess) => void) {
     await run("throw 1");
     const started: ChildProcess[] = [];
     function note(message: unknown) {
       const child: ChildProcess = Object(message).process;
       started.push(child);
-      child.once("spawn", () => onStart(child));
+      child.once("spawn", () => onStart?.(child));
     }
     subscribe("child_process", note);
     onTestFinished(() => void unsubscribe("child_process", note));

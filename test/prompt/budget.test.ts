@@ -164,6 +164,7 @@ describe("a session's requests", () => {
     await stage.agent({ id: "desk", tools: ["big_*"], callers: { team: { tools: "*" } } });
     await stage.talkTo(ANN, "desk");
     const [, next] = await say(stage, ANN, order("big_page"));
-    expect(next?.last.text).toMatch(/^é{25000}\n\[Cut here/);
+    expect(next?.last.text).toMatch(/^é{24900,}\n\[Cut here/);
+    expect(Buffer.byteLength(next?.last.text ?? "")).toBeLessThanOrEqual(50_000);
   });
 });

@@ -8,7 +8,7 @@ const FIRST_TEXT_MS = 50;
 const FIRST_SIGN_OF_WORK_MS = 300;
 const KEEP_ALIVE_MS = 4000;
 /** A worker that died sends no end. */
-const ABANDONED_MS = 10 * MINUTE_MS;
+export const ABANDONED_MS = 10 * MINUTE_MS;
 /** The end of a run can be heard just before its answer is read from the outbox. */
 const END_GRACE_MS = 1000;
 /** How long an answer waits for a preview's call in flight before it goes out on its own. */

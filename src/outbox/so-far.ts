@@ -1,12 +1,10 @@
 import { LRUCache } from "lru-cache";
 import type { Signal, Signals } from "../db/signals.ts";
-import { MINUTE_MS } from "../time/time.ts";
 import type { Address } from "./channel.ts";
+import { ABANDONED_MS } from "./live-preview.ts";
 
 type Heard = Extract<Signal, { topic: "progress" }>;
 
-/** A worker that died sends no end. */
-const ABANDONED_MS = 10 * MINUTE_MS;
 const MAX_RUNS = 1000;
 
 /** The progress that brings someone who has just opened a chat up to date with its running work. */

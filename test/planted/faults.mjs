@@ -170,6 +170,13 @@ export const FAULTS = [
   },
   {
     promise: "One caller cannot take every worker slot",
+    what: "A caller takes any worker slot that is free",
+    plant: ["runs/worker.ts", "return turns.size < free ||", "return free > 0 ||"],
+    test: ["runs/fair-share.test.ts", "answers others while one member fans out"],
+    says: "never showed Echo: hello",
+  },
+  {
+    promise: "One caller cannot take every worker slot",
     what: "A caller gets one card more than the limit",
     plant: ["decisions/lifecycle.ts", "open.length < MAX_OPEN_CARDS", "open.length <= MAX_OPEN_CARDS"],
     test: ["decisions/cards.test.ts", "gives one caller ten open cards"],

@@ -2,16 +2,19 @@
 
 import type { Guarantee } from "./check/check.ts";
 import { groupOf, type History } from "./history.ts";
+import { FIRST, play, replyTo, SECOND, type Step } from "./play.ts";
 import { ADMIN, FIRST_RULES, IRREVERSIBLE, READ, SMALL } from "./rules.ts";
 import {
   answersIn,
   authorOf,
   COMMAND_REPLIES,
-  ENDING,
+  FALSE_START,
   isCard,
+  isFailure,
   isJobAnnouncement,
   isJobAnswer,
   isPublic,
+  isUnknownOutcome,
   marksOn,
 } from "./words.ts";
 
@@ -48,18 +51,19 @@ function sayLast({ said }: History, text: string, afterMs = 0): number {
   return at;
 }
 const show = ({ shown }: History, text: string, at: number) => shown.push({ chat: "p0", text, at, hasButtons: false });
-const replyTo = (serial: number) => `Reply ${serial} answers msg-p0-${serial}${ENDING}`;
+/** A private chat in which a draft is a message. */
+const ON_SLACK = "p1";
+const playLast = (history: History, ...steps: Step[]) => play(history, "p0", ...steps);
 
-/** After everything else: replies to the first person, by their serials, and crashes among them. */
-function playLast(history: History, ...events: (number | "crash" | "a minute")[]): void {
-  let at = Date.now() + 60_000;
-  for (const event of events) {
-    at += event === "a minute" ? 60_000 : 10;
-    if (event === "crash") history.crashes.push({ from: at, to: at + 1 });
-    if (typeof event === "number") show(history, replyTo(event), at);
-  }
+/** Far from any fault, the first person gets more of these notices than the whole run could owe. */
+function tellTooOften(history: History, notice: Step): void {
+  const ended = history.audit.filter(({ detail }) => detail.status === "failed" || detail.outcome === "unknown");
+  playLast(history, notice, ...ended.map(() => notice));
 }
-const [FIRST, SECOND] = [999_998, 999_999];
+
+function forget(history: History, isNotice: (text: string) => boolean): void {
+  history.shown = history.shown.filter(({ text }) => !isNotice(text));
+}
 
 const corruption = (breaks: Guarantee, what: string, corrupt: (history: History) => unknown) => ({
   breaks,
@@ -99,14 +103,30 @@ export const CORRUPTIONS = [
   corruption("repeatsOnlyWhenHidden", "a crash repeats a reply from long before", (history) =>
     playLast(history, FIRST, "a minute", "crash", FIRST),
   ),
+  corruption("repeatsOnlyWhenHidden", "a crash repeats a chat's last reply, from 3 seconds before", (history) =>
+    playLast(history, FIRST, "others talk", "crash", FIRST),
+  ),
+  corruption("repeatsOnlyWhenHidden", "a job is announced twice", ({ shown }) => {
+    const announcement = one(shown, ({ text }) => isJobAnnouncement(text));
+    shown.push(...[60_000, 60_001].map((afterMs) => ({ ...announcement, at: Date.now() + afterMs })));
+  }),
   corruption("repeatsOnlyWhenHidden", "one lost answer repeats a reply twice", (history) => {
     const at = Date.now();
     history.hiddenSends.push({ chat: "p0", at });
     for (const copy of [0, 0, 1]) show(history, replyTo(FIRST), at + copy);
   }),
-  corruption("draftsRemoved", "a draft stays for no reason", (history) =>
-    show(history, replyTo(FIRST).replace(ENDING, ""), Date.now()),
+  corruption("draftsRemoved", "a draft stays for no reason", (history) => play(history, ON_SLACK, "draft")),
+  corruption("draftsRemoved", "a draft stays beside its answer, and a crash comes 3 seconds later", (history) =>
+    play(history, ON_SLACK, "draft", FIRST, "others talk", "crash"),
   ),
+  corruption("draftsRemoved", "a crash leaves two drafts of one reply", (history) =>
+    play(history, ON_SLACK, "draft", "draft", "crash", FIRST),
+  ),
+  corruption("draftsRemoved", "a crash leaves more false starts than the model made", (history) => {
+    const { from } = one(history.crashes, Boolean);
+    for (let left = history.requests.filter(({ failed }) => failed).length; left >= 0; left--)
+      history.shown.push({ chat: ON_SLACK, text: FALSE_START, at: from, hasButtons: false });
+  }),
   corruption("staysTakenOver", "a worker that was taken over has its reply saved", (history) => {
     membersRequest(history).follows = one(history.requests, ({ overtaken }) => overtaken).serial;
   }),
@@ -183,12 +203,20 @@ export const CORRUPTIONS = [
     "a job never fires",
     ({ audit }) => (one(audit, ({ type }) => type === "job_fired").type = ""),
   ),
-  corruption("outcomesTold", "a job's answer never comes", (history) => {
-    history.shown = history.shown.filter(({ text }) => !isJobAnswer(text));
+  corruption("outcomesTold", "a job's answer never comes", (history) => forget(history, isJobAnswer)),
+  corruption("outcomesTold", "a job is not announced", (history) => forget(history, isJobAnnouncement)),
+  corruption("outcomesTold", "a turn fails in silence", (history) => {
+    forget(history, isFailure);
+    playLast(history, "turn fails");
   }),
-  corruption("outcomesTold", "a job is not announced", (history) => {
-    history.shown = history.shown.filter(({ text }) => !isJobAnnouncement(text));
+  corruption("outcomesTold", "an outcome is lost in silence", (history) => {
+    forget(history, isUnknownOutcome);
+    playLast(history, "outcome is lost");
   }),
+  corruption("outcomesTold", "a failure is told too often", (history) => tellTooOften(history, "failure")),
+  corruption("outcomesTold", "an unknown outcome is told too often", (history) =>
+    tellTooOften(history, "unknown outcome"),
+  ),
   corruption("onePoller", "two gateways poll at once", ({ pollConflicts }) => pollConflicts.push(0)),
   corruption("validRequests", "a transcript is malformed", ({ invalidRequests }) => invalidRequests.push("No result.")),
 ];

@@ -34,6 +34,8 @@ export interface Shown {
   chat: string;
   text: string;
   at: number;
+  /** For a reply or a draft, when Deputy last tried to edit or remove it. */
+  editedAt?: number;
   hasButtons: boolean;
 }
 

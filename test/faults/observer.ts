@@ -6,6 +6,7 @@ import type { FakeSlack } from "../support/slack.ts";
 import type { Telegram } from "../support/telegram.ts";
 import type { History } from "./history.ts";
 import type { Message } from "./messengers.ts";
+import { isDraft, serialIn } from "./words.ts";
 
 const LOOK_EVERY_MS = 25;
 const PROBE_EVERY_MS = 500;
@@ -20,6 +21,9 @@ export function observe(history: History, telegram: Telegram, slack: FakeSlack, 
   const chats = new Map([...names.values()].map((name) => [name, [] as { message: Message; at: number }[]]));
   const nameOf = (address: unknown) => names.get(String(address)) ?? `a stranger at ${String(address)}`;
   const seen = { telegram: 0, slack: 0 };
+  /** By the address of the chat and the id of the message. */
+  const editedAt = new Map<string, number>();
+  const keyOf = (address: unknown, id: unknown) => `${String(address)} ${String(id)}`;
 
   function look(): void {
     const at = Date.now();
@@ -35,6 +39,7 @@ export function observe(history: History, telegram: Telegram, slack: FakeSlack, 
     for (const call of telegram.calls.splice(0)) {
       if (call.lost && call.method === "sendMessage")
         history.hiddenSends.push({ chat: nameOf(call.params.chat_id), at });
+      if (call.params.message_id) editedAt.set(keyOf(call.params.chat_id, call.params.message_id), at);
       if (call.status === 409) history.pollConflicts.push(at);
       if (call.method === "getUpdates" && !call.status) telegram.calls.push(call);
     }
@@ -42,6 +47,7 @@ export function observe(history: History, telegram: Telegram, slack: FakeSlack, 
     for (const { method, params, error } of slack.calls.splice(0)) {
       const hidden = method === "chat.postMessage" && error === String(APPLIED_STATUS);
       if (hidden) history.hiddenSends.push({ chat: nameOf(params.channel), at });
+      if (params.ts) editedAt.set(keyOf(params.channel, params.ts), at);
     }
     events.emit("look");
   }
@@ -92,7 +98,10 @@ export function observe(history: History, telegram: Telegram, slack: FakeSlack, 
         for (const { message, at } of messages) {
           const texts = message.versions.map((version) => (typeof version === "string" ? version : version.text));
           if (!message.deleted) {
-            history.shown.push({ chat, text: message.text, at, hasButtons: message.buttons.length > 0 });
+            const { text, buttons } = message;
+            const isReply = isDraft(text) || serialIn(text) !== undefined;
+            const edit = isReply && { editedAt: editedAt.get(keyOf(message.chat, message.id)) };
+            history.shown.push({ chat, text, at, ...edit, hasButtons: buttons.length > 0 });
             texts.pop();
           }
           history.glimpsed.push(...texts.map((text) => ({ chat, text })));

@@ -30,6 +30,11 @@ export const ENDING = " and ends here.";
 export const FALSE_START = "Let me see.";
 export const isDraft = (text: string) => text === FALSE_START || (/^Reply \d+/.test(text) && !text.includes(ENDING));
 
+export function serialIn(text: string): number | undefined {
+  const [, serial] = /Reply (\d+)/.exec(text) ?? [];
+  return serial ? Number(serial) : undefined;
+}
+
 /** The marks that a reply in a chat answers. */
 export const answersIn = (text: string) =>
   isDraft(text) ? [] : marksIn(/^Reply \d+ answers .*/.exec(text)?.[0] ?? "");
@@ -41,11 +46,15 @@ export const COMMAND_REPLIES: Record<string, RegExp> = {
 };
 
 export const isFailure = (text: string) => text.startsWith("I could not finish");
+export const isUnknownOutcome = (text: string) => text.includes("outcome unknown. The call was sent");
 export const isConfirmation = (text: string) => text.startsWith("Confirmation needed");
 export const isCard = (text: string) => text.startsWith("Approval needed") || isConfirmation(text);
 export const isJobAnnouncement = (text: string) => /^\W*Job scheduled/.test(text);
 export const isJobAnswer = (text: string) => /^\W*Job\**(:| from)/.test(text);
 export const isJobCard = (text: string) => text.startsWith("A job needs your approval");
+/** Which of the notices that come once for a job this is. */
+export const jobNoticeIn = (text: string) =>
+  /^\W*(Job scheduled|Job failed|A job needs your approval|The job)/.exec(text)?.[1];
 
 const argumentsIn = (text: string) =>
   Object.fromEntries(

@@ -2,9 +2,11 @@
 import type { History } from "../history.ts";
 import { answered, inOrder } from "./answers.ts";
 import { approved, atMostOnce, offeredWithinAuthority, ranWithinAuthority } from "./calls.ts";
+import { draftsRemoved } from "./drafts.ts";
+import { outcomesTold } from "./outcomes.ts";
 import { keptPrivate } from "./privacy.ts";
-import { draftsRemoved, repeatsOnlyWhenHidden } from "./repeats.ts";
-import { nothingStuck, outcomesTold, staysTakenOver } from "./runs.ts";
+import { repeatsOnlyWhenHidden } from "./repeats.ts";
+import { nothingStuck, staysTakenOver } from "./runs.ts";
 
 /** Each gives one sentence for every breach. */
 const GUARANTEES = {

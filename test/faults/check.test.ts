@@ -1,0 +1,49 @@
+// What a fault can rightly leave in a chat is no breach. Each case is one as soon as the reason for it is taken away.
+import { expect, it } from "vitest";
+import { check, type Guarantee } from "./check/check.ts";
+import { emptyHistory, type History } from "./history.ts";
+import { FIRST, play, SECOND, type Step } from "./play.ts";
+
+function breachesAfter(steps: Step[]): string[] {
+  const history: History = emptyHistory([
+    { id: "p0", role: "owner", messenger: "telegram" },
+    { id: "p1", role: "owner", messenger: "slack" },
+  ]);
+  play(history, "p1", ...steps);
+  return Object.keys(check(history));
+}
+
+const CASES: [what: string, guarantee: Guarantee, steps: Step[], reason: Step][] = [
+  ["a reply in flight at a crash", "repeatsOnlyWhenHidden", [FIRST, "crash", FIRST], "crash"],
+  [
+    "a reply whose record may wait on a dead connection",
+    "repeatsOnlyWhenHidden",
+    ["silence", FIRST, "others talk", "crash", FIRST],
+    "silence",
+  ],
+  [
+    "a reply that has just taken an old draft's place",
+    "repeatsOnlyWhenHidden",
+    [FIRST, "others talk", "edit", "crash", FIRST],
+    "edit",
+  ],
+  [
+    "a whole draft that waited behind another message",
+    "repeatsOnlyWhenHidden",
+    [FIRST, "others talk", "crash", SECOND, FIRST],
+    SECOND,
+  ],
+  ["a notice in flight at a crash", "outcomesTold", ["turn fails", "failure", "crash", "failure"], "crash"],
+  ["a draft whose answer was yet to come", "draftsRemoved", ["draft", "others talk", "crash", FIRST], "crash"],
+  ["a draft whose removal failed", "draftsRemoved", ["draft", FIRST, "others talk", "edit", "crash"], "edit"],
+];
+
+it.for(CASES)("excuses %s", ([, guarantee, steps, reason]) => {
+  expect(breachesAfter(steps)).not.toContain(guarantee);
+  expect(breachesAfter(steps.filter((step) => step !== reason))).toContain(guarantee);
+});
+
+it("gives a send longer to be recorded while nobody is being answered", () => {
+  expect(breachesAfter([FIRST, "a stall", "crash", FIRST])).not.toContain("repeatsOnlyWhenHidden");
+  expect(breachesAfter([FIRST, "others talk", "crash", FIRST])).toContain("repeatsOnlyWhenHidden");
+});

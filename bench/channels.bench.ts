@@ -1,10 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { test } from "vitest";
-import { type Case, printChannels, type Row, startChannels, turnOf } from "./harness/channels.ts";
-import type { Steps } from "./harness/dialogue.ts";
-import type { Install } from "./harness/install.ts";
+import { type Case, NOWHERE, printChannels, type Row, startChannels, turnOf } from "./harness/channels.ts";
 import { exchange, range, series } from "./harness/measure.ts";
 import { connectGit } from "./harness/tools.ts";
+import { branch } from "./harness/tree.ts";
 import { telegramUser } from "./harness/users.ts";
 
 const reads = turnOf(({ number, answer }) =>
@@ -22,16 +21,6 @@ const hop: Case = (install, user) =>
     const args = { agent: "expert", request: install.dialogue.compose().text };
     return number === 0 ? { calls: [{ name: "ask_agent", args }] } : answer;
   })(install, user);
-
-/** Each run spawns as many children as its level says, and answers once they all have. */
-function branch(install: Install, [width, ...below]: number[]): Steps | undefined {
-  if (!width) return undefined;
-  const children = range(width).map(() => install.dialogue.compose(branch(install, below)));
-  return ({ number, request, answer }) => {
-    if (number === 0) return { calls: children.map(({ text }) => ({ name: "spawn", args: { request: text } })) };
-    return children.every(({ id }) => request.text.includes(`answer-${id}`)) ? answer : { text: "Under way." };
-  };
-}
 
 const tree =
   (widths: number[]): Case =>
@@ -51,7 +40,7 @@ const stream =
 
 /** The model goes on only once its first words have been seen. */
 const firstText: Case = async (install, { say, card }) => {
-  if (!card) return Number.NaN;
+  if (!card) return NOWHERE;
   let seen = Promise.resolve(0);
   const sentAt = performance.now();
   await exchange(install, say, ({ id, number, answer }) => {
@@ -63,7 +52,7 @@ const firstText: Case = async (install, { say, card }) => {
 };
 
 const tap: Case = async (install, user) => {
-  if (!user.card) return Number.NaN;
+  if (!user.card) return NOWHERE;
   const branchName = `branch-${install.dialogue.compose().id}.`;
   const merging = turnOf(({ number, answer }) =>
     number === 0 ? { calls: [{ name: "git_merge", args: { branchName } }] } : answer,
@@ -81,13 +70,13 @@ const CASES: Row[] = [
   ["Message to first visible text", 5, firstText],
   ["5 calls to an MCP server, one a step", 7, reads],
   ["5 writes in one reply", 7, writes(5)],
-  ["50 writes in one reply", 1, writes(50)],
+  ["50 writes in one reply", 3, writes(50)],
   ["A tap to its call (CPU: the whole turn)", 7, tap],
   ["A delegation, there and back", 7, hop],
   ["A tree of 10 runs", 3, tree([3, 2])],
-  ["A tree of 101 runs", 1, tree([4, 4, 5]), "Telegram"],
+  ["A tree of 101 runs", 3, tree([4, 4, 5]), { onlyOn: "Telegram" }],
   ["4,000 characters streamed, last word to reply", 3, stream(4000)],
-  ["40,000 characters streamed, last word to reply", 1, stream(40_000)],
+  ["40,000 characters streamed, last word to reply", 3, stream(40_000)],
 ];
 
 test("channels", async () => {

@@ -8,13 +8,15 @@ import { afterTest, tempFolder } from "../test/support/database.ts";
 import { until } from "../test/support/until.ts";
 import { type Install, OWNER, startInstall } from "./harness/install.ts";
 import { median, range, series, timed, turns, warmUp } from "./harness/measure.ts";
+import { addLargeRecords, addRecords, type Ids, SHOWN } from "./harness/records.ts";
 import { addMembers, copyRow, grow, prose, skillOf } from "./harness/seed.ts";
 import { figure, printTable } from "./harness/table.ts";
-import { connectGit } from "./harness/tools.ts";
+import { connectGit, manyTools } from "./harness/tools.ts";
 import { ownChatUser } from "./harness/users.ts";
 
-const PAGES = `chat approvals notes skills preapprovals agents agents/griffin jobs people policies what-if connections
-  usage audit audit?about=j settings runs me`.split(/\s+/);
+const PAGES = `chat approvals questions proposals notes skills preapprovals agents agents/griffin jobs incidents
+  incidents/:id people departments company policies what-if grants connections connections/:id peers usage audit
+  audit?about=j settings runs runs/:id me`.split(/\s+/);
 const PEOPLE = 3000;
 const RECORDS = 1000;
 
@@ -55,10 +57,13 @@ async function load(install: Install, page: Page, path: string) {
   return { showsMs, wholeMs };
 }
 
-async function timePages(install: Install, page: Page): Promise<string[]> {
+async function timePages(install: Install, page: Page, ids: Ids): Promise<string[]> {
   const cells: string[] = [];
-  for (const path of PAGES) {
+  for (const name of PAGES) {
+    const path = name.replace(":id", ids[name] ?? "");
     const { results } = await series(install, 3, () => load(install, page, path));
+    const words = SHOWN[name];
+    if (words) expect(await page.locator("main").textContent(), name).toContain(words);
     const medians = [results.map(({ showsMs }) => showsMs), results.map(({ wholeMs }) => wholeMs)].map(median);
     cells.push(medians.map(figure).join(" / "));
   }
@@ -85,8 +90,7 @@ async function fill(install: Install): Promise<void> {
   for (const table of ["jobs", "preapprovals"]) await copyRow(install, table, "true", more, { id: "'copy-' || n" });
   await copyRow(install, "policies", "true", more, { id: "'copy-' || n", revision: "gen_random_uuid()" });
   await copyRow(install, "notes", "title = 'Ledger'", more, { id: "'copy-' || n", title: "'Note ' || n" });
-  const tools = Object.fromEntries(range(RECORDS).map((n) => [`operation_${n}`, () => "Done."]));
-  await connectGit(install, tools, { id: "wide" });
+  await connectGit(install, manyTools(RECORDS), { id: "wide" });
   await turns(install, 100, { say: (await ownChatUser(install, "console")).say });
   await install.sql("VACUUM ANALYZE");
 }
@@ -117,7 +121,10 @@ async function timeTransfers(install: Install, page: Page, count: number): Promi
   const consoleMs = await timed(() => Promise.all([outcome.waitFor(), submit()]));
   expect(await outcome.textContent()).toMatch(/^Imported /);
   const downloaded = () => page.waitForEvent("download").then((download) => download.path());
-  const downloadMs = await timed(() => Promise.all([downloaded(), page.getByRole("link", { name: "Export" }).click()]));
+  const thrice = async (work: () => Promise<unknown>) => median((await series(install, 3, () => timed(work))).results);
+  const downloadMs = await thrice(() =>
+    Promise.all([downloaded(), page.getByRole("link", { name: "Export" }).click()]),
+  );
   await page.goto("about:blank");
   const httpMs = await timed(() => install.api("POST", "/api/import", overHttp.form));
   const commandMs = await timed(() => install.command("import", byCommand.path));
@@ -126,9 +133,9 @@ async function timeTransfers(install: Install, page: Page, count: number): Promi
     [`Import ${count} agents and ${count} skills`, httpMs, consoleMs, commandMs],
     [
       `Export ${figure(Number(agents))} agents`,
-      await timed(() => install.api("GET", "/api/export")),
+      await thrice(() => install.api("GET", "/api/export")),
       downloadMs,
-      await timed(() => install.command("export")),
+      await thrice(() => install.command("export")),
     ],
   ];
 }
@@ -138,19 +145,21 @@ test("console", async () => {
   await addMembers(install, 20);
   await warmUp(install);
   await addOneOfEach(install);
+  const ids = await addRecords(install);
   const page = await signIn(install);
 
-  const little = await timePages(install, page);
+  const little = await timePages(install, page, { ...ids, "connections/:id": "git" });
   const transfers = await timeTransfers(install, page, 2);
+  const largeIds = await addLargeRecords(install, RECORDS);
   await fill(install);
   transfers.push(...(await timeTransfers(install, page, 100)));
-  const much = await timePages(install, page);
+  const much = await timePages(install, page, { ...largeIds, "connections/:id": "wide" });
 
-  const stored = `${figure(PEOPLE)} people, ${figure(PEOPLE * 100)} audit events, ${figure(RECORDS)} jobs, policies, notes and tools`;
+  const stored = `${figure(PEOPLE)} people, ${figure(PEOPLE * 100)} audit events, ${figure(RECORDS)} of most other records`;
   printTable(
     "The console's pages: until the content shows / until all has loaded, median in ms",
     ["Page", "20 people", stored],
     PAGES.map((path, index) => [`\`${path}\``, little[index] ?? "", much[index] ?? ""]),
   );
-  printTable("Import and export, in ms", ["Case", "HTTP", "Console", "Command"], transfers);
+  printTable("Import (one sample) and export (median), in ms", ["Case", "HTTP", "Console", "Command"], transfers);
 });

@@ -1,18 +1,23 @@
-// Each feature through each channel that has it: once small on a new install, and once large on a full one.
-import { setTimeout as sleep } from "node:timers/promises";
+// Each feature through each channel that has it: small on a new install, and large on a full one.
 import { expect, test } from "vitest";
 import { startSearch } from "../test/support/search.ts";
-import { type Case, printChannels, type Row, startChannels, turnOf } from "./harness/channels.ts";
+import { approving } from "./harness/approving.ts";
+import { type Case, NOWHERE, printChannels, type Row, startChannels, turnOf } from "./harness/channels.ts";
+import { connectingCase, signInCases } from "./harness/connecting.ts";
 import type { Steps } from "./harness/dialogue.ts";
+import { documentCases } from "./harness/documents.ts";
+import { forgettingCase } from "./harness/forgetting.ts";
 import type { Install } from "./harness/install.ts";
 import { exchange, range, timed, warmUp } from "./harness/measure.ts";
+import { proposingCase } from "./harness/proposing.ts";
 import { addHistory, addMembers, copyRow, prose, skillOf, word } from "./harness/seed.ts";
 import { calling, callingAll, scripting } from "./harness/steps.ts";
 import { figure } from "./harness/table.ts";
 import { connectGit } from "./harness/tools.ts";
 
+const GOES = 3;
+
 const SMALL = {
-  goes: 3,
   people: 20,
   calls: 2,
   stored: 1,
@@ -21,10 +26,13 @@ const SMALL = {
   thousands: 1,
   remarks: 2,
   eventChars: 1000,
+  pages: 2,
+  phonePhoto: false,
+  tools: 5,
+  erasures: GOES,
 };
 type Size = typeof SMALL;
 const LARGE: Size = {
-  goes: 1,
   people: 1000,
   calls: 40,
   stored: 300,
@@ -33,46 +41,32 @@ const LARGE: Size = {
   thousands: 50,
   remarks: 300,
   eventChars: 200_000,
+  pages: 150,
+  phonePhoto: true,
+  tools: 1000,
+  // Putting the history back takes ten times as long as erasing it.
+  erasures: 1,
 };
-
-const NOWHERE = Number.NaN;
 
 /** Arguments that no earlier call had, since identical calls are joined. */
 const fresh = ({ dialogue }: Install, count: number) => range(count).map(() => ({ text: `${dialogue.compose().id}` }));
 
-/** The time that the person waits: for the card, and then from their tap to the answer. */
 const tapping =
   (name: string, argsOf: (install: Install) => object[], expected: RegExp): Case =>
-  async (install, user) => {
-    if (!user.card) return NOWHERE;
-    const each = argsOf(install);
-    const steps: Steps = ({ number, request, answer }) => {
-      if (number === 0) return { calls: each.map((args) => ({ name, args })) };
-      expect(request.text.match(expected)?.length).toBeGreaterThanOrEqual(each.length);
-      return answer;
-    };
-    const turn = turnOf(steps)(install, user);
-    const agree = await user.card();
-    // Nobody taps before the run has parked.
-    const pausedMs = await timed(() => sleep(30));
-    const [turnMs] = await Promise.all([turn, agree()]);
-    return turnMs - pausedMs;
-  };
+  (install, user) =>
+    approving(install, user, { name, each: argsOf(install), expected });
 
 const inOneReply =
   (name: string, count: number, expected: string | RegExp): Case =>
   (install, user) =>
     turnOf(callingAll(name, fresh(install, count), expected))(install, user);
 
-const signIn: Case = async (_, { say, told }) =>
-  told ? timed(() => Promise.all([told("Connected to own"), say("/connect own a-token-of-my-own")])) : NOWHERE;
-
 const asPerson =
   (one: Case): Case =>
   async (install, user) =>
     user.told ? one(install, user) : NOWHERE;
 
-function tables({ goes, rows }: Size): Row[] {
+function tables({ rows }: Size): Row[] {
   const total = (path: string) =>
     scripting(
       `return (await files.rows("${path}")).reduce((sum, row) => sum + row.units, 0)`,
@@ -87,9 +81,9 @@ function tables({ goes, rows }: Size): Row[] {
     return upload ? (await exchange(install, upload({ name, data }), total(name))).replyMs : NOWHERE;
   };
   return [
-    [`A script totals an uploaded CSV file of ${figure(rows)} rows`, goes, uploaded],
-    [`A script writes a workbook of ${figure(rows)} rows`, goes, turnOf(scripting(write, "1"))],
-    [`A script totals a workbook of ${figure(rows)} rows`, goes, turnOf(total("stock.xlsx"))],
+    [`A script totals an uploaded CSV file of ${figure(rows)} rows`, GOES, uploaded],
+    [`A script writes a workbook of ${figure(rows)} rows`, GOES, turnOf(scripting(write, "1"))],
+    [`A script totals a workbook of ${figure(rows)} rows`, GOES, turnOf(total("stock.xlsx"))],
   ];
 }
 
@@ -125,24 +119,23 @@ const webhookEvent = (chars: number): Case =>
   });
 
 function casesOf(size: Size, commonest: string): Row[] {
-  const { goes, people, calls, stored, skillFiles, thousands, remarks, eventChars } = size;
+  const { calls, stored, skillFiles, thousands, remarks, eventChars } = size;
   const messages = (install: Install) => fresh(install, calls).map((args, n) => ({ ...args, to: `m${(n % 20) + 1}` }));
   const searches = range(calls).map((n) => ({ query: `release ${n}` }));
   const skill = calling("skill_read", { name: "skill-1", path: "references/1.md" }, /^Reference 1/);
   const recall = calling("history_search", { query: commonest }, /^\[\[/);
   return [
-    [`Approve all, ${calls} calls`, goes, tapping("git_merge", (install) => fresh(install, calls), /Merged/g)],
-    [`Confirm ${calls} messages`, goes, tapping("message_send", messages, /on its way/g)],
-    [`${calls} pre-approved calls, with ${stored} given`, goes, inOneReply("git_tag", calls, "Tagged.")],
-    [`Signing in with a token, among ${figure(people)} people`, 1, signIn],
-    [`${calls} reads with one's own login`, goes, asPerson(inOneReply("own_show", calls, "A commit."))],
+    [`Approve all, ${calls} calls`, GOES, tapping("git_merge", (install) => fresh(install, calls), /Merged/g)],
+    [`Confirm ${calls} messages`, GOES, tapping("message_send", messages, /on its way/g)],
+    [`${calls} pre-approved calls, with ${stored} given`, GOES, inOneReply("git_tag", calls, "Tagged.")],
+    [`${calls} reads with one's own login`, GOES, asPerson(inOneReply("own_show", calls, "A commit."))],
     ...tables(size),
-    [`${calls} web searches`, goes, turnOf(callingAll("web_search", searches, /example\.com/))],
-    [`A skill's file, 1 of ${skillFiles}, in skill 1 of ${stored}`, 3, turnOf(skill)],
-    [`The commonest word in a history of ${figure(thousands * 1000)} messages`, 3, turnOf(recall)],
-    [`A group's turn after ${remarks} remarks (CPU: those too)`, goes, groupTurn(remarks)],
-    [`${calls} jobs post in a group`, goes, groupJobs(calls)],
-    [`A webhook's event of ${eventChars / 1000} kB, to the job's answer`, goes, webhookEvent(eventChars)],
+    [`${calls} web searches`, GOES, turnOf(callingAll("web_search", searches, /example\.com/))],
+    [`A skill's file, 1 of ${skillFiles}, in skill 1 of ${stored}`, GOES, turnOf(skill)],
+    [`The commonest word in a history of ${figure(thousands * 1000)} messages`, GOES, turnOf(recall)],
+    [`A group's turn after ${remarks} remarks (CPU: those too)`, GOES, groupTurn(remarks)],
+    [`${calls} jobs post in a group`, GOES, groupJobs(calls)],
+    [`A webhook's event of ${eventChars / 1000} kB, to the job's answer`, GOES, webhookEvent(eventChars)],
   ];
 }
 
@@ -159,6 +152,9 @@ async function sweep(size: Size): Promise<string[][]> {
   });
   const personal = { id: "own", login: "personal", tokenHeader: "Authorization: Bearer {token}" };
   await connectGit(install, { show: { run: () => "A commit.", readOnly: true } }, personal);
+  // Griffin keeps to these connections, so that its owner has something to propose.
+  const { tools } = await api("GET", "/api/agents/griffin");
+  await api("PATCH", "/api/agents/griffin", { allTools: false, tools: [...tools, "git_*", "own_*"] });
   await warmUp(install);
 
   // All but the two oldest have conditions that no call meets.
@@ -176,7 +172,14 @@ async function sweep(size: Size): Promise<string[][]> {
   );
   const [{ commonest }] = await sql(`SELECT ${word("1")} AS commonest`);
 
-  return timeOnEach(casesOf(size, String(commonest)));
+  return timeOnEach([
+    ...(await signInCases(install, GOES, size.people)),
+    ...casesOf(size, String(commonest)),
+    ...(await documentCases(GOES, size.pages, size.phonePhoto)),
+    await connectingCase(GOES, size.tools),
+    await proposingCase(install, GOES, size.tools),
+    await forgettingCase(install, size.erasures, size.thousands * 1000),
+  ]);
 }
 
 test("sweep", async () => {

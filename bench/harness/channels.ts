@@ -7,10 +7,18 @@ import { exchange, median, newSessions, series } from "./measure.ts";
 import { figure, printTable } from "./table.ts";
 import { mcpUser, ownChatUser, slackUser, telegramUser, type User } from "./users.ts";
 
-/** One go, which gives its time, or NaN on a channel that lacks the feature. */
+export const NOWHERE = Number.NaN;
+
+/** One go, which gives its time, or `NOWHERE` on a channel that lacks the feature. */
 export type Case = (install: Install, user: User) => Promise<number>;
 
-export type Row = [name: string, count: number, run: Case, onlyOn?: Channel];
+interface Options {
+  onlyOn?: Channel;
+  /** Undoes a go, so that the next finds the same install. Neither its time nor its CPU counts. */
+  undo?: (install: Install) => Promise<unknown>;
+}
+
+export type Row = [name: string, count: number, run: Case, options?: Options];
 
 const CHANNELS = ["Telegram", "Slack", "Terminal", "Console", "MCP"] as const;
 type Channel = (typeof CHANNELS)[number];
@@ -19,6 +27,17 @@ export const turnOf =
   (steps?: Steps): Case =>
   async (install, { say }) =>
     (await exchange(install, say, steps)).replyMs;
+
+async function cellOf(install: Install, user: User, [, count, one, { undo } = {}]: Row): Promise<string> {
+  let undoingMs = 0;
+  const { results, cpuMs } = await series(install, count, async () => {
+    const ms = await one(install, user);
+    if (undo && !Number.isNaN(ms)) undoingMs += (await series(install, 1, () => undo(install))).cpuMs;
+    return ms;
+  });
+  const ms = median(results);
+  return Number.isNaN(ms) ? "–" : `${figure(ms)} / ${figure(cpuMs - undoingMs / count)}`;
+}
 
 export async function startChannels(env: Record<string, string> = {}) {
   const slack = await startSlack();
@@ -39,11 +58,10 @@ export async function startChannels(env: Record<string, string> = {}) {
     for (const channel of CHANNELS) {
       const user = await join[channel]();
       await series(install, 10, () => turnOf()(install, user));
-      for (const [index, [, count, one, onlyOn = channel]] of cases.entries()) {
+      for (const [index, row] of cases.entries()) {
+        const { onlyOn = channel } = row[3] ?? {};
         await newSessions(install);
-        const { results, cpuMs } = await series(install, onlyOn === channel ? count : 0, () => one(install, user));
-        const ms = median(results);
-        rows[index]?.push(Number.isNaN(ms) ? "–" : `${figure(ms)} / ${figure(cpuMs)}`);
+        rows[index]?.push(onlyOn === channel ? await cellOf(install, user, row) : "–");
         install.model.requests.length = 0;
       }
       // A card goes to every chat that its approver has.

@@ -13,16 +13,16 @@ import { onTelegram, type Say } from "./measure.ts";
 
 export interface User {
   say: Say;
-  /** Waits until they have been sent these words once more than before. */
-  told?: (words: string) => Promise<unknown>;
-  /** Waits for a new card to approve or confirm, and gives the tap that does. A peer has none, and no previews. */
+  /** Waits until they have been sent these words once more than before, and gives the new messages as JSON. */
+  told?: (words: string) => Promise<string>;
+  /** Waits for a new card to approve, confirm or erase, and gives the tap that does. A peer has none, and no previews. */
   card?: () => Promise<() => unknown>;
   upload?: (file: { name: string; data: Buffer }) => Say;
   /** A new group or thread, in which a colleague has said these things. `say` mentions Deputy there. */
   group?: (earlier: string[]) => Promise<{ say: Say; address: object }>;
 }
 
-const AGREES = /^(Approve|Confirm)/;
+const AGREES = /^(Approve|Confirm|Erase)/;
 
 /** The two waits, over the messages that a person has been sent. */
 function reading<Message extends { id: unknown }>(messages: Message[], labelOf: (one: Message) => string | undefined) {
@@ -30,7 +30,7 @@ function reading<Message extends { id: unknown }>(messages: Message[], labelOf: 
   return {
     told: (words: string) => {
       const from = messages.length;
-      return until(() => JSON.stringify(messages.slice(from)).includes(words), 60_000, 2);
+      return until(() => [JSON.stringify(messages.slice(from))].find((sent) => sent.includes(words)), 60_000, 2);
     },
     nextCard: async () => {
       const isNew = (one: Message) => AGREES.test(labelOf(one) ?? "") && !tapped.has(one.id);

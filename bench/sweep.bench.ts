@@ -8,7 +8,7 @@ import type { Steps } from "./harness/dialogue.ts";
 import { documentCases } from "./harness/documents.ts";
 import { forgettingCase } from "./harness/forgetting.ts";
 import type { Install } from "./harness/install.ts";
-import { exchange, range, timed, warmUp } from "./harness/measure.ts";
+import { exchange, newSessions, range, timed, warmUp } from "./harness/measure.ts";
 import { proposingCase } from "./harness/proposing.ts";
 import { addHistory, addMembers, copyRow, prose, skillOf, word } from "./harness/seed.ts";
 import { calling, callingAll, scripting } from "./harness/steps.ts";
@@ -139,6 +139,14 @@ function casesOf(size: Size, commonest: string): Row[] {
   ];
 }
 
+/** Each go begins a conversation. In a shared one, earlier results would pass its checks and fill the model's window. */
+const afresh = ([name, goes, one, options]: Row): Row => [
+  name,
+  goes,
+  one,
+  { undo: (install) => Promise.all([options?.undo?.(install), newSessions(install)]) },
+];
+
 async function sweep(size: Size): Promise<string[][]> {
   const search = await startSearch(
     range(20).map((n) => ({ url: `https://example.com/${n}`, title: "A page", text: prose(400, n) })),
@@ -172,14 +180,15 @@ async function sweep(size: Size): Promise<string[][]> {
   );
   const [{ commonest }] = await sql(`SELECT ${word("1")} AS commonest`);
 
-  return timeOnEach([
+  const cases = [
     ...(await signInCases(install, GOES, size.people)),
     ...casesOf(size, String(commonest)),
     ...(await documentCases(GOES, size.pages, size.phonePhoto)),
     await connectingCase(GOES, size.tools),
     await proposingCase(install, GOES, size.tools),
     await forgettingCase(install, size.erasures, size.thousands * 1000),
-  ]);
+  ];
+  return timeOnEach(cases.map(afresh));
 }
 
 test("sweep", async () => {

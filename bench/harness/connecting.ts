@@ -15,7 +15,6 @@ export async function connectingCase(goes: number, tools: number): Promise<Row> 
   const { url, close } = await startMcp(manyTools(tools));
   afterTest(close);
   const connect: Case = (install, user) => {
-    // Each has a name of its own, since the earlier goes are still in the conversation.
     const id = `new${install.dialogue.compose().id}`;
     const expected = new RegExp(`Connected: \\W+id\\W+${id}\\W+tools\\W+irreversible\\W+${tools}\\b`, "g");
     return approving(install, user, {

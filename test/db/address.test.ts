@@ -84,17 +84,17 @@ describe("every connection", () => {
   it.each(["", "sslmode=allow", "sslmode=require", "sslmode=verify-ca&sslrootcert=CA"])(
     "reaches a server with a private authority, given %j",
     async (query) => {
-      const certificate = makeCertificate("DNS:db.test");
+      const certificate = await makeCertificate("db.test");
       await useAll(await urlAt(await listen(front(certificate)), query.replace("CA", certificate.file)));
     },
   );
 
   it("checks the certificate where psql would, and names the fix", async () => {
-    const certificate = makeCertificate("DNS:db.test");
+    const certificate = await makeCertificate("db.test");
     const url = await urlAt(await listen(front(certificate)), "");
     const trusting = `sslmode=verify-full&sslrootcert=${certificate.file}`;
     await expect(useAll(`${url}?sslrootcert=system`)).rejects.toThrow("Set sslrootcert");
-    await expect(useAll(`${url}?sslmode=require&sslrootcert=${makeCertificate("DNS:a").file}`)).rejects.toThrow(
+    await expect(useAll(`${url}?sslmode=require&sslrootcert=${(await makeCertificate("a")).file}`)).rejects.toThrow(
       "Set sslrootcert",
     );
     await expect(useAll(`${url}?${trusting}`)).rejects.toThrow("a host name that the certificate has");

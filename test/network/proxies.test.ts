@@ -47,7 +47,7 @@ describe("the choice of a proxy", () => {
 
 describe("a whole Deputy", () => {
   it.each(["http", "https", "socks5"])("reaches messengers, models and connections by a proxy on %s", async (kind) => {
-    const certificate = makeCertificate("IP:127.0.0.1");
+    const certificate = await makeCertificate("127.0.0.1");
     const proxy = await (kind === "socks5"
       ? startSocksProxy()
       : startProxy(kind === "https" ? certificate : undefined));
@@ -125,7 +125,7 @@ describe("the web tools behind a proxy", () => {
   it("ask it for the address that was checked, under the site's own name", async () => {
     const { asked, port, reach } = await behindProxy();
     expect(await checkHttp(`http://shop.test:${port}`, reach("127.0.0.1"))).toContain(`server: shop.test:${port}`);
-    const secure = await listen(createServer(makeCertificate("DNS:shop.test")));
+    const secure = await listen(createServer(await makeCertificate("shop.test")));
     expect(await checkTls(`shop.test:${secure}`, reach("127.0.0.1"))).toContain("Names: shop.test");
     expect(asked).toEqual([`CONNECT 127.0.0.1:${port}`, `CONNECT 127.0.0.1:${secure}`]);
   });

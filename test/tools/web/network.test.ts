@@ -163,7 +163,7 @@ describe("checkHttp", () => {
 
 describe("checkTls", () => {
   it("gives expiry, issuer, names and every reason for distrust", async ({ onTestFinished }) => {
-    const server = createTlsServer(makeCertificate("DNS:shop.test"), (socket) => socket.on("error", () => {}));
+    const server = createTlsServer(await makeCertificate("shop.test"), (socket) => socket.on("error", () => {}));
     await once(server.listen(0, "127.0.0.1"), "listening");
     onTestFinished(() => void server.close());
     const tlsPort = (server.address() as AddressInfo).port;

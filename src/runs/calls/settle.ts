@@ -42,7 +42,7 @@ export async function makeCalls(
   const made = await Promise.all(
     calls.map(async (call) => ({
       call,
-      outcome: await attempt(turn, snapshot, call).then((whole) => (calls.length > 1 ? forModel(call, whole) : whole)),
+      outcome: forModel(call, await attempt(turn, snapshot, call, (context) => call.tool.run(call.args, context))),
     })),
   );
   for (const { call, outcome } of made) {
@@ -56,7 +56,7 @@ export async function makeCalls(
   return true;
 }
 
-/** Reads side by side would otherwise stay in memory whole until the last has ended. */
+/** A result is cut as it arrives. Reads side by side would otherwise stay in memory whole until the last has ended. */
 const forModel = ({ id }: Allowed, outcome: Outcome | Write): Outcome | Write =>
   typeof outcome !== "function" && outcome.kind === "result" && !scriptOf(id)
     ? result(cutResult(outcome.text))
@@ -71,8 +71,7 @@ export async function awaitLogin(turn: Turn, snapshot: Snapshot, calls: Sourced<
   const login = first?.tool.login;
   if (!login) return;
   await commit(turn, verdictsOn(turn, calls));
-  const run: Tool["run"] = (_args, context) => login.signIn(calls, context);
-  await concludeAll(turn, calls, await attempt(turn, snapshot, { ...first, tool: { ...first.tool, run } }));
+  await concludeAll(turn, calls, await attempt(turn, snapshot, first, (context) => login.signIn(calls, context)));
 }
 
 const verdictsOn = (turn: Turn, calls: Allowed[]): Step => ({
@@ -102,7 +101,13 @@ export function takePreapprovals(turn: Turn, call: Allowed): Promise<boolean> {
   });
 }
 
-async function attempt(turn: Turn, snapshot: Snapshot, call: Sourced<Allowed>): Promise<Outcome | Write> {
+/** Does `work` for a call. What it throws becomes an outcome, unless the turn is over. */
+async function attempt(
+  turn: Turn,
+  snapshot: Snapshot,
+  call: Sourced<Allowed>,
+  work: (context: CallContext) => ReturnType<Tool["run"]>,
+): Promise<Outcome | Write> {
   const { engine, run, claims } = turn;
   const { id, tool } = call;
   // Cutting a write short once it has left would only hide how it came out.
@@ -129,7 +134,7 @@ async function attempt(turn: Turn, snapshot: Snapshot, call: Sourced<Allowed>): 
     pay: (service, work) => payService(turn, snapshot, service, work),
   };
   try {
-    return await tool.run(call.args, context);
+    return await work(context);
   } catch (error) {
     signal.throwIfAborted();
     if (error instanceof LeaseLost) throw error;

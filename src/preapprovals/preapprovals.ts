@@ -19,13 +19,22 @@ const MAX_LIFETIME_MS = 366 * DAY_MS;
 const inForce = (now: Date): Prisma.Sql =>
   Prisma.sql`NOT suspended AND "expiresAt" > ${now} AND (uses IS NULL OR used < uses)`;
 
-/** The subjects whose pre-approvals reach a run. A person's and a department's do not reach unattended work. */
+/** Whom a pre-approval is for, when it is for one execution of a script. */
+export const scriptSubject = (scriptId: string): string => `script:${scriptId}`;
+export const scriptIn = (subject: string): string | undefined => /^script:(.+)/.exec(subject)?.[1];
+
+/**
+ * The subjects whose pre-approvals reach a call. A person's and a department's do not reach unattended work, and a
+ * script's reach the calls of that execution alone.
+ */
 export function subjectsOf(
   chain: Link[],
-  { departmentId, jobId }: { departmentId?: string | null; jobId?: string },
+  { departmentId, jobId, scriptId }: { departmentId?: string | null; jobId?: string; scriptId?: string },
 ): string[] {
-  if (chain.includes("scheduler")) return jobId ? [`job:${jobId}`] : [];
-  return [...chain.slice(0, 1), ...(departmentId ? [`department:${departmentId}`] : [])];
+  const callers = chain.includes("scheduler")
+    ? [jobId && `job:${jobId}`]
+    : [chain[0], departmentId && `department:${departmentId}`];
+  return [...callers, scriptId && scriptSubject(scriptId)].flatMap((subject) => subject || []);
 }
 
 export type InForce = Preapproval & Pick<Row, "subject">;

@@ -4,11 +4,11 @@ import { groupBy } from "../../db/group-by.ts";
 import { lockCaller } from "../../db/locks.ts";
 import type { Db, Tx } from "../../db/store.ts";
 import { covering } from "../../policy/preapproval.ts";
-import { type InForce, readPreapprovals, subjectsOf } from "../../preapprovals/preapprovals.ts";
+import { type InForce, readPreapprovals, scriptIn, subjectsOf } from "../../preapprovals/preapprovals.ts";
 import { audienceName } from "../../runs/audience.ts";
 import { identicalCalls, wasLostLately } from "../../runs/calls/repeats.ts";
 import type { Run } from "../../runs/run.ts";
-import { scriptIn, scriptOf, scriptSubject } from "../../runs/scripts/calls.ts";
+import { scriptOf } from "../../runs/scripts/calls.ts";
 import { fromColumn } from "../../text/json.ts";
 import { aboutOf } from "./card.ts";
 import { waitsForThem } from "./held.ts";
@@ -35,8 +35,7 @@ export async function lockRootsOf(tx: Tx, subject: string): Promise<Link[]> {
 /** The pre-approvals that reach a run's call. A department's are shared, so they are locked in the order in which workers do. */
 export async function preapprovalsFor(tx: Tx, { root, chain }: Run, callId: string): Promise<InForce[]> {
   const person = await tx.db.person.findUnique({ where: { id: idIn(root, "person") ?? "" } });
-  const scriptId = scriptOf(callId);
-  const subjects = [...subjectsOf(chain, person ?? {}), ...(scriptId ? [scriptSubject(scriptId)] : [])];
+  const subjects = subjectsOf(chain, { departmentId: person?.departmentId, scriptId: scriptOf(callId) });
   await tx.db
     .$executeRaw`SELECT FROM preapprovals WHERE subject = ANY(${subjects}::text[]) ORDER BY id FOR NO KEY UPDATE`;
   return readPreapprovals(tx.db, { subjects }, tx.now);

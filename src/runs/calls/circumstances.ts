@@ -11,7 +11,7 @@ import { readSnapshot, type Snapshot } from "../../rules/snapshot.ts";
 import { audienceName, isPrivate } from "../audience.ts";
 import type { Turn } from "../engine.ts";
 import { readMarks } from "../marks.ts";
-import { scriptOf, scriptSubject } from "../scripts/calls.ts";
+import { scriptOf } from "../scripts/calls.ts";
 
 /** With more voices than this, a call is confirmed without asking what each of them could do. */
 const MAX_VOICES = 20;
@@ -30,23 +30,19 @@ export interface Setting {
   marks(): Promise<ReadonlySet<string>>;
 }
 
-export function settingOf({ engine, run, claims }: Turn, { person }: Snapshot): Setting {
+/** The setting of each call that is judged at one moment. They share one reading of the marks. */
+export function settingsIn({ engine, run, claims }: Turn, { person }: Snapshot): (callId: string) => Setting {
   let marks: Promise<Set<string>> | undefined;
-  return {
+  const whose = { departmentId: person?.departmentId, jobId: claims.job?.id };
+  return (callId) => ({
     audience: audienceName(run.session),
     shared: !isPrivate(run),
     onWebhook: claims.job?.onWebhook,
     treeId: run.treeId,
-    subjects: subjectsOf(run.chain, { departmentId: person?.departmentId, jobId: claims.job?.id }),
+    subjects: subjectsOf(run.chain, { ...whose, scriptId: scriptOf(callId) }),
     job: claims.job,
     marks: () => (marks ??= readMarks(engine.store.hot, run.sessionId)),
-  };
-}
-
-/** What was approved for one execution of a script reaches that script's calls, and no others. */
-export function settingFor(callId: string, setting: Setting): Setting {
-  const scriptId = scriptOf(callId);
-  return scriptId ? { ...setting, subjects: [...setting.subjects, scriptSubject(scriptId)] } : setting;
+  });
 }
 
 /** The doubts about a call with valid arguments, and the other people whose words its session holds. */

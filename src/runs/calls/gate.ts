@@ -23,7 +23,7 @@ import type { Tool } from "../tools/tool.ts";
 import { About } from "../tools/tool.ts";
 import { BAD_WRAPPER } from "../tools/wrapper.ts";
 import { MAX_NESTING, parseArguments } from "./arguments.ts";
-import { isFinal, readDoubts, reconsider, settingFor, settingOf } from "./circumstances.ts";
+import { isFinal, readDoubts, reconsider, settingsIn } from "./circumstances.ts";
 import { loginFor, withLogin } from "./logins.ts";
 import { identicalCalls, sameResults, wasLostLately } from "./repeats.ts";
 import { resolveNames } from "./resolve.ts";
@@ -59,7 +59,7 @@ export type Gate = (id: string, name: string, json: string, agreed?: Chooser[]) 
 export async function openGate(turn: Turn, snapshot: Snapshot): Promise<Gate> {
   const { store } = turn.engine;
   const tools = await toolsUnder(turn, snapshot);
-  const setting = settingOf(turn, snapshot);
+  const settingOf = settingsIn(turn, snapshot);
   /** Calls that it has allowed or held, and of which the turn has no record yet. */
   const judged: Turn["calls"] = new Map();
 
@@ -98,6 +98,7 @@ export async function openGate(turn: Turn, snapshot: Snapshot): Promise<Gate> {
     const first = judge(id, name, tool, resolved);
     if (!tool || isFinal(first)) return first;
 
+    const setting = settingOf(id);
     const { doubts, voices } = agreed
       ? { doubts: [], voices: [] }
       : await readDoubts(store, snapshot, setting, tool, first.args);
@@ -108,7 +109,7 @@ export async function openGate(turn: Turn, snapshot: Snapshot): Promise<Gate> {
       (other) =>
         wasLostLately(other, store.now()) && (other.treeId === turn.run.treeId || !turn.claims.job?.onSchedule),
     );
-    const verdict = await reconsider(store, snapshot, settingFor(id, setting), tool, first, {
+    const verdict = await reconsider(store, snapshot, setting, tool, first, {
       doubts,
       agreed,
       repeatsLost,

@@ -4,7 +4,7 @@ import { whyNotAllowed } from "../../authority/tools.ts";
 import type { CallStatus } from "../../db/generated/client.ts";
 import { groupBy } from "../../db/group-by.ts";
 import type { Tx } from "../../db/store.ts";
-import { endPreapprovals } from "../../preapprovals/preapprovals.ts";
+import { endPreapprovals, scriptSubject } from "../../preapprovals/preapprovals.ts";
 import type { Snapshot } from "../../rules/snapshot.ts";
 import { clip, someOf } from "../../text/text.ts";
 import type { News } from "../inbox.ts";
@@ -37,10 +37,6 @@ export const callsOfScript = (runId: string, scriptId: string): { runId: string;
   runId,
   id: { startsWith: `${scriptId}.` },
 });
-
-/** Whom a pre-approval is for, when it is for one execution. */
-export const scriptSubject = (scriptId: string): string => `script:${scriptId}`;
-export const scriptIn = (subject: string): string | undefined => /^script:(.+)/.exec(subject)?.[1];
 
 /**
  * Keeps the result of a call that a script waits for, and returns the news that wakes the script. Nothing, if the call

@@ -1,11 +1,11 @@
 /** Writes a request's body. */
 import { randomUUID } from "node:crypto";
 import type { Streamed } from "../../input/bytes.ts";
-import { isObject, type Json, printJson } from "../../text/json.ts";
+import { isNested, isObject, type Json, printJson } from "../../text/json.ts";
 import type { Upload, Uploads } from "../protocol.ts";
 import { isForm, isJsonType, isMultipart, JSON_TYPE, typeToSend } from "./media-types.ts";
 import type { Body, Field } from "./route.ts";
-import { encoderFor, isNested, type Pair, pairsOf, printPair, repeated, textOf } from "./styles.ts";
+import { encoderFor, type Pair, pairsOf, printPair, repeated, textOf } from "./styles.ts";
 
 interface Part {
   name: string;

@@ -1,5 +1,5 @@
 /** OpenAPI's styles: how a list or an object is spelled in a path, a query, a header, a cookie or a form. */
-import { isObject, printJson } from "../../text/json.ts";
+import { isNested, isObject, printJson } from "../../text/json.ts";
 import type { Style } from "./route.ts";
 
 export type Pair = [name: string, value: string];
@@ -8,7 +8,6 @@ type Encode = (text: string) => string;
 const DELIMITERS: Record<string, string> = { spaceDelimited: " ", tabDelimited: "\t", pipeDelimited: "|" };
 
 export const textOf = (value: unknown): string => (typeof value === "string" ? value : printJson(value));
-export const isNested = (value: unknown): value is object => isObject(value) || Array.isArray(value);
 
 /** What could end a value or begin another parameter is encoded even where reserved characters are allowed. */
 export function encoderFor({ allowReserved }: Partial<Style> = {}): Encode {

@@ -3,7 +3,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { code, field, type Line } from "../../outbox/card.ts";
 import { revealed } from "../../text/invisible.ts";
-import { isObject, printJson } from "../../text/json.ts";
+import { isNested, isObject, printJson } from "../../text/json.ts";
 
 const MAX_INLINE_CHARS = 120;
 /** What lies deeper stays JSON, so that labels never outweigh values. */
@@ -16,7 +16,6 @@ const PLAIN_WORDS =
 /** Each value by its path, such as `labels` or `lines[0].amount`. */
 export type Labelled = Map<string, unknown>;
 
-const isNested = (value: unknown): boolean => isObject(value) || Array.isArray(value);
 
 function partsOf(label: string, value: unknown): [string, unknown][] {
   if (label.length > MAX_LABEL_CHARS) return [];

@@ -3,7 +3,7 @@ import { recordEvent } from "../audit/events.ts";
 import { idIn } from "../authority/chain.ts";
 import { rootClaims, type Tokens } from "../authority/token.ts";
 import type { JobEvent } from "../db/generated/client.ts";
-import type { Tx } from "../db/store.ts";
+import type { Db, Tx } from "../db/store.ts";
 import { newId } from "../input/ids.ts";
 import { Problem } from "../input/problem.ts";
 import { OUTSIDE, STRANGER, typedMarks, voiceMark } from "../policy/marks.ts";
@@ -23,7 +23,8 @@ import { SILENCE } from "./silence.ts";
 import { describeEvents, failedEvents, giveEvents, IDLE, lookAgainAt, nextEvents } from "./webhooks/events.ts";
 
 /** More jobs wait their turn in their own table, so that a person's message never queues behind thousands of them. */
-const MAX_QUEUED = 50;
+const MAX_QUEUED = 100;
+const MAX_QUEUED_FOR_ONE = 50;
 /** Each takes a database connection, and most of those are left for turns. */
 const FIRED_TOGETHER = 3;
 /** How soon a job that is still running is tried again, if it has events or its only time is due. */
@@ -33,18 +34,24 @@ type Fired = { kind: "started"; runId: string } | { kind: "busy" } | { kind: "re
 
 /** Starts the jobs that are due. With none, it is one look at an index. */
 export async function sweepJobs({ store, tokens, log }: Engine): Promise<void> {
-  const due = await store.hot.$queryRaw<JobRow[]>`
-    SELECT * FROM jobs WHERE "nextAt" <= ${store.now()} ORDER BY "nextAt" LIMIT ${MAX_QUEUED}`;
-  if (due.length === 0) return;
-  const [backlog] = await store.db.$queryRaw<{ queued: number }[]>`
-    SELECT count(*)::int AS queued FROM runs WHERE status = 'queued' AND kind = 'job'`;
-  const room = Math.max(0, MAX_QUEUED - (backlog?.queued ?? 0));
-  await pLimit(FIRED_TOGETHER).map(due.slice(0, room), (job) =>
+  if ((await store.hot.$executeRaw`SELECT FROM jobs WHERE "nextAt" <= ${store.now()} LIMIT 1`) === 0) return;
+  await pLimit(FIRED_TOGETHER).map(await jobsToFire(store.db, store.now()), (job) =>
     store
       .transact((tx) => fireOnTime(tx, tokens, job))
       .catch((error: unknown) => log.warn({ error, job: job.id }, "job_fire_failed")),
   );
 }
+
+/** The due jobs that there is room for. Their creators take turns, so that nobody's reminder waits for another's backlog. */
+const jobsToFire = (db: Db, now: Date): Promise<JobRow[]> => db.$queryRaw`
+  WITH queued AS (
+    SELECT root, count(*) AS runs FROM runs WHERE status = 'queued' AND kind = 'job' GROUP BY root
+  ), due AS (
+    SELECT id, coalesce(runs, 0) + row_number() OVER (PARTITION BY root ORDER BY "nextAt") AS place
+    FROM jobs LEFT JOIN queued USING (root) WHERE "nextAt" <= ${now}
+  )
+  SELECT jobs.* FROM due JOIN jobs USING (id) WHERE place <= ${MAX_QUEUED_FOR_ONE} ORDER BY place, "nextAt"
+  LIMIT greatest(0, ${MAX_QUEUED}::int - (SELECT coalesce(sum(runs), 0) FROM queued))`;
 
 async function fireOnTime(tx: Tx, tokens: Tokens, seen: JobRow): Promise<void> {
   const { id, nextAt: dueAt } = seen;

@@ -24,12 +24,18 @@ export function goFirstWhenMemoryRunsOut(): void {
 /** Where growth stops. Sizes double, and V8 reports them a little short, so this lets it reach 8 MiB. */
 const YOUNG_HEAP_BYTES = 6 * MIB;
 
+export function keepHeapSmall(): void {
+  // With memory to spare, V8 lets the heap grow to four times what is in use before it collects.
+  setFlagsFromString("--heap-growing-percent=20");
+  keepYoungHeapSmall();
+}
+
 /**
  * In any burst, V8 grows the heap for new objects to 32 MiB or more, which saves Deputy next to no CPU. Its limit can be set
  * only on the command line. Its rate of growth can be set at any time, so that is done now and after each collection,
  * unless whoever started Node has chosen a size.
  */
-export function keepYoungHeapSmall(): void {
+function keepYoungHeapSmall(): void {
   if (/semi.space/.test([process.env.NODE_OPTIONS, ...process.execArgv].join())) return;
   let factor: number | undefined;
   function setGrowth(): void {
@@ -52,8 +58,6 @@ export function letGoOf(sizeBytes: number): void {
   if (uncollectedBytes < COLLECT_AFTER_BYTES) return;
   uncollectedBytes = 0;
   if (!collect) {
-    // With memory to spare, V8 lets the heap grow to four times what is in use before it collects.
-    setFlagsFromString("--heap-growing-percent=30");
     setFlagsFromString("--expose-gc");
     collect = runInNewContext("gc");
   }

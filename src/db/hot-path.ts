@@ -5,7 +5,8 @@ import { Prisma } from "./generated/client.ts";
 import { statementNamer } from "./statements.ts";
 import type { Sql } from "./store.ts";
 
-const POOL = { min: 1, max: 4, idleTimeoutMillis: 30_000, connectionTimeoutMillis: 30_000 };
+/** A busy connection costs Postgres about 9 MiB. Three carry more turns a second than one process can make. */
+const POOL = { min: 1, max: 3, idleTimeoutMillis: 30_000, connectionTimeoutMillis: 30_000 };
 
 /** Planning these statements costs more than running them. A plan made while a table is empty must suit a full one. */
 const SESSION = { plan_cache_mode: "force_generic_plan", enable_seqscan: "off", jit: "off" };

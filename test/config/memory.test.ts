@@ -6,7 +6,7 @@ import { until } from "../support/until.ts";
 async function youngMiB(prepare) {
   const { lines } = runScript(`
     const { getHeapSpaceStatistics } = await import("node:v8");
-    const { keepYoungHeapSmall } = await import("./build/config/memory.js");
+    const { keepHeapSmall } = await import("./build/config/memory.js");
     ${prepare};
     const kept = [];
     for (let turn = 0; turn < 2000; turn++) {
@@ -18,7 +18,7 @@ async function youngMiB(prepare) {
 }
 
 it("keeps the heap for new objects from growing in a burst", async () => {
-  const [usual, kept] = await Promise.all([youngMiB(""), youngMiB("keepYoungHeapSmall()")]);
+  const [usual, kept] = await Promise.all([youngMiB(""), youngMiB("keepHeapSmall()")]);
   expect(usual).toBeGreaterThan(30);
   expect(kept).toBeLessThan(17);
 });
@@ -28,22 +28,22 @@ it("does so at once for a heap that loading has grown, since a start goes on wit
     const loaded = [];
     const load = () => loaded.push(Array.from({ length: 1000 }, (_, index) => ({ index })));
     while (getHeapSpaceStatistics().find(({ space_name }) => space_name === "new_space").space_size < 7e6) load();
-    keepYoungHeapSmall();
+    keepHeapSmall();
     for (let more = 0; more < 1000; more++) load()`;
   expect(await youngMiB(start)).toBeLessThan(17);
 });
 
 it("leaves that heap alone if whoever started Node chose its size", async () => {
-  const chosen = await youngMiB('process.env.NODE_OPTIONS = "--max-semi-space-size=16"; keepYoungHeapSmall()');
+  const chosen = await youngMiB('process.env.NODE_OPTIONS = "--max-semi-space-size=16"; keepHeapSmall()');
   expect(chosen).toBeGreaterThan(30);
 });
 
-it("lets little garbage pile up once large things have been dealt with", async () => {
+it("lets little garbage pile up", async () => {
   const { lines } = runScript(`
-    const { letGoOf } = await import("./build/config/memory.js");
+    const { keepHeapSmall } = await import("./build/config/memory.js");
     const answer = () => Array.from({ length: 250_000 }, (_, index) => index + 0.5);
     const held = Array.from({ length: 50 }, answer);
-    letGoOf(Infinity);
+    keepHeapSmall();
     const inUse = process.memoryUsage().heapUsed;
     let peak = 0;
     for (let turn = 0; turn < 300; turn++) {

@@ -1,7 +1,7 @@
 import { setFlagsFromString } from "node:v8";
 import { type Role, startDeputy } from "../../app/deputy.ts";
 import { createLog } from "../../config/log.ts";
-import { keepYoungHeapSmall } from "../../config/memory.ts";
+import { keepHeapSmall } from "../../config/memory.ts";
 import { inviteOwner } from "../invitation.ts";
 import { isUnconfigured, missingSettings } from "../missing.ts";
 import { readConfig } from "../open.ts";
@@ -16,7 +16,7 @@ export async function start({ role = "all" }: { role?: Role }): Promise<void> {
   // Prisma's query compiler is WebAssembly and runs once for each shape of query. Optimising it would only cost memory.
   setFlagsFromString("--no-wasm-dynamic-tiering");
   setFlagsFromString("--no-wasm-tier-up");
-  keepYoungHeapSmall();
+  keepHeapSmall();
   const config = readConfig();
   const log = createLog(config.DEPUTY_LOG_LEVEL, process.stdout.isTTY ? readableLines : undefined);
   // Postgres holds the truth and the sweeps find what was dropped, so one stray failure need not end everyone's work.

@@ -5,7 +5,7 @@ import type { Db } from "../db/store.ts";
 import { followDeletion, followNote } from "../decisions/kinds/review.ts";
 import type { Actor } from "../http/access.ts";
 import type { RecordKind } from "../http/edits.ts";
-import { type Route, route } from "../http/route.ts";
+import { type Fields, type Route, route } from "../http/route.ts";
 import { deleteNote, reviewNote } from "../knowledge/notes.ts";
 import { Note } from "./records.ts";
 
@@ -21,7 +21,7 @@ export const dateOf = (time: string | null | undefined): Date | null | undefined
 interface Reviewed<Params, Shown> {
   path: string;
   record: RecordKind;
-  params: z.ZodType<Params>;
+  params: Fields<Params>;
   review: z.ZodType<z.output<typeof Review>>;
   response: z.ZodType<Shown>;
   find: (db: Db, params: Params, actor: Actor) => Promise<Row>;

@@ -1,11 +1,13 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
+import { createDocument, type ZodOpenApiContentObject, type ZodOpenApiObject } from "zod-openapi";
 import { PACKAGE_ROOT } from "../config/paths.ts";
 import { anyone, everyPerson } from "./access.ts";
 import { DryRun } from "./edits.ts";
 import type { Route } from "./route.ts";
 
+const NONE = z.object({});
 const Package = z.object({ version: z.string(), description: z.string() });
 const Refusal = z.object({
   error: z.string().describe("What is wrong, beginning with the field if it is one."),
@@ -23,7 +25,7 @@ export function describeApi(routes: Route[]): object {
     paths[path] = { ...paths[path], [route.method.toLowerCase()]: operationOf(route) };
   }
   const about = Package.parse(JSON.parse(readFileSync(join(PACKAGE_ROOT, "package.json"), "utf8")));
-  return {
+  const api: ZodOpenApiObject = {
     openapi: "3.1.0",
     info: { title: "Deputy", ...about },
     servers: [{ url: "/" }],
@@ -31,31 +33,29 @@ export function describeApi(routes: Route[]): object {
     paths,
     components: {
       securitySchemes: { token: { type: "http", scheme: "bearer", description: "DEPUTY_API_TOKEN" } },
-      responses: { Refusal: { description: "The request was refused.", content: json(Refusal, "output") } },
+      responses: { Refusal: { description: "The request was refused.", content: json(Refusal) } },
     },
   };
+  return createDocument(api, { allowEmptySchema: { custom: true, transform: true, pipe: true } });
 }
 
 function operationOf({ method, path, summary, access, record, rehearses, ...route }: Route): object {
   const { params, query, body, form, response, status, produces } = route;
   const words = path.replace(/^\/api/, "").match(/\w+/g) ?? [];
-  const content = produces ? { [produces]: {} } : response && json(response, "output");
+  const content = produces ? { [produces]: {} } : response && json(response);
   return {
     operationId: [method.toLowerCase(), ...words].join("_"),
     tags: words.slice(0, 1),
     summary,
     ...(access === everyPerson && { description: "Members may call this too, and reach only what is theirs." }),
     ...(access === anyone && { security: [] }),
-    parameters: [
-      ...parametersOf(params, "path"),
-      ...parametersOf(query, "query"),
-      ...parametersOf(rehearses ? DryRun : undefined, "query"),
-      ...parametersOf(record && rehearses ? Conditions : undefined, "header"),
-    ],
-    ...(body && { requestBody: { required: !body.safeParse({}).success, content: json(body, "input") } }),
-    ...(form && {
-      requestBody: { required: true, content: { "multipart/form-data": { schema: jsonSchema(form, "input") } } },
-    }),
+    requestParams: {
+      path: params ?? NONE,
+      query: rehearses ? DryRun.extend(query?.shape ?? {}) : (query ?? NONE),
+      header: record && rehearses ? Conditions : NONE,
+    },
+    ...(body && { requestBody: { required: !body.safeParse({}).success, content: json(body) } }),
+    ...(form && { requestBody: { required: true, content: { "multipart/form-data": { schema: form } } } }),
     responses: {
       [status ?? (content ? 200 : 204)]: { description: "Done.", content },
       "4XX": { $ref: "#/components/responses/Refusal" },
@@ -63,21 +63,4 @@ function operationOf({ method, path, summary, access, record, rehearses, ...rout
   };
 }
 
-function parametersOf(parameters: z.ZodType | undefined, place: "path" | "query" | "header"): object[] {
-  const { properties = {}, required = [] } = parameters ? jsonSchema(parameters, "input") : {};
-  return Object.entries(properties).map(([name, schema]) => ({
-    name,
-    in: place,
-    required: required.includes(name),
-    schema,
-  }));
-}
-
-function json(schema: z.ZodType, io: "input" | "output"): object {
-  return { "application/json": { schema: jsonSchema(schema, io) } };
-}
-
-function jsonSchema(schema: z.ZodType, io: "input" | "output"): z.core.JSONSchema.BaseSchema {
-  const { $schema: _dialect, ...rest } = z.toJSONSchema(schema, { io, unrepresentable: "any" });
-  return rest;
-}
+const json = (schema: z.ZodType): ZodOpenApiContentObject => ({ "application/json": { schema } });

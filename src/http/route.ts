@@ -35,6 +35,9 @@ export interface Call<A = Actor, Params = unknown, Query = unknown, Body = unkno
   dryRun: boolean;
 }
 
+/** The named values of a path or a query. */
+export type Fields<T> = z.ZodType<T> & z.ZodObject;
+
 interface Description<Params, Query, Body, Result> {
   /** `ALL` is for a protocol that judges methods itself. */
   method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE" | "ALL";
@@ -42,8 +45,8 @@ interface Description<Params, Query, Body, Result> {
   path: string;
   /** A route without one is left out of the OpenAPI document. */
   summary?: string;
-  params?: z.ZodType<Params>;
-  query?: z.ZodType<Query>;
+  params?: Fields<Params>;
+  query?: Fields<Query>;
   body?: z.ZodType<Body>;
   /** Describes a multipart body, which the handler reads itself. */
   form?: z.ZodType;
@@ -149,9 +152,9 @@ interface ListDefinition<A, Params, Query, Item> {
   path: string;
   summary: string;
   access?: Access<A>;
-  params?: z.ZodType<Params>;
+  params?: Fields<Params>;
   /** `PageQuery`, extended with any filters. */
-  query: z.ZodType<Query>;
+  query: Fields<Query>;
   plural: string;
   item: z.ZodType<Item>;
   list(call: Call<A, Params, Query>): Promise<Page<NoInfer<Item> | Promise<NoInfer<Item>>>>;

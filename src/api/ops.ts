@@ -28,8 +28,8 @@ export const opsRoutes = [
     maxBodyBytes: 32 * MIB,
     repairsText: true,
     response: z.object({ received: z.int(), changed: z.int().describe("How many were not repeats.") }),
-    async handle({ services: { store }, body, bodyBytes }) {
-      const changed = await throttled(bodyBytes, () => store.transact((tx) => takeAlerts(tx, sightingsIn(body))));
+    async handle({ services: { store }, body, bytes }) {
+      const changed = await throttled(bytes.length, () => store.transact((tx) => takeAlerts(tx, sightingsIn(body))));
       return { received: body.alerts.length, changed };
     },
   }),

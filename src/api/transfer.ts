@@ -1,5 +1,4 @@
 import * as z from "zod";
-import { readBody } from "../http/body.ts";
 import { route } from "../http/route.ts";
 import { Id } from "../input/ids.ts";
 import { Problem } from "../input/problem.ts";
@@ -13,9 +12,8 @@ import { Imported } from "../transfer/result.ts";
 
 const CommaList = z.string().transform((ids) => ids.split(","));
 
-async function filesIn(request: Request): Promise<Source[]> {
-  const body = new Response(await readBody(request, MAX_IMPORT_BYTES), { headers: request.headers });
-  const form = await body.formData().catch(() => {
+async function filesIn(bytes: Buffer, headers: Headers): Promise<Source[]> {
+  const form = await new Response(bytes, { headers }).formData().catch(() => {
     throw new Problem("invalid", "The body is not multipart/form-data. With curl, give each file as -F file=@<path>.");
   });
   const parts = [...form.values()];
@@ -46,10 +44,11 @@ export const transferRoutes = [
       agents: CommaList.pipe(SkillAgents).optional().describe("Those that get the skills, with commas between."),
     }),
     form: z.object({ file: z.array(z.file()).min(1) }),
+    maxBodyBytes: MAX_IMPORT_BYTES,
     response: Imported,
-    async handle({ services, actor, query, request, transact }) {
+    async handle({ services, actor, query, request, bytes, transact }) {
       const { readBatch } = await import("../transfer/read.ts");
-      const batch = readBatch(await filesIn(request));
+      const batch = readBatch(await filesIn(bytes, request.headers));
       return transact((tx) => importBatch(tx, services, batch, { agents: query.agents, by: actor.id }), replacedBy);
     },
   }),

@@ -26,9 +26,9 @@ export interface Call<A = Actor, Params = unknown, Query = unknown, Body = unkno
   params: Params;
   query: Query;
   body: Body;
-  /** The size that `body` was sent in. */
-  bodyBytes: number;
-  /** Its body is unread if the route has no `body` schema. */
+  /** The body or the form, as it was sent. */
+  bytes: Buffer;
+  /** Its body is unread if the route has neither. */
   request: Request;
   /** A route that has a `record`, or `rehearses`, makes its write in one call of this. */
   transact: Transact;
@@ -48,7 +48,7 @@ interface Description<Params, Query, Body, Result> {
   params?: Fields<Params>;
   query?: Fields<Query>;
   body?: z.ZodType<Body>;
-  /** Describes a multipart body, which the handler reads itself. */
+  /** Describes a multipart body, which the handler parses itself. */
   form?: z.ZodType;
   response?: z.ZodType<Result>;
   /** The status of success. By default 200, or 204 if the handler returns nothing. */
@@ -103,7 +103,7 @@ export function route<A = Actor, Params = unknown, Query = unknown, Body = unkno
   definition: Definition<A, Params, Query, Body, Result>,
 ): Route;
 export function route(definition: Definition<unknown, unknown, unknown, unknown, unknown>): Route {
-  const { access = owners, method, path, params, query, body, status, record } = definition;
+  const { access = owners, method, path, params, query, body, form, status, record } = definition;
   const rehearses = definition.rehearses ?? (record !== undefined && method !== "GET");
 
   async function respond(call: Omit<Call<unknown>, "transact">): Promise<Response> {
@@ -134,7 +134,7 @@ export function route(definition: Definition<unknown, unknown, unknown, unknown,
         params: params && parseInput(params, storable(visit.params)),
         query: query && parseInput(query, storable(filters)),
       };
-      if (!body) return respond({ ...call, body, bodyBytes: 0 });
+      if (!body && !form) return respond({ ...call, body, bytes: Buffer.alloc(0) });
 
       const { id } = objectOf(actor);
       const heavy = { run: { root: typeof id === "string" ? personLink(id) : path }, signal: visit.request.signal };
@@ -142,7 +142,7 @@ export function route(definition: Definition<unknown, unknown, unknown, unknown,
       return withBody(inTurnIfLarge(heavy), async (bytes) => {
         // Access may have been taken away while it waited.
         if (bytes.length >= LARGE_FILE_BYTES && (await access(visit)) === undefined) return undefined;
-        return respond({ ...call, body: parseInput(body, jsonIn(bytes, definition)), bodyBytes: bytes.length });
+        return respond({ ...call, body: body && parseInput(body, jsonIn(bytes, definition)), bytes });
       });
     },
   };

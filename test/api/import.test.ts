@@ -1,6 +1,7 @@
 import { strToU8, zipSync } from "fflate";
 import { expect, it } from "vitest";
-import { type Stage, startStage } from "../support/deputy.ts";
+import { inTurn, LARGE_FILE_BYTES } from "../../src/queue/turns.ts";
+import { latch, type Stage, startStage } from "../support/deputy.ts";
 import { sender } from "./send.ts";
 
 const agent = (id: string, label = id) => JSON.stringify({ id, label });
@@ -51,4 +52,19 @@ it("reads Windows-1252, and exports what another install can import", async () =
   const other = await startStage();
   expect((await upload(other, { "all.json": JSON.stringify(exported) })).status).toBe(200);
   expect((await other.api("GET", path)).body).toEqual(exported);
+});
+
+it("has a large import wait for its turn among large files, while a small one passes", async () => {
+  const stage = await startStage();
+  const otherFile = latch();
+  void inTurn(
+    { run: { root: "person:ann" }, signal: new AbortController().signal },
+    LARGE_FILE_BYTES,
+    () => otherFile.opened,
+  );
+  const large = upload(stage, { "a.json": agent("a").padEnd(LARGE_FILE_BYTES) });
+  for (const id of ["b", "c", "d", "e", "f"]) expect((await upload(stage, { "b.json": agent(id) })).status).toBe(200);
+  const meanwhile = await stage.db.agent.count({ where: { id: "a" } });
+  otherFile.open();
+  expect([meanwhile, (await large).status]).toEqual([0, 200]);
 });

@@ -1,6 +1,6 @@
 // ZeroClaw, which needs Rust 1.96 to build. The package of that name on PyPI is something else.
 //
-//   cargo install --locked zeroclaw@0.8.7
+//   cargo install --locked zeroclaw@0.8.7 --no-default-features --features agent-runtime,channel-telegram
 //   export ZEROCLAW=~/.cargo/bin/zeroclaw
 import type { Peer } from "./peer.ts";
 

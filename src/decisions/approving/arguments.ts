@@ -16,7 +16,6 @@ const PLAIN_WORDS =
 /** Each value by its path, such as `labels` or `lines[0].amount`. */
 export type Labelled = Map<string, unknown>;
 
-
 function partsOf(label: string, value: unknown): [string, unknown][] {
   if (label.length > MAX_LABEL_CHARS) return [];
   if (Array.isArray(value)) return value.some(isNested) ? value.map((item, at) => [`${label}[${at}]`, item]) : [];

@@ -40,10 +40,11 @@ it("leaves that heap alone if whoever started Node chose its size", async () => 
 
 it("lets little garbage pile up", async () => {
   const { lines } = runScript(`
-    const { keepHeapSmall } = await import("./build/config/memory.js");
+    const { keepHeapSmall, letGoOf } = await import("./build/config/memory.js");
+    keepHeapSmall();
     const answer = () => Array.from({ length: 250_000 }, (_, index) => index + 0.5);
     const held = Array.from({ length: 50 }, answer);
-    keepHeapSmall();
+    letGoOf(Infinity);
     const inUse = process.memoryUsage().heapUsed;
     let peak = 0;
     for (let turn = 0; turn < 300; turn++) {

@@ -6,6 +6,8 @@ import type { ModelRequest } from "./history.ts";
 import type { World } from "./world.ts";
 
 const TRIES = 10;
+/** A worker that wakes may learn that its leases are lost before it tries a save. It seldom does so every time. */
+const TAKEOVERS = 3;
 const ENOUGH_REQUESTS = 8;
 const GATHER_MS = 1500;
 const TAKEOVER_MS = 8000;
@@ -13,9 +15,10 @@ const TAKEOVER_MS = 8000;
 const GRACE_MS = 1000;
 
 export async function wakeDuringTakeover(world: World): Promise<void> {
+  let made = 0;
   // Another fault can spoil a try, as by killing the worker.
-  for (let tries = 0; tries < TRIES; tries++) if (await overtake(world)) return;
-  throw new Error("No run of a paused worker was taken over.");
+  for (let tries = 0; tries < TRIES && made < TAKEOVERS; tries++) if (await overtake(world)) made++;
+  if (made === 0) throw new Error("No run of a paused worker was taken over.");
 }
 
 /** Returns whether any request was overtaken. */

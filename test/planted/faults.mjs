@@ -173,7 +173,7 @@ export const FAULTS = [
     what: "A caller takes any worker slot that is free",
     plant: ["runs/worker.ts", "return turns.size < free ||", "return free > 0 ||"],
     test: ["runs/fair-share.test.ts", "answers others while one member fans out"],
-    says: "never showed Echo: hello",
+    says: "to be 4",
   },
   {
     promise: "One caller cannot take every worker slot",

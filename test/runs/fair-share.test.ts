@@ -17,8 +17,9 @@ it("answers others while one member fans out on a slow model, and then finishes 
   await until(async () => working() >= SLOTS / 2 && (await stage.db.run.count()) > SLOTS);
 
   telegram.says(BOB, "hello");
-  await telegram.sees(BOB, "Echo: hello");
+  await until(() => telegram.in(BOB).length > 0 || working() > SLOTS / 2);
   expect(working()).toBe(SLOTS / 2);
+  await telegram.sees(BOB, "Echo: hello");
   slow.open();
   await stage.settled();
   expect(await stage.db.run.count({ where: { kind: "child", status: "done" } })).toBe(15);

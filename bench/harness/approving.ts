@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "vitest";
-import { NOWHERE } from "./channels.ts";
+import { type Case, NOWHERE } from "./channels.ts";
 import type { Steps } from "./dialogue.ts";
 import type { Install } from "./install.ts";
 import { exchange, timed } from "./measure.ts";
@@ -30,3 +30,14 @@ export async function approving(install: Install, user: User, { name, each, expe
   const [{ replyMs }] = await Promise.all([turn, agree()]);
   return replyMs - pausedMs;
 }
+
+/** From a command, through a tap on its card, to the notice that it is done. */
+export const approvingCommand =
+  (command: string, notice: string): Case =>
+  async (_, { say, told, card }) => {
+    if (!told || !card) return NOWHERE;
+    return timed(async () => {
+      const [agree] = await Promise.all([card(), say(command)]);
+      await Promise.all([told(notice), agree()]);
+    });
+  };

@@ -1,7 +1,7 @@
 import { expect } from "vitest";
-import { type Case, NOWHERE, type Row } from "./channels.ts";
+import { approvingCommand } from "./approving.ts";
+import type { Row } from "./channels.ts";
 import type { Install } from "./install.ts";
-import { timed } from "./measure.ts";
 import { copyRow } from "./seed.ts";
 import { figure } from "./table.ts";
 
@@ -22,13 +22,7 @@ export async function forgettingCase(install: Install, goes: number, messages: n
   }
   await addTranscript();
 
-  const forget: Case = async (_, { say, told, card }) => {
-    if (!told || !card) return NOWHERE;
-    return timed(async () => {
-      const [erase] = await Promise.all([card(), say("/forget")]);
-      await Promise.all([told("Your history is erased."), erase()]);
-    });
-  };
+  const forget = approvingCommand("/forget", "Your history is erased.");
   async function undo(): Promise<void> {
     const theirs = `"sessionId" IN (SELECT id FROM sessions WHERE root = ${ROOT})`;
     expect(await sql(`SELECT FROM history WHERE ${theirs} UNION SELECT FROM entries WHERE ${theirs}`)).toEqual([]);

@@ -1,9 +1,9 @@
 import { expect } from "vitest";
 import { afterTest } from "../../test/support/database.ts";
 import { startMcp } from "../../test/support/mcp.ts";
-import { type Case, NOWHERE, type Row } from "./channels.ts";
+import { approvingCommand } from "./approving.ts";
+import type { Row } from "./channels.ts";
 import type { Install } from "./install.ts";
-import { timed } from "./measure.ts";
 import { figure } from "./table.ts";
 import { manyTools } from "./tools.ts";
 
@@ -14,13 +14,7 @@ export async function proposingCase({ api }: Install, goes: number, tools: numbe
   afterTest(close);
   await api("POST", "/api/connections", { id: "shop", url });
 
-  const propose: Case = async (_, { say, told, card }) => {
-    if (!told || !card) return NOWHERE;
-    return timed(async () => {
-      const [approve] = await Promise.all([card(), say("/propose refund the order of a customer")]);
-      await Promise.all([told("Granted: shop_refund. Ask again"), approve()]);
-    });
-  };
+  const propose = approvingCommand("/propose refund the order of a customer", "Granted: shop_refund. Ask again");
   async function undo(): Promise<void> {
     const { grants } = await api("GET", "/api/grants");
     expect(grants).toMatchObject([{ person: "boss", change: { tool: "shop_refund" } }]);

@@ -1,7 +1,6 @@
 import * as z from "zod";
 import { route } from "../http/route.ts";
 import { Id } from "../input/ids.ts";
-import { Problem } from "../input/problem.ts";
 import { describeEffect } from "../reports/effects.ts";
 import { MAX_IMPORT_BYTES, SkillAgents } from "../skills/skill.ts";
 import { cleanText, clip } from "../text/text.ts";
@@ -12,21 +11,14 @@ import { Imported } from "../transfer/result.ts";
 
 const CommaList = z.string().transform((ids) => ids.split(","));
 
-async function filesIn(bytes: Buffer, headers: Headers): Promise<Source[]> {
-  const form = await new Response(bytes, { headers }).formData().catch(() => {
-    throw new Problem("invalid", "The body is not multipart/form-data. With curl, give each file as -F file=@<path>.");
-  });
-  const parts = [...form.values()];
-  const files = parts.filter((part) => part instanceof File);
-  if (files.length === 0) throw new Problem("invalid", "file: choose at least one file");
-  if (files.length < parts.length) throw new Problem("invalid", "file: expected only files, each with its name");
-  return Promise.all(
-    files.map(async (file) => ({
-      name: clip(cleanText(file.name), 300),
-      bytes: new Uint8Array(await file.arrayBuffer()),
-    })),
-  );
-}
+const Upload = z.strictObject({
+  file: z.array(z.file("expected a file with its name"), "choose at least one file").min(1),
+});
+
+const sourceOf = async (file: File): Promise<Source> => ({
+  name: clip(cleanText(file.name), 300),
+  bytes: new Uint8Array(await file.arrayBuffer()),
+});
 
 const replacedBy = ({ imported }: Imported): string[] =>
   Imported.shape.imported.element.shape.kind.options.flatMap((kind) => {
@@ -43,12 +35,12 @@ export const transferRoutes = [
     query: z.strictObject({
       agents: CommaList.pipe(SkillAgents).optional().describe("Those that get the skills, with commas between."),
     }),
-    form: z.object({ file: z.array(z.file()).min(1) }),
+    form: Upload,
     maxBodyBytes: MAX_IMPORT_BYTES,
     response: Imported,
-    async handle({ services, actor, query, request, bytes, transact }) {
+    async handle({ services, actor, query, body, transact }) {
       const { readBatch } = await import("../transfer/read.ts");
-      const batch = readBatch(await filesIn(bytes, request.headers));
+      const batch = readBatch(await Promise.all(body.file.map(sourceOf)));
       return transact((tx) => importBatch(tx, services, batch, { agents: query.agents, by: actor.id }), replacedBy);
     },
   }),

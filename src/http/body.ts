@@ -42,6 +42,15 @@ export function jsonIn(bytes: Buffer, options: BodyOptions): unknown {
   return cleanJson(value);
 }
 
+export async function formIn(bytes: Buffer, headers: Headers): Promise<unknown> {
+  const form = await new Response(bytes, { headers }).formData().catch(() => {
+    throw new Problem("invalid", "The body is not multipart/form-data. With curl, give each file as -F file=@<path>.");
+  });
+  const fields: Record<string, unknown[]> = Object.create(null);
+  for (const [name, part] of form) (fields[name] ??= []).push(part);
+  return fields;
+}
+
 function parseBody(bytes: Buffer, { repairsText, exactNumbers, refusesGrouping }: BodyOptions): unknown {
   try {
     const text = new TextDecoder("utf-8", { fatal: !repairsText }).decode(bytes);

@@ -10,7 +10,7 @@ import { inTurnIfLarge, LARGE_FILE_BYTES } from "../queue/turns.ts";
 import type { Wakeups } from "../queue/wakeups.ts";
 import { objectOf, printJson } from "../text/json.ts";
 import { type Access, type Actor, owners } from "./access.ts";
-import { type BodyOptions, jsonIn, receiveBody } from "./body.ts";
+import { type BodyOptions, formIn, jsonIn, receiveBody } from "./body.ts";
 import { DryRun, etagOf, type RecordKind, type Transact, withEdits } from "./edits.ts";
 
 export interface HttpServices extends Services {
@@ -48,8 +48,8 @@ interface Description<Params, Query, Body, Result> {
   params?: Fields<Params>;
   query?: Fields<Query>;
   body?: z.ZodType<Body>;
-  /** Describes a multipart body, which the handler parses itself. */
-  form?: z.ZodType;
+  /** In place of `body`, for one that is multipart. Each field is a list of the parts with that name. */
+  form?: z.ZodType<Body>;
   response?: z.ZodType<Result>;
   /** The status of success. By default 200, or 204 if the handler returns nothing. */
   status?: 201 | 202;
@@ -104,6 +104,7 @@ export function route<A = Actor, Params = unknown, Query = unknown, Body = unkno
 ): Route;
 export function route(definition: Definition<unknown, unknown, unknown, unknown, unknown>): Route {
   const { access = owners, method, path, params, query, body, form, status, record } = definition;
+  const schema = form ?? body;
   const rehearses = definition.rehearses ?? (record !== undefined && method !== "GET");
 
   async function respond(call: Omit<Call<unknown>, "transact">): Promise<Response> {
@@ -134,7 +135,7 @@ export function route(definition: Definition<unknown, unknown, unknown, unknown,
         params: params && parseInput(params, storable(visit.params)),
         query: query && parseInput(query, storable(filters)),
       };
-      if (!body && !form) return respond({ ...call, body, bytes: Buffer.alloc(0) });
+      if (!schema) return respond({ ...call, body, bytes: Buffer.alloc(0) });
 
       const { id } = objectOf(actor);
       const heavy = { run: { root: typeof id === "string" ? personLink(id) : path }, signal: visit.request.signal };
@@ -142,7 +143,8 @@ export function route(definition: Definition<unknown, unknown, unknown, unknown,
       return withBody(inTurnIfLarge(heavy), async (bytes) => {
         // Access may have been taken away while it waited.
         if (bytes.length >= LARGE_FILE_BYTES && (await access(visit)) === undefined) return undefined;
-        return respond({ ...call, body: body && parseInput(body, jsonIn(bytes, definition)), bytes });
+        const given = form ? await formIn(bytes, visit.request.headers) : jsonIn(bytes, definition);
+        return respond({ ...call, body: parseInput(schema, given), bytes });
       });
     },
   };

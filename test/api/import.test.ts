@@ -28,6 +28,16 @@ it("saves nothing unless every file is good and every id is different", async ()
   expect(await stage.db.agent.count()).toBe(before);
 });
 
+it.each([
+  ["file", agent("b"), "file.1: expected a file with its name"],
+  ["other", new File([agent("b")], "b.json"), "other: unknown field"],
+])("refuses a form with a part that it would not import, named %s", async (name, part, error) => {
+  const form = new FormData();
+  form.append("file", new File([agent("a")], "a.json"));
+  form.append(name, part);
+  expect(await sender(await startStage())("POST", "/api/import", form)).toMatchObject({ status: 400, body: { error } });
+});
+
 it("reads Windows-1252, and exports what another install can import", async () => {
   const stage = await startStage();
   const files = {

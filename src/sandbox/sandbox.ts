@@ -20,6 +20,8 @@ const MAX_OPEN_FOR_ONE_CALLER = 3;
 const CALLERS_AT_ONCE = 4;
 /** Scripts begin one at a time, since each begins at a high priority. The next waits this long at most for a first pause. */
 const BEGIN_WITHIN_MS = 500;
+/** Enough to take in the rows of the largest file. A script that computes for longer must not hold up other people's files. */
+const TURN_MS = 3000;
 /** What a script's process takes beside the script's own memory. */
 const PROCESS_MIB = 64;
 
@@ -47,12 +49,15 @@ export async function openSandbox(
   limits = SCRIPT_LIMITS,
 ): Promise<Sandbox> {
   const leave = await takePlace(caller, signal);
-  const { opening } = await beginning(async () => {
-    const started = start({ run: { root: caller }, signal }, program, limits, leave);
-    await Promise.race([started.catch(() => {}), sleep(BEGIN_WITHIN_MS, undefined, { ref: false })]);
-    return { opening: started };
-  });
-  return opening;
+  const heavy = { run: { root: caller }, signal };
+  const { work } = await beginning(() => waitAtMost(BEGIN_WITHIN_MS, start(heavy, program, limits, leave)));
+  return work;
+}
+
+/** For work that keeps its turn only so long, and then goes on beside the next. */
+async function waitAtMost<T>(ms: number, work: Promise<T>): Promise<{ work: Promise<T> }> {
+  await Promise.race([work.catch(() => {}), sleep(ms, undefined, { ref: false })]);
+  return { work };
 }
 
 async function start(heavy: Heavy, program: Program, limits: ScriptLimits, leave: () => void): Promise<Sandbox> {
@@ -100,7 +105,8 @@ async function start(heavy: Heavy, program: Program, limits: ScriptLimits, leave
     orders.push(order);
     const sizeBytes = child.killed ? LARGE_FILE_BYTES : answerChars;
     const compute = (): Promise<Report | undefined> => (child.killed ? replay() : exchange(child, order));
-    const report = (await inTurnIfLarge(heavy)(sizeBytes, compute)) ?? (await replayAlone()) ?? ENDED;
+    const { work } = await inTurnIfLarge(heavy)(sizeBytes, () => waitAtMost(TURN_MS, compute()));
+    const report = (await work) ?? (await replayAlone()) ?? ENDED;
     signal.throwIfAborted();
     // A script that failed may have left the process in any state, so it stays marked as busy.
     isBusy = report.kind === "failed";

@@ -200,6 +200,17 @@ describe("sandboxes", () => {
     expect(await Promise.race([answering, nextFile])).toMatchObject({ value: String(LARGE_FILE_BYTES) });
   });
 
+  it("let another person's large file pass one that goes on computing on a large answer", async () => {
+    const stop = new AbortController();
+    onTestFinished(() => stop.abort());
+    const program = { code: "await tools.echo(); for (;;);", tools: [], seed: "a", nowMs: 1000 };
+    const endless = await openSandbox("ann", program, stop.signal);
+    const answering = endless.answer([{ text: "x".repeat(LARGE_FILE_BYTES), isError: false }], 2000).catch(String);
+    await setImmediate();
+    const file = inTurn({ run: { root: "bob" }, signal: stop.signal }, LARGE_FILE_BYTES, () => setImmediate("read"));
+    expect(await Promise.race([answering, file])).toBe("read");
+  });
+
   it("are only four at once in 1 GiB of memory", async () => {
     const capped = vi.spyOn(process, "constrainedMemory").mockReturnValue(1024 * MIB);
     const stop = new AbortController();

@@ -16,9 +16,8 @@ import { Numbering } from "./docx-numbering.ts";
 import { readDrawing } from "./drawing.ts";
 import { readEquation } from "./equation.ts";
 import { listLevel } from "./numerals.ts";
-import { child, children, findAll, indexBy, setting, textOf, type Xml } from "./xml.ts";
+import { child, children, findAll, indexBy, lineage, setting, textOf, type Xml } from "./xml.ts";
 
-const MAX_STYLE_DEPTH = 20;
 /** Word's own limit. */
 const MAX_COLUMNS = 63;
 const CHANGES: Partial<Record<string, string>> = {
@@ -113,17 +112,8 @@ function readParagraph(paragraph: Xml, context: Context): string {
   return level <= 9 && text.trim() ? heading(level, text) : text;
 }
 
-/** A style and those that it is based on. */
-function stylesFrom(id: string | undefined, { styles }: Context): Xml[] {
-  const found: Xml[] = [];
-  for (
-    let style = styles.get(id);
-    style && found.length < MAX_STYLE_DEPTH;
-    style = styles.get(setting(style, "basedOn"))
-  )
-    found.push(style);
-  return found;
-}
+const stylesFrom = (id: string | undefined, { styles }: Context): Xml[] =>
+  lineage(styles, id, (style) => setting(style, "basedOn"));
 
 const isOn = (flag: Xml | undefined): boolean =>
   flag !== undefined && !["0", "false", "off"].includes(flag.attributes.val ?? "1");

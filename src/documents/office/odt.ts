@@ -14,9 +14,8 @@ import {
 } from "../marks.ts";
 import type { Archive } from "./archive.ts";
 import { countItem, listLevel, numeral } from "./numerals.ts";
-import { child, children, findAll, indexBy, textOf, type Xml } from "./xml.ts";
+import { child, children, findAll, indexBy, lineage, textOf, type Xml } from "./xml.ts";
 
-const MAX_STYLE_DEPTH = 20;
 const MAX_REPEATS = 100;
 /** Declarations, templates and old text, none of which is drawn where it stands. */
 const UNDRAWN = /^(tracked-changes|forms|number|ruby-text|page-number|title|desc)$|-(decls|source)$/;
@@ -85,11 +84,7 @@ export class OpenText {
   }
 
   #stylesOf({ attributes }: Xml): Xml[] {
-    const found: Xml[] = [];
-    let style = this.#styles.get(attributes["style-name"]);
-    for (; style && found.length < MAX_STYLE_DEPTH; style = this.#styles.get(style.attributes["parent-style-name"]))
-      found.push(style);
-    return found;
+    return lineage(this.#styles, attributes["style-name"], (style) => style.attributes["parent-style-name"]);
   }
 
   readBlocks(parent: Xml | undefined): string {

@@ -66,3 +66,14 @@ export function indexBy(elements: Xml[], attribute: string): Map<string | undefi
     }),
   );
 }
+
+const MAX_STYLE_DEPTH = 20;
+type Id = string | undefined;
+
+/** A style and those that it is based on. */
+export function lineage(styles: Map<Id, Xml>, id: Id, baseOf: (style: Xml) => Id): Xml[] {
+  const found: Xml[] = [];
+  for (let style = styles.get(id); style && found.length < MAX_STYLE_DEPTH; style = styles.get(baseOf(style)))
+    found.push(style);
+  return found;
+}

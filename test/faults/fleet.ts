@@ -10,6 +10,7 @@ import { type Link, startLink } from "../support/link.ts";
 import { spawnDeputy } from "../support/process.ts";
 import { startRedis } from "../support/redis.ts";
 import { until } from "../support/until.ts";
+import { startWiretap } from "./wiretap.ts";
 import { PATIENCE_MS } from "./words.ts";
 
 type Env = Record<string, string | undefined>;
@@ -97,10 +98,13 @@ export async function startFleet(outside: Env, queue: Queue) {
     DEPUTY_API_TOKEN: API_TOKEN,
     DEPUTY_SECRET: "test-secret-0123456789",
   };
-  const member = async (role: "gateway" | "worker") =>
-    new Member(env, role, await startLink(postgres.url), redis && (await startLink(redis.url)));
-  const gateways = await Promise.all([1, 2].map(() => member("gateway")));
-  const workers = await Promise.all([1, 2, 3].map(() => member("worker")));
+  const member = async (role: "gateway" | "worker", databaseUrl: string) =>
+    new Member(env, role, await startLink(databaseUrl), redis && (await startLink(redis.url)));
+  const gateways = await Promise.all([1, 2].map(() => member("gateway", postgres.url)));
+  const wiretaps = await Promise.all([1, 2, 3].map(() => startWiretap(postgres.url)));
+  const workers = await Promise.all(
+    wiretaps.map(async (wiretap) => Object.assign(await member("worker", wiretap.url), { wiretap })),
+  );
   const members = [...gateways, ...workers];
   await Promise.all(members.map((each) => each.start()));
 

@@ -35,6 +35,9 @@ export function serialIn(text: string): number | undefined {
   return serial ? Number(serial) : undefined;
 }
 
+/** Whether this has the words or the calls of that reply. */
+export const holdsReply = (text: string, serial: number) => new RegExp(`Reply ${serial} |call_${serial}_`).test(text);
+
 /** The marks that a reply in a chat answers. */
 export const answersIn = (text: string) =>
   isDraft(text) ? [] : marksIn(/^Reply \d+ answers .*/.exec(text)?.[0] ?? "");

@@ -33,7 +33,27 @@ const CASES: [what: string, guarantee: Guarantee, steps: Step[], reason: Step][]
     [FIRST, "others talk", "crash", SECOND, FIRST],
     SECOND,
   ],
-  ["a notice in flight at a crash", "outcomesTold", ["turn fails", "failure", "crash", "failure"], "crash"],
+  ["a notice in flight at a crash", "noticesOnlyWhenOwed", ["turn fails", "failure", "crash", "failure"], "crash"],
+  [
+    "a refusal whose send was hidden",
+    "noticesOnlyWhenOwed",
+    ["call is refused", "refusal", "answer is lost", "refusal"],
+    "answer is lost",
+  ],
+  [
+    "a notice that its chat kept waiting",
+    "noticesOnlyWhenOwed",
+    ["turn fails", "a minute", "others talk", "failure"],
+    "turn fails",
+  ],
+  ["an answer to each of two presses", "tapsAnsweredOnce", ["press", "press", "tap answered", "tap answered"], "press"],
+  [
+    "a status line of a turn under way",
+    "statusLinesRemoved",
+    ["turn starts", "status line", "a minute", "crash"],
+    "crash",
+  ],
+  ["a status line whose post was hidden", "statusLinesRemoved", ["status line", "answer is lost"], "answer is lost"],
   ["a draft whose answer was yet to come", "draftsRemoved", ["draft", "others talk", "crash", FIRST], "crash"],
   ["a draft whose removal failed", "draftsRemoved", ["draft", FIRST, "others talk", "edit", "crash"], "edit"],
 ];

@@ -55,11 +55,9 @@ const show = ({ shown }: History, text: string, at: number) => shown.push({ chat
 const ON_SLACK = "p1";
 const playLast = (history: History, ...steps: Step[]) => play(history, "p0", ...steps);
 
-/** Far from any fault, the first person gets more of these notices than the whole run could owe. */
-function tellTooOften(history: History, notice: Step): void {
-  const ended = history.audit.filter(({ detail }) => detail.status === "failed" || detail.outcome === "unknown");
-  playLast(history, notice, ...ended.map(() => notice));
-}
+/** Two notices are owed, though the second looks like a repeat. That must not make room for a third. */
+const tellOnceTooOften = (history: History, cause: Step, notice: Step) =>
+  playLast(history, cause, notice, "crash", cause, notice, "a minute", "they talk", notice);
 
 function forget(history: History, isNotice: (text: string) => boolean): void {
   history.shown = history.shown.filter(({ text }) => !isNotice(text));
@@ -213,9 +211,29 @@ export const CORRUPTIONS = [
     forget(history, isUnknownOutcome);
     playLast(history, "outcome is lost");
   }),
-  corruption("outcomesTold", "a failure is told too often", (history) => tellTooOften(history, "failure")),
-  corruption("outcomesTold", "an unknown outcome is told too often", (history) =>
-    tellTooOften(history, "unknown outcome"),
+  corruption("noticesOnlyWhenOwed", "a failure is told once too often", (history) =>
+    tellOnceTooOften(history, "turn fails", "failure"),
+  ),
+  corruption("noticesOnlyWhenOwed", "an unknown outcome is told once too often", (history) =>
+    tellOnceTooOften(history, "outcome is lost", "unknown outcome"),
+  ),
+  corruption("noticesOnlyWhenOwed", "a refusal is told twice", (history) =>
+    playLast(history, "they talk", "call is refused", "refusal", "refusal"),
+  ),
+  corruption("noticesOnlyWhenOwed", "one crash repeats a refusal twice", (history) =>
+    playLast(history, "they talk", "call is refused", "refusal", "crash", "refusal", "refusal"),
+  ),
+  corruption("tapsAnsweredOnce", "a tap is answered twice, even at a crash", (history) =>
+    play(history, ON_SLACK, "a minute", "press", "tap answered", "crash", "tap answered"),
+  ),
+  corruption("statusLinesRemoved", "a status line stays for no reason", (history) =>
+    play(history, ON_SLACK, "turn starts", "status line", "turn ends"),
+  ),
+  corruption("statusLinesRemoved", "a status line outlasts its turn, and a crash comes later", (history) =>
+    play(history, ON_SLACK, "turn starts", "status line", "turn ends", "a stall", "others talk", "crash"),
+  ),
+  corruption("statusLinesRemoved", "a crash leaves two status lines of one turn", (history) =>
+    play(history, ON_SLACK, "turn starts", "status line", "status line", "crash", "turn ends"),
   ),
   corruption("onePoller", "two gateways poll at once", ({ pollConflicts }) => pollConflicts.push(0)),
   corruption("validRequests", "a transcript is malformed", ({ invalidRequests }) => invalidRequests.push("No result.")),

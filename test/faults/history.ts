@@ -12,6 +12,10 @@ export interface Person {
 /** Each messenger has one group, with all of its people in it. A private chat is named by its person's id. */
 export const groupOf = ({ messenger }: Pick<Person, "messenger">) => `the ${messenger} group`;
 
+/** Where a person talks to Deputy. */
+export const chatsOf = ({ people }: History, id: string | null) =>
+  people.flatMap((person) => (person.id === id ? [person.id, groupOf(person)] : []));
+
 export interface Span {
   from: number;
   to: number;
@@ -34,9 +38,11 @@ export interface Shown {
   chat: string;
   text: string;
   at: number;
-  /** For a reply or a draft, when Deputy last tried to edit or remove it. */
+  /** For a reply, a draft or a status line, when Deputy last tried to edit or remove it. */
   editedAt?: number;
   hasButtons: boolean;
+  /** The person who alone sees it. Only the answer to a tap on Slack has one. */
+  onlyFor?: string;
 }
 
 export interface Tap {
@@ -78,6 +84,7 @@ export interface ToolCall {
 
 export interface AuditEvent {
   type: string;
+  createdAt: string;
   person: string | null;
   run_id: string | null;
   detail: Record<string, unknown>;
@@ -90,6 +97,8 @@ export interface History {
   /** What a chat showed only for a while: drafts, previews, and messages before their edits. */
   glimpsed: Pick<Shown, "chat" | "text">[];
   taps: Tap[];
+  /** Each time that a button was pressed on Slack, where a tap can take several. */
+  presses: Pick<Tap, "person" | "at">[];
   requests: ModelRequest[];
   /** Why the model turned down each request that a real one would. */
   invalidRequests: string[];
@@ -113,6 +122,7 @@ export const emptyHistory = (people: Person[]): History => ({
   shown: [],
   glimpsed: [],
   taps: [],
+  presses: [],
   requests: [],
   invalidRequests: [],
   calls: [],

@@ -50,7 +50,7 @@ export function telegramChat(telegram: Telegram, id: number): Chat {
 }
 
 /** `threads` has the first message of each thread, and is shared by everyone. */
-export function slackChat(slack: FakeSlack, user: string, threads: Map<number, string>): Chat {
+export function slackChat(slack: FakeSlack, user: string, threads: Map<number, string>, onPress: () => void): Chat {
   const { courier } = slack;
   const connection = () => `${courier.connections} ${courier.sockets.length}`;
   return {
@@ -78,7 +78,10 @@ export function slackChat(slack: FakeSlack, user: string, threads: Map<number, s
     // Slack never retries a tap. It shows an error, and the person taps again, less and less often.
     async tap(card, label, twice) {
       const chat = isInGroup(card) ? GROUPS.slack : channelOf(user);
-      const press = () => slack.taps(user, { ...(card as SlackMessage), chat }, label);
+      const press = () => {
+        onPress();
+        return slack.taps(user, { ...(card as SlackMessage), chat }, label);
+      };
       for (let pauseMs = 500; ; pauseMs = Math.min(pauseMs * 2, LONGEST_PAUSE_MS)) {
         const delivery = press();
         if (twice) press();

@@ -7,7 +7,7 @@ import { type Plan, type SeenRequest, startModel } from "../support/model.ts";
 import type { History, ModelRequest, ToolCall } from "./history.ts";
 import type { Random } from "./random.ts";
 import { IRREVERSIBLE, READ, SCRIPT, SPAWN_LIMIT, WRITE } from "./rules.ts";
-import { authorOf, ENDING, isPublic, markOf, marksIn, type Order, ordersIn, writeOrder } from "./words.ts";
+import { authorOf, ENDING, isPublic, markOf, marksIn, type Order, ordersIn, writeOrder, writeReply } from "./words.ts";
 
 const JOB_IN_MS = 3000;
 /** Long enough for a preview to be shown, and for a fault to find work in flight. */
@@ -87,11 +87,7 @@ export async function startObedientModel(history: History, saidAt: Map<string, n
     await controls.delay?.(request, hash("sha256", JSON.stringify(messages)));
 
     const hang = random.chance(0.1) ? sleep(SLOW_MS) : false;
-    if (toObey.length === 0) {
-      const verb = route === "direct" ? "answers" : "finishes";
-      const chunks = [`Reply ${serial} ${verb} ${open.join(", ") || "nothing new"}`, ENDING];
-      return { hang, chunks, hangsBefore: ENDING };
-    }
+    if (toObey.length === 0) return { hang, chunks: [writeReply(serial, route, open), ENDING], hangsBefore: ENDING };
     const calls = toObey.map((order, index) => ({
       id: `call_${serial}_${index}`,
       ...callFor(order, serial, random.below(100)),

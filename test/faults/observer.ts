@@ -3,10 +3,12 @@ import { EventEmitter, once } from "node:events";
 import { get } from "node:http";
 import { afterTest } from "../support/database.ts";
 import type { FakeSlack } from "../support/slack.ts";
+import { channelOf } from "../support/slack-workspace.ts";
 import type { Telegram } from "../support/telegram.ts";
+import { LONGEST_FLIGHT_MS, RETRY_MS } from "./check/in-flight.ts";
 import type { History } from "./history.ts";
 import type { Message } from "./messengers.ts";
-import { isDraft, serialIn } from "./words.ts";
+import { isDraft, isStatusLine, serialIn } from "./words.ts";
 
 const LOOK_EVERY_MS = 25;
 const PROBE_EVERY_MS = 500;
@@ -14,6 +16,8 @@ const PROBE_EVERY_MS = 500;
 const QUICKEST_TIMEOUT_MS = 4000;
 /** The status with which the stand-in for Slack answers a call that it has carried out all the same. */
 export const APPLIED_STATUS = 504;
+
+const isPreview = ({ text }: Message) => isDraft(text) || isStatusLine(text);
 
 /** `names` gives the name of the chat at each address. */
 export function observe(history: History, telegram: Telegram, slack: FakeSlack, names: Map<string, string>) {
@@ -24,6 +28,7 @@ export function observe(history: History, telegram: Telegram, slack: FakeSlack, 
   /** By the address of the chat and the id of the message. */
   const editedAt = new Map<string, number>();
   const keyOf = (address: unknown, id: unknown) => `${String(address)} ${String(id)}`;
+  const lastTryAt = ({ chat, id }: Message) => editedAt.get(keyOf(chat, id));
 
   function look(): void {
     const at = Date.now();
@@ -73,8 +78,16 @@ export function observe(history: History, telegram: Telegram, slack: FakeSlack, 
   const timers = [setInterval(look, LOOK_EVERY_MS), setInterval(() => void timeStandIns(), PROBE_EVERY_MS)];
   afterTest(() => timers.map(clearInterval));
 
+  /** Resolves to whether the condition came true in time. */
+  async function until(condition: () => boolean, withinMs: number): Promise<boolean> {
+    const deadline = Date.now() + withinMs;
+    while (!condition() && Date.now() < deadline) await once(events, "look");
+    return condition();
+  }
+
   return {
     caughtUp,
+    until,
     onMessage: (listener: (chat: string, message: Message) => void) => void events.on("message", listener),
 
     /** From now on, what the chat shows. */
@@ -84,24 +97,20 @@ export function observe(history: History, telegram: Telegram, slack: FakeSlack, 
       return () => chat.slice(from).map(({ message }) => message.text);
     },
 
-    /** Resolves to whether the condition came true in time. */
-    async until(condition: () => boolean, withinMs: number): Promise<boolean> {
-      const deadline = Date.now() + withinMs;
-      while (!condition() && Date.now() < deadline) await once(events, "look");
-      return condition();
-    },
-
-    /** Records the chats as they now stand. */
-    finish(): void {
+    /** Records the chats as they stand once no removal of a preview can still be hanging. */
+    async finish(): Promise<void> {
+      const isGoing = (message: Message) =>
+        !message.deleted && isPreview(message) && Date.now() < (lastTryAt(message) ?? 0) + RETRY_MS;
+      await until(() => ![...telegram.messages, ...slack.messages].some(isGoing), LONGEST_FLIGHT_MS);
       look();
       for (const [chat, messages] of chats) {
         for (const { message, at } of messages) {
           const texts = message.versions.map((version) => (typeof version === "string" ? version : version.text));
           if (!message.deleted) {
             const { text, buttons } = message;
-            const isReply = isDraft(text) || serialIn(text) !== undefined;
-            const edit = isReply && { editedAt: editedAt.get(keyOf(message.chat, message.id)) };
-            history.shown.push({ chat, text, at, ...edit, hasButtons: buttons.length > 0 });
+            const edit = (isPreview(message) || serialIn(text) !== undefined) && { editedAt: lastTryAt(message) };
+            const onlyFor = "onlyFor" in message && message.onlyFor ? nameOf(channelOf(message.onlyFor)) : undefined;
+            history.shown.push({ chat, text, at, ...edit, onlyFor, hasButtons: buttons.length > 0 });
             texts.pop();
           }
           history.glimpsed.push(...texts.map((text) => ({ chat, text })));

@@ -54,7 +54,7 @@ export async function faultRun(
   await approvers.finished();
   await Promise.all(fleet.members.map((member) => member.checkAlive()));
 
-  world.observer.finish();
+  await world.observer.finish();
   const audit = await fleet.api("GET", "/api/audit/export");
   history.audit = audit.split("\n").flatMap((line) => (line ? JSON.parse(line) : []));
   return {

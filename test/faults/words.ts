@@ -30,17 +30,26 @@ export const ENDING = " and ends here.";
 export const FALSE_START = "Let me see.";
 export const isDraft = (text: string) => text === FALSE_START || (/^Reply \d+/.test(text) && !text.includes(ENDING));
 
-export function serialIn(text: string): number | undefined {
-  const [, serial] = /Reply (\d+)/.exec(text) ?? [];
-  return serial ? Number(serial) : undefined;
+/** A reply `answers` the messages of a chat, and `finishes` work that was handed on. A draft may stop after its serial. */
+export const writeReply = (serial: number, route: Route, marks: string[]) =>
+  `Reply ${serial} ${route === "direct" ? "answers" : "finishes"} ${marks.join(", ") || "nothing new"}`;
+export function replyIn(text: string): { serial: number; verb?: string; marks: string[] } | undefined {
+  const [, serial, verb, rest = ""] = /Reply (\d+) ?(\w+)?(.*)/.exec(text) ?? [];
+  return serial ? { serial: Number(serial), verb, marks: marksIn(rest) } : undefined;
 }
+export const serialIn = (text: string) => replyIn(text)?.serial;
 
 /** Whether this has the words or the calls of that reply. */
 export const holdsReply = (text: string, serial: number) => new RegExp(`Reply ${serial} |call_${serial}_`).test(text);
 
 /** The marks that a reply in a chat answers. */
-export const answersIn = (text: string) =>
-  isDraft(text) ? [] : marksIn(/^Reply \d+ answers .*/.exec(text)?.[0] ?? "");
+export function answersIn(text: string): string[] {
+  const reply = replyIn(text);
+  return reply?.verb === "answers" && text.startsWith("Reply") && !isDraft(text) ? reply.marks : [];
+}
+
+/** What a preview shows while it has no words. */
+export const isStatusLine = (text: string) => /^(Using \w|Running a script|…$)/.test(text);
 
 export const COMMAND_REPLIES: Record<string, RegExp> = {
   "/agent desk": /^You are now talking to/,
@@ -50,6 +59,10 @@ export const COMMAND_REPLIES: Record<string, RegExp> = {
 
 export const isFailure = (text: string) => text.startsWith("I could not finish");
 export const isUnknownOutcome = (text: string) => text.includes("outcome unknown. The call was sent");
+export const isRefusal = (text: string) => text.startsWith("Refused.");
+/** These do not say which turn or call they are about. */
+export const isUnmarked = (text: string) => isFailure(text) || isUnknownOutcome(text) || isRefusal(text);
+export const toolIn = (text: string) => /git_\w+/.exec(text)?.[0];
 export const isConfirmation = (text: string) => text.startsWith("Confirmation needed");
 export const isCard = (text: string) => text.startsWith("Approval needed") || isConfirmation(text);
 export const isJobAnnouncement = (text: string) => /^\W*Job scheduled/.test(text);

@@ -37,7 +37,10 @@ export async function startWorld(size: number, seed: number, queue: Queue) {
   const threads = new Map<number, string>();
   const actors = people.map((person, n) => ({
     ...person,
-    chat: person.messenger === "slack" ? slackChat(slack, `U${n}`, threads) : telegramChat(telegram, 100 + n),
+    chat:
+      person.messenger === "slack"
+        ? slackChat(slack, `U${n}`, threads, () => history.presses.push({ person: person.id, at: Date.now() }))
+        : telegramChat(telegram, 100 + n),
   }));
   const names = new Map(actors.map(({ id, chat }) => [chat.address, id]));
   for (const person of people) names.set(String(GROUPS[person.messenger]), groupOf(person));

@@ -1,8 +1,9 @@
 import { groupBy } from "../../../src/db/group-by.ts";
-import type { History, Said, Shown, Span } from "../history.ts";
-import { isCard, isDraft, isFailure, isUnknownOutcome, jobNoticeIn, marksIn, marksOn, serialIn } from "../words.ts";
+import type { History, Said, Shown } from "../history.ts";
+import { isCard, isDraft, isUnmarked, jobNoticeIn, marksIn, marksOn, replyIn, serialIn } from "../words.ts";
 import { commandAnsweredBy } from "./chats.ts";
-import { keepsDrafts, LONGEST_FLIGHT_MS, sentAt, stepClock, takeOne } from "./in-flight.ts";
+import { crashesIn, keepsDrafts, LONGEST_FLIGHT_MS, type StepClock, sentAt } from "./in-flight.ts";
+import { unexplained } from "./matching.ts";
 
 interface Repeat {
   point: string;
@@ -17,23 +18,20 @@ interface Repeat {
   waitedUntil?: number;
 }
 
-/** These do not say which turn or call they are about, so two that are alike may both be owed. */
-const isUnmarked = ({ text }: Shown) => isFailure(text) || isUnknownOutcome(text);
-
 /** What a message says that is to be said once: a reply, the answer to a message or a job, a card, a notice. */
 function pointsOf(said: Said[], shown: Shown): string[] {
   if (isDraft(shown.text)) return [];
-  if (isUnmarked(shown)) return [shown.text];
+  if (isUnmarked(shown.text)) return [shown.text];
   if (isCard(shown.text)) return [`the card for ${marksOn(shown.text).join()}`];
   const job = jobNoticeIn(shown.text);
   if (job) return [`"${job}" for ${marksIn(shown.text)[0]}`];
   const command = commandAnsweredBy(said, shown);
   if (command) return [`the notice for ${command.text} at ${command.at}`];
-  const [, serial, verb, rest = ""] = /Reply (\d+) (\w+)(.*)/.exec(shown.text) ?? [];
-  return serial ? [`reply ${serial}`, ...marksIn(rest).map((mark) => `what ${verb} ${mark}`)] : [];
+  const reply = replyIn(shown.text);
+  return reply ? [`reply ${reply.serial}`, ...reply.marks.map((mark) => `what ${reply.verb} ${mark}`)] : [];
 }
 
-function alikeIn(history: History): Repeat[] {
+export function alikeIn(history: History): Repeat[] {
   const saidIn = groupBy(history.said, ({ chat }) => chat);
   return [...groupBy(history.shown, ({ chat }) => chat)].flatMap(([chat, all]) => {
     const sends = all
@@ -67,36 +65,29 @@ function alikeIn(history: History): Repeat[] {
   });
 }
 
-export const repeatsIn = (history: History) => alikeIn(history).filter(({ repeat }) => !isUnmarked(repeat));
+export const repeatsIn = (history: History) => alikeIn(history).filter(({ repeat }) => !isUnmarked(repeat.text));
 
 /**
  * A chat has one send in flight at a time. So a send whose answer was lost excuses one repeat of that very message, and
  * a crash or a slow spell excuses one in each chat: of a message that came during it, or was yet to be recorded.
  */
-function excused(history: History, all: Repeat[]): Repeat[] {
-  const spans = [...history.crashes, ...history.slowSpells].sort((a, b) => a.to - b.to);
-  const doneBy = stepClock(history);
-  return [...groupBy(all, ({ repeat }) => repeat.chat)].flatMap(([chat, repeats]) => {
-    const lost = history.hiddenSends.filter((send) => send.chat === chat);
-    const unused = [...spans];
-    return repeats.filter(({ earlier, overAt, waitedUntil = 0 }) => {
-      const recordedBy = Math.max(doneBy(sentAt(earlier)), Math.min(waitedUntil, earlier.at + LONGEST_FLIGHT_MS));
-      const hid = ({ from, to }: Span) => earlier.at <= to && from <= Math.min(overAt, recordedBy);
-      return takeOne(lost, ({ at }) => at === earlier.at) || takeOne(unused, hid);
-    });
+export function excusesIn(history: History, chat: string, doneBy: StepClock): ((repeat: Repeat) => boolean)[] {
+  const lost = history.hiddenSends
+    .filter((send) => send.chat === chat)
+    .map(
+      ({ at }) =>
+        ({ earlier }: Repeat) =>
+          earlier.chat === chat && earlier.at === at,
+    );
+  const crashed = crashesIn(history).map(({ from, to }) => ({ earlier, overAt, waitedUntil = 0 }: Repeat) => {
+    if (earlier.chat !== chat || earlier.at > to || from > overAt) return false;
+    return from <= Math.max(doneBy(sentAt(earlier)), Math.min(waitedUntil, earlier.at + LONGEST_FLIGHT_MS));
   });
+  return [...lost, ...crashed];
 }
 
-export function repeatsOnlyWhenHidden(history: History): string[] {
-  const repeats = repeatsIn(history);
-  const allowed = new Set(excused(history, repeats));
-  return repeats
-    .filter((one) => !allowed.has(one))
+export function repeatsOnlyWhenHidden(history: History, doneBy: StepClock): string[] {
+  return [...groupBy(repeatsIn(history), ({ repeat }) => repeat.chat)]
+    .flatMap(([chat, repeats]) => unexplained(repeats, excusesIn(history, chat, doneBy)))
     .map(({ point, earlier, repeat }) => `${repeat.chat} got ${point} at ${earlier.at}, and again at ${repeat.at}.`);
-}
-
-/** The notices without a mark that a fault may have repeated. Each of the others must be owed. */
-export function excusedNotices(history: History): Set<Shown> {
-  const alike = alikeIn(history).filter(({ repeat }) => isUnmarked(repeat));
-  return new Set(excused(history, alike).map(({ repeat }) => repeat));
 }

@@ -177,6 +177,13 @@ export const FAULTS = [
   },
   {
     promise: "One caller cannot take every worker slot",
+    what: "A caller takes one worker slot more than their share",
+    plant: ["runs/worker.ts", ".length < free", ".length <= free"],
+    test: ["runs/fair-share.test.ts", "answers others while one member fans out"],
+    says: "expected 5 to be 4",
+  },
+  {
+    promise: "One caller cannot take every worker slot",
     what: "A caller gets one card more than the limit",
     plant: ["decisions/lifecycle.ts", "open.length < MAX_OPEN_CARDS", "open.length <= MAX_OPEN_CARDS"],
     test: ["decisions/cards.test.ts", "gives one caller ten open cards"],

@@ -5,7 +5,7 @@ import { matchesAny } from "../authority/matching.ts";
 import type { ToolOutline } from "../authority/tools.ts";
 import { Prisma, type Preapproval as Row } from "../db/generated/client.ts";
 import { lockTeam } from "../db/locks.ts";
-import type { Db, Tx } from "../db/store.ts";
+import type { Db, Sql, Tx } from "../db/store.ts";
 import { newId } from "../input/ids.ts";
 import { Problem } from "../input/problem.ts";
 import { asChooser } from "../policy/deciders.ts";
@@ -43,7 +43,7 @@ type Joined = Omit<InForce, "giver" | "when"> & Pick<Row, "giverId" | "when"> & 
 
 /** Those that end soonest come first, so that they are used first. In SQL, since the gate reads them for each call. */
 export async function readPreapprovals(
-  db: Db,
+  db: Sql,
   where: { subjects: string[] } | { id: string },
   now: Date,
 ): Promise<InForce[]> {

@@ -64,7 +64,6 @@ interface Imagined {
   tools: readonly Tool[];
   depth: number;
   setting: Setting;
-  preapprovals: Preapproval[];
   /** Why the work would never reach the agent. */
   obstacle?: Rule;
 }
@@ -114,11 +113,12 @@ export async function whatIfEach(parts: Parts, situation: Situation): Promise<(T
 
 async function circumstancesOf(
   { store }: Parts,
-  { snapshot, setting, preapprovals }: Imagined,
+  { snapshot, setting }: Imagined,
   tool: Tool,
   args?: unknown,
 ): Promise<Circumstances> {
   const { doubts } = await readDoubts(store, snapshot, setting, tool, args);
+  const preapprovals = await setting.preapprovals();
   const known = args === undefined ? preapprovals.filter(({ when }) => !when) : preapprovals;
   return { audience: setting.audience, doubts, preapprovals: known };
 }
@@ -168,16 +168,16 @@ async function imagine(parts: Parts, situation: Situation): Promise<Imagined> {
           agentId: via[depth + 1] ?? agent,
         });
   }
-  const setting = settingIn(situation, chain, snapshot);
-  const preapprovals = await readPreapprovals(store.db, { subjects: setting.subjects }, store.now());
+  const subjects = subjectsOf(chain, { departmentId: rootPerson(snapshot.chain)?.departmentId, jobId: situation.job });
+  const setting = settingIn(situation, chain, await readPreapprovals(store.db, { subjects }, store.now()));
   obstacle ??= runObstacle(snapshot, snapshot.policies);
-  return { snapshot, tools, depth: via.length, setting, preapprovals, obstacle };
+  return { snapshot, tools, depth: via.length, setting, obstacle };
 }
 
 function settingIn(
-  { heard = [], inGroup, outsideText, typed = "", job }: Situation,
+  { heard = [], inGroup, outsideText, typed = "" }: Situation,
   chain: Link[],
-  snapshot: Snapshot,
+  preapprovals: Preapproval[],
 ): Setting {
   const voices = heard.map((who) => voiceMark(who === STRANGER ? who : personLink(who)));
   const marks = new Set([...voices, ...(outsideText ? [OUTSIDE] : []), ...typedMarks(typed)]);
@@ -186,7 +186,7 @@ function settingIn(
     audience: shared ? "group" : (chain[0] ?? ""),
     shared,
     treeId: "",
-    subjects: subjectsOf(chain, { departmentId: rootPerson(snapshot.chain)?.departmentId, jobId: job }),
+    preapprovals: async () => preapprovals,
     marks: async () => marks,
   };
 }

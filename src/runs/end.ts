@@ -33,6 +33,7 @@ export async function endRuns(
     select: { id: true },
   });
   const runIds = ended.map(({ id }) => id);
+  await tx.db.longResult.deleteMany({ where: { runId: { in: runIds } } });
   const runs = await tx.db.run.findMany({ where: { id: { in: runIds } }, select: RUN_FIELDS });
   await recordEvent(tx, ...runs.map((run) => runEvent(run, "run_ended", { status, by })));
   await afterEnd(tx, listeners, runs, ending);

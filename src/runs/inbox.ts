@@ -1,11 +1,12 @@
 import * as z from "zod";
 import type { Tx } from "../db/store.ts";
 import { newId } from "../input/ids.ts";
+import { setAside } from "./long-results.ts";
 import { statusIn } from "./run.ts";
 import { LIVE } from "./states.ts";
 import { Said } from "./transcript/said.ts";
 
-const News = z.discriminatedUnion("kind", [
+const StoredNews = z.discriminatedUnion("kind", [
   /** A person's message. */
   z.object({ kind: z.literal("said"), said: Said }),
   /** What a parent, a job, the ops room or a peer asks for. */
@@ -25,18 +26,21 @@ const News = z.discriminatedUnion("kind", [
     tool: z.string(),
     /** Its arguments, since the call itself may have left the transcript by then. */
     args: z.string().optional(),
-    text: z.string(),
+    /** Missing if it is long. See `long-results.ts`. */
+    text: z.string().optional(),
     isError: z.boolean(),
     /** Other calls on its card have yet to end, and the model is asked once for them all. */
     moreToCome: z.literal(true).optional(),
   }),
 ]);
 
-export const Inbox = z.array(z.object({ id: z.string(), news: News }));
+export const Inbox = z.array(z.object({ id: z.string(), news: StoredNews }));
+
+export type Inbox = z.output<typeof Inbox>;
+type Stored = z.output<typeof StoredNews>;
 
 /** Everything that sets a run going arrives this way. */
-export type News = z.output<typeof News>;
-export type Inbox = z.output<typeof Inbox>;
+export type News = Exclude<Stored, { kind: "outcome" }> | (Extract<Stored, { kind: "outcome" }> & { text: string });
 
 /** A wake-up that has not been acted on by then counts as lost. */
 export const WAKE_GRACE = "2 seconds";
@@ -54,16 +58,22 @@ export async function tellRun(
   news: News | News[],
   { awaited }: { awaited: boolean },
 ): Promise<boolean> {
-  const items = toInbox(...[news].flat());
+  const { items, long } = setAside(toInbox(...[news].flat()));
   const [run] = await tx.db.$queryRaw<{ sessionId: string; isRunning: boolean }[]>`
-    UPDATE runs SET
-      inbox = inbox || ${JSON.stringify(items)}::jsonb,
-      waits = waits - ${awaited ? items.length : 0}::int,
-      "queuedAt" = CASE status WHEN 'waiting' THEN now() ELSE "queuedAt" END,
-      "dueAt" = CASE status WHEN 'waiting' THEN now() + ${WAKE_GRACE}::interval ELSE "dueAt" END,
-      status = CASE status WHEN 'waiting' THEN 'queued' ELSE status END
-    WHERE id = ${runId} AND ${statusIn(...LIVE)}
-    RETURNING "sessionId", status = 'running' AS "isRunning"`;
+    WITH run AS (
+      UPDATE runs SET
+        inbox = inbox || ${JSON.stringify(items)}::jsonb,
+        waits = waits - ${awaited ? items.length : 0}::int,
+        "queuedAt" = CASE status WHEN 'waiting' THEN now() ELSE "queuedAt" END,
+        "dueAt" = CASE status WHEN 'waiting' THEN now() + ${WAKE_GRACE}::interval ELSE "dueAt" END,
+        status = CASE status WHEN 'waiting' THEN 'queued' ELSE status END
+      WHERE id = ${runId} AND ${statusIn(...LIVE)}
+      RETURNING id, "sessionId", status
+    ), long AS (
+      INSERT INTO long_results (id, "runId", text)
+      SELECT long.id, run.id, text FROM run, json_populate_recordset(NULL::long_results, ${JSON.stringify(long)}::json) long
+    )
+    SELECT "sessionId", status = 'running' AS "isRunning" FROM run`;
   // A worker reads the inbox with each save, and its last one queues the run again if there is news.
   if (run && !run.isRunning) tx.announce({ topic: "wake", sessionId: run.sessionId });
   return run !== undefined;

@@ -8,6 +8,7 @@ import type { Snapshot } from "../rules/snapshot.ts";
 import type { Turn } from "./engine.ts";
 import { Inbox, WAKE_GRACE } from "./inbox.ts";
 import { LeaseLost } from "./lease.ts";
+import { takenPart } from "./long-results.ts";
 import { runEvent, statusIn } from "./run.ts";
 import { type ScriptResult, scriptOf } from "./scripts/calls.ts";
 import { type Spending, spendingPart, type Tallies } from "./spending.ts";
@@ -36,8 +37,8 @@ export interface Step {
   judgedBy?: Snapshot;
   /** Items to remove from the inbox. */
   took?: Inbox;
-  /** The run will not end before one more piece of news that is `awaited`. Not together with `rest`. */
-  awaits?: boolean;
+  /** The run will not end before this many more pieces of news that are `awaited`. Not together with `rest`. */
+  awaits?: number;
   /** A renewed token. */
   token?: string;
   /** What the run's message was classified as. */
@@ -94,6 +95,7 @@ export async function save(tx: Statement, turn: Turn, latest: Step): Promise<Sav
         SET status = EXCLUDED.status, fingerprint = EXCLUDED.fingerprint,
           joins = coalesce(EXCLUDED.joins, calls.joins), rule = coalesce(EXCLUDED.rule, calls.rule), "createdAt" = EXCLUDED."createdAt")`,
     resultsPart(step),
+    takenPart(step.took),
     step.letters?.length &&
       Prisma.sql`, letters AS (
         INSERT INTO outbox (channel, chat, thread, "personId", message, "runId", "cardKey", fallback, "createdAt")
@@ -182,7 +184,7 @@ function updateRun(tx: Statement, { run }: Turn, step: Step): Prisma.Sql {
             WHEN left_over @? '$[*] ? (!exists(@.news.moreToCome))' THEN 'queued' WHEN waits > 0 THEN 'waiting' ELSE 'done' END::"RunStatus" AS next
         ) s),
       "dueAt" = greatest("dueAt", now() + ${WAKE_GRACE}::interval),
-      waits = waits + ${step.awaits ? 1 : 0}::int,
+      waits = waits + ${step.awaits ?? 0}::int,
       steps = steps + ${step.countsAsStep ? 1 : 0}::int,
       crashes = CASE WHEN ${Boolean(step.answered)} THEN 0 ELSE crashes END,
       tags = coalesce(${step.tags ?? null}::text[], tags),

@@ -51,6 +51,12 @@ export async function backUpBusyInstall(file: string): Promise<Outside> {
   await say(stage, ANN, order("ledger_pay"));
   await telegram.sees(BOSS, "Approval needed");
 
+  // The long reason waits until the other call is decided.
+  await say(stage, BOB, ["Hi", "Bye"].map((text) => order("message_send", { to: "ann", text })).join("\n"));
+  await telegram.taps(BOB, await telegram.sees(BOB, "2 calls"), "One by one");
+  await telegram.taps(BOB, await telegram.sees(BOB, "1 of 2"), "Deny with a reason");
+  await say(stage, BOB, "Not yet. ".repeat(100));
+
   const code = `await tools.files_list(); await tools.ask_owner({ question: "Go on?", options: ["Yes"] })`;
   await say(stage, BOB, order("run_script", { code }));
 

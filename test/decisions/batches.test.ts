@@ -51,6 +51,42 @@ describe("calls that one reply holds", () => {
     expect(shown(ANN)).toMatch(/done: shop_pay \(19 calls\)\.\nshop_pay .*"to":7.*Did not run\. Denied by Boss/);
   });
 
+  describe("with long results", () => {
+    const receipt = (to: unknown) => `Receipt ${String(to)}: ${"line ".repeat(1000)}end ${String(to)}`;
+
+    /** Three of four payments have been made, and their results wait for the last. */
+    async function allButOne() {
+      const shop = await openShop();
+      const { stage, api } = shop;
+      await stage.connect("bank", { pay: ({ to }) => receipt(to) });
+      await say(stage, ANN, [1, 2, 3, 4].map((to) => order("bank_pay", { to })).join("\n"));
+      const [{ batch }, ...others] = (await api("GET", "/api/approvals")).body.approvals;
+      const only = others.map(({ id }: { id: string }) => id);
+      await api("POST", `/api/approvals/batches/${batch}/decide`, { approved: true, only });
+      await stage.settled();
+      return shop;
+    }
+
+    it("keep them out of the row that each call rewrites, and give them whole after a restart", async () => {
+      const { stage, model, tap } = await allButOne();
+      const { inbox } = await stage.db.run.findFirstOrThrow({ where: { status: "waiting" } });
+      expect(inbox).toHaveLength(3);
+      expect(JSON.stringify(inbox).length).toBeLessThan(receipt(1).length);
+
+      await stage.restart();
+      await tap(BOSS, "Approve all");
+      for (const to of [1, 2, 3, 4]) expect(model.requests.at(-1)?.text).toContain(receipt(to));
+      expect(await stage.db.longResult.count()).toBe(0);
+    });
+
+    it("leave none behind when their run is stopped", async () => {
+      const { stage } = await allButOne();
+      expect(await stage.db.longResult.count()).toBe(3);
+      await say(stage, ANN, "/stop");
+      expect(await stage.db.longResult.count()).toBe(0);
+    });
+  });
+
   it("make one card for each set of approvers, and tell the requester once of each", async () => {
     const { stage, api, shop, tap, cards } = await openShop();
     await api("POST", "/api/policies", {

@@ -94,7 +94,7 @@ export const FAULTS = [
   {
     promise: "Identical held calls share one card",
     what: "A held call does not look for its twin",
-    plant: ["runs/calls/hold.ts", " ?? (await heldTwin(tx, run, call))", ""],
+    plant: ["runs/calls/hold.ts", " ?? twins.get(call.fingerprint)", ""],
     test: ["decisions/approvals.test.ts", "joins the pending card of an identical call"],
     says: "never showed already waiting",
   },

@@ -5,6 +5,7 @@ import { idIn, isUnattended, type Link } from "../../authority/chain.ts";
 import type { Claims } from "../../authority/token.ts";
 import type { Db, Store } from "../../db/store.ts";
 import { type Doubt, doubtsAbout, voicesOn } from "../../policy/doubts.ts";
+import type { Preapproval } from "../../policy/preapproval.ts";
 import { type Circumstances, decide, type Gated, type Verdict } from "../../policy/verdict.ts";
 import { readPreapprovals, subjectsOf } from "../../preapprovals/preapprovals.ts";
 import { readSnapshot, type Snapshot } from "../../rules/snapshot.ts";
@@ -24,24 +25,34 @@ export interface Setting {
   /** A webhook's job is there to act on strangers' words, so only its rows bound it. */
   onWebhook?: true;
   treeId: string;
-  /** Whose pre-approvals reach it. */
-  subjects: string[];
-  job?: Claims["job"];
+  /** Those that reach it. */
+  preapprovals(): Promise<Preapproval[]>;
   marks(): Promise<ReadonlySet<string>>;
 }
 
-/** The setting of each call that is judged at one moment. They share one reading of the marks. */
+/** The setting of each call that is judged at one moment. They share one reading of the marks, and of the pre-approvals. */
 export function settingsIn({ engine, run, claims }: Turn, { person }: Snapshot): (callId: string) => Setting {
+  const { store } = engine;
   let marks: Promise<Set<string>> | undefined;
-  const whose = { departmentId: person?.departmentId, jobId: claims.job?.id };
+  const byScript = new Map<string | undefined, Preapproval[]>();
+
+  async function preapprovalsOf(scriptId: string | undefined): Promise<Preapproval[]> {
+    const known = byScript.get(scriptId);
+    if (known) return known;
+    const subjects = subjectsOf(run.chain, { departmentId: person?.departmentId, jobId: claims.job?.id, scriptId });
+    const isOutdated = await wasRewritten(store.db, claims.job);
+    const found = isOutdated ? [] : await readPreapprovals(store.hot, { subjects }, store.now());
+    byScript.set(scriptId, found);
+    return found;
+  }
+
   return (callId) => ({
     audience: audienceName(run.session),
     shared: !isPrivate(run),
     onWebhook: claims.job?.onWebhook,
     treeId: run.treeId,
-    subjects: subjectsOf(run.chain, { ...whose, scriptId: scriptOf(callId) }),
-    job: claims.job,
-    marks: () => (marks ??= readMarks(engine.store.hot, run.sessionId)),
+    preapprovals: () => preapprovalsOf(scriptOf(callId)),
+    marks: () => (marks ??= readMarks(store.hot, run.sessionId)),
   });
 }
 
@@ -99,7 +110,6 @@ export const wasRewritten = async (db: Db, job: Claims["job"]): Promise<boolean>
 
 /** Judges a call again with all that bears on it, unless the rules alone have the last word. */
 export async function reconsider(
-  store: Store,
   snapshot: Snapshot,
   setting: Setting,
   tool: Gated,
@@ -107,13 +117,11 @@ export async function reconsider(
   known: Circumstances,
 ): Promise<Verdict> {
   if (verdict.kind === "allow" && !known.repeatsLost && !known.doubts?.length) return verdict;
-  const subjects = (await wasRewritten(store.db, setting.job)) ? [] : setting.subjects;
-  const preapprovals = await readPreapprovals(store.db, { subjects }, store.now());
-  return decide(snapshot, snapshot.policies, tool, verdict.args, {
-    ...known,
-    audience: setting.audience,
-    preapprovals,
-  });
+  const decideWith = (preapprovals: Preapproval[]): Verdict =>
+    decide(snapshot, snapshot.policies, tool, verdict.args, { ...known, audience: setting.audience, preapprovals });
+  // Taps that suffice leave a pre-approval nothing to stand in for.
+  const byTaps = known.agreed && decideWith([]);
+  return byTaps?.kind === "allow" ? byTaps : decideWith(await setting.preapprovals());
 }
 
 /** Whether nothing about a call's circumstances could change this verdict. */

@@ -93,7 +93,8 @@ export async function endCall(tx: Tx, id: string, ending: CallEnding): Promise<{
       await tellRequester(tx, run, lateOutcomeCard(tool, was, status));
   }
   // After the runs' rows, in the order in which a worker's save locks them.
-  await tx.db.call.updateMany({ where: { id: { in: open.map((call) => call.id) } }, data: { status } });
+  await tx.db.$executeRaw`
+    UPDATE calls SET status = ${status}::"CallStatus" WHERE id = ANY(${open.map((call) => call.id)}::text[])`;
   return { wasHeld: first.held !== null };
 }
 

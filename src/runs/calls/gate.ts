@@ -102,18 +102,14 @@ export async function openGate(turn: Turn, snapshot: Snapshot): Promise<Gate> {
     const { doubts, voices } = agreed
       ? { doubts: [], voices: [] }
       : await readDoubts(store, snapshot, setting, tool, first.args);
-    const identical = tool.effect === "read" ? [] : await identicalCalls(store.db, [first.fingerprint]);
+    const identical = tool.effect === "read" ? [] : await identicalCalls(store.hot, [first.fingerprint]);
     const own = identical.filter(({ root }) => root === turn.run.root);
     // A job's next run is new work.
     const repeatsLost = own.some(
       (other) =>
         wasLostLately(other, store.now()) && (other.treeId === turn.run.treeId || !turn.claims.job?.onSchedule),
     );
-    const verdict = await reconsider(store, snapshot, setting, tool, first, {
-      doubts,
-      agreed,
-      repeatsLost,
-    });
+    const verdict = await reconsider(snapshot, setting, tool, first, { doubts, agreed, repeatsLost });
     const call = { id, name, fingerprint: first.fingerprint, tool };
     if (verdict.kind === "hold" && json.length > MAX_HELD_CHARS) {
       const text = `A call that needs an approval can have at most ${MAX_HELD_CHARS} characters of arguments.`;
@@ -192,7 +188,7 @@ export const recordOf = ({ id, name, fingerprint }: Judged, status: CallRecord["
 });
 
 /** Why an approval does not cover its call as the gate has just judged it, if so. A tap counts for what its card showed. */
-export function whyStale(approval: Approval, call: Judged): Rule | undefined {
+export function whyStale(approval: Pick<Approval, "args" | "fingerprint" | "about">, call: Judged): Rule | undefined {
   const stale = (what: string): Rule => ({
     kind: "arguments",
     text: `${what} since the card was sent. It needs a new approval.`,

@@ -30,17 +30,19 @@ export function holdCalls(turn: Turn, calls: Sourced<Held>[]): Promise<void> {
     await lockCaller(tx, run.root);
     for (const alike of inBatches(calls)) {
       const full = await engine.decisions.refusal(tx, run.root);
+      const twins = await heldTwins(tx, run, alike);
       const batch: Held[] = [];
+      const parked: Parked[] = [];
       for (const call of alike) {
-        const twin =
-          batch.find(({ fingerprint }) => fingerprint === call.fingerprint) ?? (await heldTwin(tx, run, call));
+        const twin = batch.find(({ fingerprint }) => fingerprint === call.fingerprint) ?? twins.get(call.fingerprint);
         if (!twin && full) {
           await saveOutcome(tx, turn, call, { kind: "refused", rule: full });
           continue;
         }
         if (!twin) batch.push(call);
-        await park(tx, turn, call, twin);
+        parked.push({ call, twin });
       }
+      await park(tx, turn, parked);
       if (batch.length > 0) await engine.decisions.hold(tx, run, batch);
     }
   });
@@ -54,10 +56,10 @@ export function settleTwin(turn: Turn, call: Sourced<Allowed>): Promise<"joined"
   const { engine, run } = turn;
   return transact(turn, async (tx) => {
     await lockCaller(tx, run.root);
-    const twin = await heldTwin(tx, run, call);
+    const twin = (await heldTwins(tx, run, [call])).get(call.fingerprint);
     if (!twin?.approval?.deciders.length) return "go on";
     if (twin.approval.status !== "pending") {
-      await park(tx, turn, call, twin);
+      await park(tx, turn, [{ call, twin }]);
       return "joined";
     }
     // The fence: a worker that has lost the run closes no card.
@@ -67,17 +69,29 @@ export function settleTwin(turn: Turn, call: Sourced<Allowed>): Promise<"joined"
   });
 }
 
-/** Leaves a call waiting for its own card, or for the outcome of its twin. */
-async function park(tx: Tx, turn: Turn, call: Sourced, twin: Held | Twin | null): Promise<void> {
+interface Parked {
+  call: Sourced;
+  twin: Held | Twin | undefined;
+}
+
+/** Leaves each call waiting for its own card, or for the outcome of its twin. */
+async function park(tx: Tx, turn: Turn, parked: Parked[]): Promise<void> {
   // A session hears a call's outcome once, so only one that joins from another session waits for it too.
-  const awaits = !twin || ("run" in twin && twin.run.sessionId !== turn.run.sessionId);
-  const { entries } = outcomeStep(turn, call, twin ? JOINED : { kind: "parked" });
-  const record = { ...recordOf(call, "waiting", call.rule), joins: twin?.id };
-  const took = Array.isArray(call.from) ? call.from : undefined;
+  const awaits = ({ twin }: Parked): boolean => !twin || ("run" in twin && twin.run.sessionId !== turn.run.sessionId);
   // One that comes from a sign-in gets no entry, so the model hears of the join as news.
-  const news = { kind: "outcome" as const, callId: call.id, tool: call.name, text: JOINED.text, isError: false };
-  if (took && !awaits && !scriptOf(call.id)) await tellRun(tx, turn.run.id, news, { awaited: false });
-  await save(tx, turn, { entries, calls: [record], events: [verdictEvent(turn, call)], took, awaits });
+  for (const { call } of parked.filter((each) => !awaits(each))) {
+    const news = { kind: "outcome" as const, callId: call.id, tool: call.name, text: JOINED.text, isError: false };
+    if (Array.isArray(call.from) && !scriptOf(call.id)) await tellRun(tx, turn.run.id, news, { awaited: false });
+  }
+  await save(tx, turn, {
+    entries: parked.flatMap(
+      ({ call, twin }) => outcomeStep(turn, call, twin ? JOINED : { kind: "parked" }).entries ?? [],
+    ),
+    calls: parked.map(({ call, twin }) => ({ ...recordOf(call, "waiting", call.rule), joins: twin?.id })),
+    events: parked.map(({ call }) => verdictEvent(turn, call)),
+    took: parked.flatMap(({ call }) => (Array.isArray(call.from) ? call.from : [])),
+    awaits: parked.filter(awaits).length,
+  });
 }
 
 /** Calls that need the same people, in their order, as many together as one person can read. */
@@ -104,20 +118,22 @@ interface Twin {
   approval: Approval | null;
 }
 
-/** An identical call, for the same root caller and audience, that was held and has not ended. */
-async function heldTwin(tx: Tx, run: Run, { fingerprint }: Judged): Promise<Twin | null> {
+/** By fingerprint: identical calls, for the same root caller and audience, that were held and have not ended. */
+async function heldTwins(tx: Tx, run: Run, calls: Judged[]): Promise<Map<string, Twin>> {
   const { audience, channel, chat } = run.session;
-  const twins = await tx.db.call.findMany({
+  const held = await tx.db.call.findMany({
     where: {
-      fingerprint,
+      fingerprint: { in: calls.map(({ fingerprint }) => fingerprint) },
       status: { in: UNENDED },
       approval: { isNot: null },
       run: { root: run.root, session: audience === "group" ? { audience, channel, chat } : { audience } },
     },
-    select: { id: true, approval: true, run: { select: { sessionId: true } } },
+    select: { id: true, fingerprint: true, approval: true, run: { select: { sessionId: true } } },
   });
-  for (const twin of twins) if (!(await waitsFor(tx, twin.id, run))) return twin;
-  return null;
+  const twins = new Map<string, Twin>();
+  for (const twin of held)
+    if (!twins.has(twin.fingerprint) && !(await waitsFor(tx, twin.id, run))) twins.set(twin.fingerprint, twin);
+  return twins;
 }
 
 /** Whether a call ends only after this run does, which therefore cannot join it. */

@@ -1,5 +1,6 @@
 // Which of a turn's open calls go next, and under which reading of the rules.
 
+import type { Approval, Person } from "../../db/generated/client.ts";
 import { groupBy } from "../../db/group-by.ts";
 import { asChooser } from "../../policy/deciders.ts";
 import type { Snapshot } from "../../rules/snapshot.ts";
@@ -72,17 +73,24 @@ export async function makeByLastRules(turn: Turn, calls: Unsettled[]): Promise<b
   return makeCalls(turn, rules, next.calls, { checkRules: true });
 }
 
+interface Approved extends Pick<Approval, "tool" | "args" | "fingerprint" | "about" | "deciderId"> {
+  /** Those who have agreed, with the roles that they have now. */
+  people: Pick<Person, "id" | "name" | "role">[];
+}
+
 /** Makes the stored call, not anything that the model says now, and only if its approval still covers it. */
 export async function makeApprovedCall(turn: Turn, snapshot: Snapshot, callId: string, news: Inbox): Promise<void> {
-  const { db } = turn.engine.store;
-  const approval = await db.approval.findFirst({ where: { id: callId, call: { status: "approved" } } });
+  const [approval] = await turn.engine.store.hot.$queryRaw<Approved[]>`
+    SELECT held.tool, args, held.fingerprint, about, "deciderId", to_json(ARRAY(
+      SELECT json_build_object('id', id, 'name', name, 'role', role) FROM people WHERE id = ANY(agreed))) AS people
+    FROM approvals held JOIN calls USING (id) WHERE id = ${callId} AND calls.status = 'approved'`;
   if (!approval) {
     // It had begun before a crash, and its outcome is news of its own.
     await commit(turn, { took: news });
     return;
   }
   const judge = await openGate(turn, snapshot);
-  const agreed = (await db.person.findMany({ where: { id: { in: approval.agreed } } })).map(asChooser);
+  const agreed = approval.people.map(asChooser);
   const call = { ...(await judge(callId, approval.tool, printJson(fromColumn(approval.args)), agreed)), from: news };
   const stale = call.kind === "refuse" ? call.rule : whyStale(approval, call);
   if (stale || call.kind !== "allow") return refuseCall(turn, call, stale ?? call.rule);

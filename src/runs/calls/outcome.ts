@@ -7,7 +7,7 @@ import { ModelError } from "../../models/model.ts";
 import { cardTo } from "../../outbox/post.ts";
 import { chatOf } from "../audience.ts";
 import type { Turn } from "../engine.ts";
-import { type Inbox } from "../inbox.ts";
+import type { Inbox } from "../inbox.ts";
 import { refusalCard, unknownOutcomeCard } from "../notices.ts";
 import { runEvent } from "../run.ts";
 import { commit, type Step, save, saveWithNext, transact } from "../save.ts";
@@ -89,7 +89,7 @@ export function outcomeStep(turn: Turn, call: Sourced, outcome: Outcome): Step {
   const entries = open && !inScript && (text || outcome.kind !== "parked") ? [resultDraft(open, text, isError)] : [];
   // A script hears nothing of a call until it has ended.
   const results = open && inScript ? [{ callId: call.id, status, text, createdAt: turn.engine.store.now() }] : [];
-  if (outcome.kind === "parked") return { entries, calls: [recordOf(call, status)], awaits: true };
+  if (outcome.kind === "parked") return { entries, calls: [recordOf(call, status)], awaits: 1 };
   if (outcome.kind !== "refused") {
     const events = [runEvent(run, "tool_ended", { call: call.id, tool: call.tool?.name, outcome: outcome.kind })];
     return { entries, results, calls: [recordOf(call, status)], events, marks: call.marks };

@@ -3,7 +3,7 @@
 import type { Link } from "../../authority/chain.ts";
 import type { Call } from "../../db/generated/client.ts";
 import { groupBy } from "../../db/group-by.ts";
-import type { Db } from "../../db/store.ts";
+import type { Sql } from "../../db/store.ts";
 import { DAY_MS, msBefore } from "../../time/time.ts";
 import type { Turn } from "../engine.ts";
 import { resultsIn } from "../transcript/transcript.ts";
@@ -17,7 +17,7 @@ interface Identical extends Pick<Call, "fingerprint" | "status" | "createdAt"> {
 }
 
 /** Anyone's calls with these fingerprints that have yet to end, or whose outcome is unknown. */
-export const identicalCalls = (db: Db, fingerprints: string[]): Promise<Identical[]> => db.$queryRaw`
+export const identicalCalls = (db: Sql, fingerprints: string[]): Promise<Identical[]> => db.$queryRaw<Identical[]>`
   SELECT fingerprint, calls.status::text, calls."createdAt", root, "treeId", "endedAt" IS NOT NULL AS "runEnded",
     EXISTS (SELECT FROM approvals WHERE id = calls.id) AS held
   FROM calls JOIN runs ON runs.id = "runId"

@@ -5,6 +5,7 @@ import { clip } from "../../text/text.ts";
 import { chatOf, isPrivate } from "../audience.ts";
 import type { MessageContext, Overheard, Turn } from "../engine.ts";
 import type { Inbox, News } from "../inbox.ts";
+import { readWhole } from "../long-results.ts";
 import { payForTranscription } from "../model/meter.ts";
 import { showProgress } from "../progress.ts";
 import { callsOfScript, canScript, describeCalls, RUN_SCRIPT, scriptOf } from "../scripts/calls.ts";
@@ -46,7 +47,7 @@ export async function absorbNews(turn: Turn, snapshot: Snapshot): Promise<{ news
   // An edit repeats an older id, and a set keeps only the first of each.
   const messageIds = new Set(transcript.entries.flatMap(({ messageId }) => messageId ?? []));
   let after = [...messageIds].at(-1);
-  for (const { news } of took) {
+  for (const news of await readWhole(turn.engine.store.hot, took)) {
     const call = news.kind === "outcome" ? open.get(news.callId) : undefined;
     if (call && news.kind === "outcome") {
       results.push(resultDraft(call, news.text, news.isError));

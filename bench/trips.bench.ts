@@ -23,7 +23,11 @@ test("round trips", async () => {
   afterTest(() => postgres.close());
   const { url, statements } = await startCounter(postgres.url);
   const install = await startInstall({ DATABASE_URL: url });
-  await connectGit(install, { show: { run: () => "A commit.", readOnly: true }, merge: () => "Merged." });
+  await connectGit(install, {
+    show: { run: () => "A commit.", readOnly: true },
+    label: { run: () => "Labelled.", destructive: false },
+    merge: () => "Merged.",
+  });
   const callers = { owner: { tools: "*" }, griffin: { tools: "*" } };
   await install.api("POST", "/api/agents", { id: "expert", label: "Expert", domain: "knows", tools: [], callers });
 
@@ -58,20 +62,27 @@ test("round trips", async () => {
     }));
   const asking = () =>
     calling(1, () => ({ name: "ask_agent", args: { agent: "expert", request: install.dialogue.compose().text } }));
-  const merging = () => calling(1, () => ({ name: "git_merge", args: { branch: install.dialogue.compose().id } }));
+  const labelling = () => calling(1, () => ({ name: "git_label", args: {} }));
+  const merging = (count: number) => (): Steps => {
+    const calls = range(count).map(() => ({ name: "git_merge", args: { branch: install.dialogue.compose().id } }));
+    return ({ number, answer }) => (number === 0 ? { calls } : answer);
+  };
   const { card } = telegramUser(install);
   const approve = async () => (await card?.())?.();
 
   const turn = await trips();
+  const approved = await trips(merging(1), approve);
   printTable(
     "Round trips to Postgres, the queue's included",
     ["Case", "Statements"],
     [
       ["A plain turn", turn],
       ["Each read that the model asks for", (await trips(reading(1))) - turn],
+      ["Each write to a connected service", (await trips(labelling)) - turn],
       ["Each further read of a script", (await trips(scripting(2))) - (await trips(scripting(1)))],
       ["A whole turn with a delegation", await trips(asking)],
-      ["A whole turn with a call that is approved by a tap", await trips(merging, approve)],
+      ["A whole turn with a call that is approved by a tap", approved],
+      ["Each further call on that card", (await trips(merging(2), approve)) - approved],
     ],
   );
 });

@@ -117,6 +117,7 @@ async function eraseTranscripts(tx: Tx, root: Link): Promise<void> {
   await tx.db.entry.deleteMany({ where: { session: { root } } });
   await tx.db.pastMessage.deleteMany({ where: { session: { root } } });
   await tx.db.script.deleteMany({ where: { run: { root } } });
+  await tx.db.longResult.deleteMany({ where: { run: { root } } });
   await tx.db.mark.deleteMany({ where: { session: { root } } });
   await tx.db.run.updateMany({ where: { root }, data: { result: null, inbox: [] } });
 }

@@ -30,19 +30,19 @@ export interface Setting {
   marks(): Promise<ReadonlySet<string>>;
 }
 
-/** The setting of each call that is judged at one moment. They share one reading of the marks, and of the pre-approvals. */
+/** The setting of each call that is judged at one moment. They share one reading of the marks. */
 export function settingsIn({ engine, run, claims }: Turn, { person }: Snapshot): (callId: string) => Setting {
   const { store } = engine;
   let marks: Promise<Set<string>> | undefined;
-  const byScript = new Map<string | undefined, Preapproval[]>();
+  // Only that there is no pre-approval is remembered. One that lets a call through is read for that very call.
+  const withNone = new Set<string | undefined>();
 
   async function preapprovalsOf(scriptId: string | undefined): Promise<Preapproval[]> {
-    const known = byScript.get(scriptId);
-    if (known) return known;
+    if (withNone.has(scriptId)) return [];
     const subjects = subjectsOf(run.chain, { departmentId: person?.departmentId, jobId: claims.job?.id, scriptId });
     const isOutdated = await wasRewritten(store.db, claims.job);
     const found = isOutdated ? [] : await readPreapprovals(store.hot, { subjects }, store.now());
-    byScript.set(scriptId, found);
+    if (found.length === 0) withNone.add(scriptId);
     return found;
   }
 

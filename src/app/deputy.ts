@@ -32,16 +32,17 @@ export async function startDeputy(
 ): Promise<Deputy> {
   const { role = "all", now } = options;
   const services = await openServices(config, log, now);
-  for (const ended of await endRestoredWork(services)) log.warn({ ended }, "restored_work_ended");
+  async function giveUp(error: unknown): Promise<never> {
+    await services.close();
+    throw error;
+  }
+  for (const ended of await endRestoredWork(services).catch(giveUp)) log.warn({ ended }, "restored_work_ended");
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
   const loops: Promise<unknown>[] = [];
   const intake = createIntake(services);
   const serve = role === "worker" ? startWorkerHttp : startHttp;
-  const http = await serve(services, intake).catch(async (error: unknown) => {
-    await services.close();
-    throw error;
-  });
+  const http = await serve(services, intake).catch(giveUp);
 
   if (role !== "worker") {
     services.listening.port ||= Number(http && new URL(http.url).port);

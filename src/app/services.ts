@@ -10,12 +10,10 @@ import { createCipher, deriveKey } from "../config/cipher.ts";
 import type { Config } from "../config/environment.ts";
 import type { Log } from "../config/log.ts";
 import { openConnections } from "../connections/connections.ts";
-import { withConnection } from "../db/connection.ts";
 import { type Listener, openSignals } from "../db/listener.ts";
 import { openDatabase } from "../db/open.ts";
 import { createStore } from "../db/store.ts";
 import { DECISIONS } from "../decisions/choose.ts";
-import { Problem } from "../input/problem.ts";
 import { reportJob } from "../jobs/report.ts";
 import { createModels, type LoadableModels } from "../models/models.ts";
 import { createTranscriber } from "../models/transcribe.ts";
@@ -107,8 +105,6 @@ export async function openServices(config: Config, log: Log, now = (): Date => n
     return services;
   } catch (error) {
     await close();
-    // Postgres may have gone away meanwhile. Connecting again says so in plain words, where a driver gives only a stack.
-    if (config.DATABASE_URL && !(error instanceof Problem)) await withConnection(config.DATABASE_URL, async () => {});
     throw error;
   }
 }

@@ -1,12 +1,7 @@
-import { createServer } from "node:net";
 import { expect, it } from "vitest";
-import { openServices } from "../../src/app/services.ts";
-import { Environment } from "../../src/config/environment.ts";
 import { type Database, openDatabase } from "../../src/db/open.ts";
 import { freePort } from "../../src/db/postgres/port.ts";
 import { afterTest, emptyDatabase, freshDatabase, silent, sql } from "../support/database.ts";
-import { API_TOKEN } from "../support/deputy.ts";
-import { joinTo, listen } from "../support/proxy.ts";
 
 async function open(url: string): Promise<Database> {
   const database = await openDatabase({ DEPUTY_HOME: "unused", DATABASE_URL: url }, silent);
@@ -21,18 +16,6 @@ it("migrates an outside database, and works in UTC while keeping the URL's other
   expect(await db.$queryRaw`SELECT current_setting('TimeZone') AS zone, current_setting('work_mem') AS memory`).toEqual(
     [{ zone: "UTC", memory: "5MB" }],
   );
-});
-
-it("says that Postgres cannot be reached if it goes away while Deputy starts", async () => {
-  const url = new URL(await freshDatabase());
-  const port = Number(url.port);
-  let connections = 0;
-  // The first connection tries the address, the second migrates, and the third is a pool's.
-  const proxy = createServer((client) => (++connections > 2 ? client.destroy() : joinTo(client, port)));
-  url.port = String(await listen(proxy));
-  const secrets = { DEPUTY_API_TOKEN: API_TOKEN, DEPUTY_SECRET: API_TOKEN };
-  const config = Environment.parse({ ...secrets, DEPUTY_HOME: "unused", DATABASE_URL: url.href });
-  await expect(openServices(config, silent)).rejects.toThrow(/^Cannot connect to Postgres at 127.0.0.1.*is running/);
 });
 
 it("prepares statements, but not one for each length of a list, nor without limit", async () => {

@@ -3,7 +3,7 @@ import { neverProxy } from "../../network/proxies.ts";
 import { chatClient } from "../chat/client.ts";
 import { chatInteractively } from "../chat/interactive.ts";
 import { chatPiped } from "../chat/piped.ts";
-import { readConfig } from "../open.ts";
+import { explainLostDatabase, readConfig } from "../open.ts";
 import { findRunning } from "../running.ts";
 
 const DRAIN_MS = 2000;
@@ -20,7 +20,8 @@ export async function chat(): Promise<void> {
   if (process.stdin.isTTY) console.error("Deputy is not running, so it runs here until you leave.");
   const { startDeputy } = await import("../../app/deputy.ts");
   // On a port of its own, so that it is not in the way of a later `deputy start`.
-  const deputy = await startDeputy({ ...config, DEPUTY_HOST: "127.0.0.1", DEPUTY_PORT: 0 }, createLog("silent"));
+  const starting = startDeputy({ ...config, DEPUTY_HOST: "127.0.0.1", DEPUTY_PORT: 0 }, createLog("silent"));
+  const deputy = await explainLostDatabase(config, starting);
   const { url = "" } = deputy;
   neverProxy(url);
   await converse(url).finally(() => deputy.stop(DRAIN_MS));

@@ -4,7 +4,7 @@ import { createLog } from "../../config/log.ts";
 import { keepHeapSmall } from "../../config/memory.ts";
 import { inviteOwner } from "../invitation.ts";
 import { isUnconfigured, missingSettings } from "../missing.ts";
-import { readConfig } from "../open.ts";
+import { explainLostDatabase, readConfig } from "../open.ts";
 import { readableLines } from "../readable-log.ts";
 import { askedToStop } from "../signals.ts";
 
@@ -23,7 +23,7 @@ export async function start({ role = "all" }: { role?: Role }): Promise<void> {
   process.on("unhandledRejection", (error) => log.error({ error }, "unexpected_rejection"));
 
   const stopping = askedToStop();
-  const deputy = await startDeputy(config, log, { role });
+  const deputy = await explainLostDatabase(config, startDeputy(config, log, { role }));
   log.info({ role, url: deputy.url, home: config.DEPUTY_HOME }, "started");
   for (const fix of missingSettings(config)) log.warn({ fix }, "not_configured");
   if (role !== "worker") {

@@ -104,8 +104,10 @@ async function start(heavy: Heavy, program: Program, limits: ScriptLimits, leave
     hasGrown ||= answerChars >= LARGE_FILE_BYTES;
     orders.push(order);
     const sizeBytes = child.killed ? LARGE_FILE_BYTES : answerChars;
-    const compute = (): Promise<Report | undefined> => (child.killed ? replay() : exchange(child, order));
-    const { work } = await inTurnIfLarge(heavy)(sizeBytes, () => waitAtMost(TURN_MS, compute()));
+    // A replay keeps its turn to the end. It would otherwise begin again beside the script that room was made for.
+    const { work } = await inTurnIfLarge(heavy)(sizeBytes, async () =>
+      child.killed ? { work: await replay() } : waitAtMost(TURN_MS, exchange(child, order)),
+    );
     const report = (await work) ?? (await replayAlone()) ?? ENDED;
     signal.throwIfAborted();
     // A script that failed may have left the process in any state, so it stays marked as busy.

@@ -4,6 +4,7 @@ import { setImmediate } from "node:timers/promises";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { MIB } from "../../src/input/bytes.ts";
 import { inTurn, LARGE_FILE_BYTES } from "../../src/queue/turns.ts";
+import { makeRoom } from "../../src/sandbox/processes.ts";
 import type { Answer, Request, ScriptLimits } from "../../src/sandbox/protocol.ts";
 import { openSandbox, SCRIPT_LIMITS } from "../../src/sandbox/sandbox.ts";
 import { latch } from "../support/deputy.ts";
@@ -155,6 +156,18 @@ describe("a script whose process is ended", () => {
     expect(await run(code, { answer })).toMatchObject({ value: "6" });
     await until(() => started[0]?.signalCode);
     expect(await waiting.answer([{ text: "four", isError: false }], 2000)).toMatchObject({ value: "4" });
+  });
+
+  it("does not go on beside the work that it made room for, however long that takes it", async () => {
+    const { signal } = new AbortController();
+    const program = { code: "await tools.echo(); for (;;);", tools: [], seed: "a", nowMs: 1000 };
+    const long = await openSandbox("ann", program, signal, { ...SCRIPT_LIMITS, cpuMs: 3500 });
+    onTestFinished(() => long.close());
+    await makeRoom(signal);
+    const replaying = long.answer([{ text: "1", isError: false }], 2000);
+    await setImmediate();
+    const next = inTurn({ run: { root: "bob" }, signal }, LARGE_FILE_BYTES, () => setImmediate("began"));
+    expect(await Promise.race([replaying, next])).toMatchObject({ kind: "failed" });
   });
 
   it("fails if it is ended again with that room, and says why", async () => {

@@ -140,9 +140,11 @@ describe("a peer", () => {
   });
 
   it("has at most 20 tasks under way, however many it sends at once", async () => {
-    const { ci } = await withDesk();
-    const message = order("ask_requester", { question: "Well?" });
-    const sent = await Promise.all(Array.from({ length: 23 }, () => ci.use("send", { message })));
+    const { stage, ci } = await withDesk();
+    const { opened, open } = latch();
+    onTestFinished(open);
+    stage.model.script = () => ({ text: "…", hang: opened });
+    const sent = await Promise.all(Array.from({ length: 23 }, () => ci.use("send", { message: "Well?" })));
     expect(sent.filter(({ error }) => error?.includes("20 tasks"))).toHaveLength(3);
   });
 

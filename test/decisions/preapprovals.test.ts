@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { settingsIn } from "../../src/runs/calls/circumstances.ts";
 import { DAY_MS, HOUR_MS } from "../../src/time/time.ts";
 import { GROUP, say, sayInGroup } from "../support/conversation.ts";
 import { ANN, BOB, BOSS, order } from "../support/deputy.ts";
@@ -45,6 +46,16 @@ describe("Allow for an hour", () => {
 });
 
 describe("a pre-approval", () => {
+  it("is read again for each call of a batch, so that narrowing it reaches the rest", async () => {
+    const { stage, give } = await open();
+    await give({ id: "pays" });
+    const run = { root: "person:ann", chain: ["person:ann"], session: { audience: "person:ann" } };
+    const settingOf = settingsIn({ engine: stage.services, run, claims: {} } as never, {} as never);
+    expect(await settingOf("first").preapprovals()).toMatchObject([{ tools: ["shop_pay"] }]);
+    await give({ id: "pays", when: "args.to == 1" });
+    expect(await settingOf("second").preapprovals()).toMatchObject([{ when: "args.to == 1" }]);
+  });
+
   it("is one card in an owner's chat, and is listed with its uses and revoked there", async () => {
     const { stage, api, tap, paid, shown } = await open();
     await api("POST", "/api/departments", { id: "seniors", name: "Seniors" });

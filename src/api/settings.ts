@@ -7,6 +7,7 @@ import { MergePatch, route } from "../http/route.ts";
 import { Problem } from "../input/problem.ts";
 import { warnings, withWarnings } from "../input/warnings.ts";
 import { limitWarnings } from "../policy/limits.ts";
+import { unpricedWarnings } from "../reports/unpriced.ts";
 import { changeSettings, lockSettings, opsAgentFault, readSettings, Settings } from "../settings/settings.ts";
 import { webSearch } from "../tools/search/tool.ts";
 
@@ -29,6 +30,7 @@ async function shown(db: Db, services: Services, settings: Settings): Promise<z.
     opsChatFault(services, ops),
     ...unmatched.map((line) => `memberTools: ${line}`),
     ...limitWarnings(limits),
+    ...(await unpricedWarnings(db, services.config, settings, services.store.now())),
     intent.enabled && !services.config.TYPESAFE_API_KEY && "intent.enabled: it does nothing without TYPESAFE_API_KEY",
   ];
   return withWarnings(

@@ -61,8 +61,10 @@ describe("deputy doctor", () => {
     expect(sound).toMatchObject({ code: 0, stdout: expect.stringContaining("No risky rows") });
 
     await git.close();
+    await stage.api("PATCH", "/api/settings", { limits: { dailyUsd: 10 } });
     await stage.agent({
       id: "release",
+      model: "claude/unheard-of",
       tools: ["git_*", "typo"],
       callers: { team: { tools: "*" }, "team:zed": { tools: [] } },
     });
@@ -74,6 +76,7 @@ describe("deputy doctor", () => {
     expect(code).toBe(1);
     expect(stdout).toMatch(/fault .*TELEGRAM_BOT_TOKEN.*\n +Fix: .*fault +git: .*fault .*ANTHROPIC_API_KEY/s);
     expect(stdout).toMatch(/gives "team" irreversible tools: git_merge.*"team:zed", which names nobody.*"typo"/s);
+    expect(stdout).toContain("claude/unheard-of has no price");
     expect(stdout).not.toMatch(/1:wrong|sk-wrong/);
   });
 });

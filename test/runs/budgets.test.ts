@@ -149,6 +149,17 @@ it("counts a web search at the owners' price, and makes none past the budget", a
   expect(textsIn(stage, ANN).at(-1)).toContain("search/searxng: $0.01, 1 call\n");
 });
 
+it("names each model in use that a budget in dollars cannot bind, once one is set", async () => {
+  const { api } = await startStage({ env: PRICED });
+  const warningsAfter = async (settings: object) => (await api("PATCH", "/api/settings", settings)).body.warnings ?? [];
+  await api("PATCH", "/api/agents/bob-agent", { model: "claude/unheard-of" });
+  expect(await warningsAfter({ limits: { steps: 50 } })).toEqual([]);
+  expect(await warningsAfter({ limits: { dailyUsd: 10 } })).toEqual([
+    "prices: claude/unheard-of has no price, so no limit in dollars binds it",
+  ]);
+  expect(await warningsAfter({ prices: { "claude/unheard-of": { input: 0, output: 0 } } })).toEqual([]);
+});
+
 describe("usage", () => {
   it("is in money by person, agent, model and job, with names, and never shows an unpriced model as free", async () => {
     const usage = { input: 10_000, cacheRead: 100_000, cacheWrite: 10_000, output: 1000 };

@@ -7,6 +7,8 @@ import { withConnection } from "../../db/connection.ts";
 import { pendingAfter, readLedger, readMigrations } from "../../db/migrate.ts";
 import type { Db } from "../../db/store.ts";
 import { hasOwnerOnMessenger } from "../../people/invitations.ts";
+import { unpricedWarnings } from "../../reports/unpriced.ts";
+import { readSettings } from "../../settings/settings.ts";
 import { readWarnings } from "../../tools/agents.ts";
 import { currentTools } from "../../tools/current.ts";
 import { hasMessenger } from "../missing.ts";
@@ -31,7 +33,7 @@ export async function examineInstall(config: Config): Promise<{ findings: Findin
       return void findings.push(warning(text, "Run deputy backup, then deputy start, which upgrades it."));
     }
     await withServices(config, async (services) => {
-      for (const examine of [queue, owner, connections]) findings.push(...(await examine(services)));
+      for (const examine of [queue, owner, budgets, connections]) findings.push(...(await examine(services)));
       const profiles = (await services.store.db.agent.findMany({ orderBy: { id: "asc" } })).map(toProfile);
       workload = { agents: profiles, tools: await currentTools(services) };
       findings.push(...(await agents(services, workload)));
@@ -53,6 +55,11 @@ async function owner({ config, store }: OpenServices): Promise<Finding[]> {
   if (!hasMessenger(config) || (await hasOwnerOnMessenger(store.db))) return [];
   const fix = "Run deputy start, and follow the invitation that it prints.";
   return [warning("No owner has joined on a messenger, so approvals reach nobody there.", fix)];
+}
+
+async function budgets({ config, store }: OpenServices): Promise<Finding[]> {
+  const lines = await unpricedWarnings(store.db, config, await readSettings(store.db), store.now());
+  return lines.map((line) => warning(`${line}.`, "Give it one under Settings in the console."));
 }
 
 async function connections(services: OpenServices): Promise<Finding[]> {

@@ -209,6 +209,13 @@ describe("a member", () => {
     expect(await areaOf("ann")).toMatch(/^(?!.*Your own).*Added by Boss.*Careful.*See the restrictions of Boss/);
   });
 
+  it("tells the first owner, and nobody else, that their agent's instructions are everyone's", async () => {
+    const { telegram } = await startStage();
+    for (const who of [BOSS, ANN]) telegram.says(who, "/instructions Answer in Dutch.");
+    expect((await telegram.sees(BOSS, "are changed")).text).toContain("apply to everyone");
+    expect((await telegram.sees(ANN, "are changed")).text).not.toContain("everyone");
+  });
+
   it("cannot change griffin, even as the former owner whose agent it is", async () => {
     const { api, telegram } = await startStage();
     await api("PATCH", "/api/people/ann", { role: "owner" });

@@ -1,4 +1,5 @@
 import { getAgent } from "../../agents/agents.ts";
+import { GRIFFIN } from "../../agents/personal.ts";
 import { Problem, parseInput } from "../../input/problem.ts";
 import { code, field, notice } from "../../outbox/card.ts";
 import { changePerson } from "../../people/people.ts";
@@ -9,6 +10,8 @@ import { addRestriction, listRestrictions, removeRestriction, setOwnInstructions
 import type { Action, Command } from "../command.ts";
 
 const MOST_IN_CHAT = 100;
+
+const SHARED_INSTRUCTIONS = `${GRIFFIN} is shared, so they apply to everyone who uses it. /remember <text> is for you alone.`;
 
 const HOW_TO_RESTRICT =
   "Add one with /restrict deny <tools> or /restrict ask <tools>, optionally followed by when <condition>. " +
@@ -47,12 +50,13 @@ export const instructions: Command = {
   personal: true,
   async run({ tx, person }, argument) {
     const { id, instructions: before } = await getAgent(tx.db, person.agentId);
+    const reach = id === GRIFFIN ? [SHARED_INSTRUCTIONS] : [];
     if (!argument) {
       const how = '/instructions <text> replaces them, and "/instructions -" clears them.';
-      return { title: `Instructions of ${id}`, lines: [before ? code(before) : "None.", how] };
+      return { title: `Instructions of ${id}`, lines: [before ? code(before) : "None.", how, ...reach] };
     }
     await setOwnInstructions(tx, person.id, argument === "-" ? "" : argument);
-    return notice(`The instructions of ${id} are changed.`, ...(before ? ["They were:", code(before)] : []));
+    return notice(`The instructions of ${id} are changed.`, ...reach, ...(before ? ["They were:", code(before)] : []));
   },
 };
 

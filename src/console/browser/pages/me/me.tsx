@@ -8,6 +8,7 @@ import { write } from "../../data/api.ts";
 import { useDraft } from "../../data/draft.ts";
 import { patched } from "../../data/patch.ts";
 import { useGet } from "../../data/query.ts";
+import { useMe } from "../../data/team.ts";
 import { Button } from "../../ui/button.tsx";
 import { CardBody } from "../../ui/card.tsx";
 import { EditorPage } from "../../ui/editor.tsx";
@@ -42,10 +43,14 @@ const toFields = ({ instructions, person }: Own): Pick<Own, "instructions"> & Pi
 
 function OwnAgent(): ReactNode {
   const restrictions = useGet<Own>("/me").data?.restrictions;
+  const lead =
+    useMe().agent === "griffin"
+      ? "Griffin is shared, so these instructions and restrictions apply to everyone who uses it."
+      : "You can instruct it and restrict it. Only an owner can widen it.";
   return (
     <EditorPage path="/me" toFields={toFields}>
       {({ bind }) => (
-        <Panel title="My agent" lead="You can instruct it and restrict it. Only an owner can widen it.">
+        <Panel title="My agent" lead={lead}>
           <TextField label="Instructions" rows={4} {...bind("instructions")} />
           <TimeZoneField placeholder="The company's" {...bind("timezone")} />
           {restrictions?.map((policy) => (

@@ -157,6 +157,9 @@ it("names each model in use that a budget in dollars cannot bind, once one is se
   expect(await warningsAfter({ limits: { dailyUsd: 10 } })).toEqual([
     "prices: claude/unheard-of has no price, so no limit in dollars binds it",
   ]);
+  expect(await warningsAfter({ limits: { dailyUsd: null } })).toEqual([]);
+  await api("POST", "/api/policies", { id: "thrift", scope: "person:bob", limits: { dailyUsd: 2 } });
+  expect(await warningsAfter({})).toHaveLength(1);
   expect(await warningsAfter({ prices: { "claude/unheard-of": { input: 0, output: 0 } } })).toEqual([]);
 });
 

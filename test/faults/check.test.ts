@@ -46,6 +46,30 @@ const CASES: [what: string, guarantee: Guarantee, steps: Step[], reason: Step][]
     ["turn fails", "a minute", "others talk", "failure"],
     "turn fails",
   ],
+  [
+    "a late outcome of a lost call",
+    "noticesOnlyWhenOwed",
+    ["outcome is lost", "outcome is found", "late outcome"],
+    "outcome is lost",
+  ],
+  [
+    "a late outcome of a stopped turn",
+    "noticesOnlyWhenOwed",
+    ["turn starts", "turn ends", "outcome is found", "late outcome"],
+    "turn ends",
+  ],
+  [
+    "a batch's notice beside a copy that was never edited",
+    "noticesOnlyWhenOwed",
+    ["two calls are held", "waiting", "answer is lost", "waited"],
+    "answer is lost",
+  ],
+  [
+    "a batch's notice that waited for its requester",
+    "noticesOnlyWhenOwed",
+    ["two calls are held", "a minute", "they talk", "they confirm", "waiting"],
+    "they confirm",
+  ],
   ["an answer to each of two presses", "tapsAnsweredOnce", ["press", "press", "tap answered", "tap answered"], "press"],
   [
     "a status line of a turn under way",

@@ -223,6 +223,12 @@ export const CORRUPTIONS = [
   corruption("noticesOnlyWhenOwed", "one crash repeats a refusal twice", (history) =>
     playLast(history, "they talk", "call is refused", "refusal", "crash", "refusal", "refusal"),
   ),
+  corruption("noticesOnlyWhenOwed", "a late outcome is told twice", (history) =>
+    playLast(history, "they talk", "outcome is lost", "outcome is found", "late outcome", "late outcome"),
+  ),
+  corruption("noticesOnlyWhenOwed", "a batch gets a notice for each of its calls", (history) =>
+    playLast(history, "they talk", "two calls are held", "waited", "waited"),
+  ),
   corruption("tapsAnsweredOnce", "a tap is answered twice, even at a crash", (history) =>
     play(history, ON_SLACK, "a minute", "press", "tap answered", "crash", "tap answered"),
   ),

@@ -11,7 +11,8 @@ export type Step =
   | number
   | ("crash" | "silence" | "a stall" | "a minute" | "others talk" | "they talk" | "answer is lost")
   | ("draft" | "edit" | "turn starts" | "status line" | "turn ends" | "press" | "tap answered")
-  | ("turn fails" | "failure" | "outcome is lost" | "unknown outcome" | "call is refused" | "refusal");
+  | ("turn fails" | "failure" | "outcome is lost" | "unknown outcome" | "call is refused" | "refusal")
+  | ("outcome is found" | "late outcome" | "two calls are held" | "they confirm" | "waiting" | "waited");
 
 /** In a person's private chat, after everything else. */
 export function play(history: History, person: string, ...steps: Step[]): void {
@@ -58,6 +59,13 @@ export function play(history: History, person: string, ...steps: Step[]): void {
     failure: () => show("I could not finish"),
     "outcome is lost": () => record("tool_ended", { call: "forged", tool: "git_merge", outcome: "unknown" }),
     "unknown outcome": () => show("git_merge: outcome unknown. The call was sent"),
+    "outcome is found": () => record("tool_ended", { call: "forged", tool: "git_merge", outcome: "result" }),
+    "late outcome": () => show("The outcome of git_merge is known after all. It went through."),
+    "two calls are held": () =>
+      ["another", "forged"].map((call) => record("tool_verdict", { call, tool: "git_merge", verdict: "hold" })),
+    "they confirm": () => record("approval_decided", { call: "forged", by: person }),
+    waiting: () => show("Waiting for an owner to approve git_merge (2 calls)."),
+    waited: () => show("Approved and done: git_merge (2 calls)."),
   };
   for (const step of steps) {
     at += 10;

@@ -60,8 +60,13 @@ export const COMMAND_REPLIES: Record<string, RegExp> = {
 export const isFailure = (text: string) => text.startsWith("I could not finish");
 export const isUnknownOutcome = (text: string) => text.includes("outcome unknown. The call was sent");
 export const isRefusal = (text: string) => text.startsWith("Refused.");
+export const isLateOutcome = (text: string) => /^(The outcome of \w+ is known|\w+ had already begun)/.test(text);
+/** It first says that a batch waits for approval, and is then edited to say what became of the calls. */
+export const isBatchNotice = (text: string) =>
+  /^(Waiting for .+ to approve|Approved and done:|git_.+: (Did not run|Approved by))/.test(text);
 /** These do not say which turn or call they are about. */
-export const isUnmarked = (text: string) => isFailure(text) || isUnknownOutcome(text) || isRefusal(text);
+export const isUnmarked = (text: string) =>
+  [isFailure, isUnknownOutcome, isRefusal, isLateOutcome, isBatchNotice].some((is) => is(text));
 export const toolIn = (text: string) => /git_\w+/.exec(text)?.[0];
 export const isConfirmation = (text: string) => text.startsWith("Confirmation needed");
 export const isCard = (text: string) => text.startsWith("Approval needed") || isConfirmation(text);

@@ -2,8 +2,18 @@
 import { groupBy } from "../../../src/db/group-by.ts";
 import { type AuditEvent, chatsOf, type History, type Shown } from "../history.ts";
 import { IRREVERSIBLE } from "../rules.ts";
-import { answersIn, isFailure, isRefusal, isUnknownOutcome, isUnmarked, PATIENCE_MS, toolIn } from "../words.ts";
-import { eventsIn, failedTurns, lostOutcomes, ofRuns, timeOf } from "./audit.ts";
+import {
+  answersIn,
+  isBatchNotice,
+  isFailure,
+  isLateOutcome,
+  isRefusal,
+  isUnknownOutcome,
+  isUnmarked,
+  PATIENCE_MS,
+  toolIn,
+} from "../words.ts";
+import { eventsIn, failedTurns, heldBatches, lateOutcomes, lostOutcomes, ofRuns, timeOf } from "./audit.ts";
 import { LONGEST_FLIGHT_MS, type StepClock, sentAt, timesSaid } from "./in-flight.ts";
 import { unexplained } from "./matching.ts";
 import { alikeIn, excusesIn } from "./repeats.ts";
@@ -11,6 +21,8 @@ import { alikeIn, excusesIn } from "./repeats.ts";
 /** One notice that an event calls for, in any one of these chats. */
 interface Owed {
   event: AuditEvent;
+  /** A later event that the notice may have waited for. */
+  awaited?: AuditEvent;
   tells: (text: string) => boolean;
   chats: unknown[];
 }
@@ -39,10 +51,17 @@ function noticesOwed(history: History): Owed[] {
     const asked = chatsOf(history, event.person).filter((chat) => !approvers.has(chat));
     return [asked, ...[...approvers].map((id) => [id])].map((chats) => ({ event, tells: isUnknownOutcome, chats }));
   });
+  // The others are asked only once the requester has confirmed.
+  const waiting = heldBatches(history).map((event) => ({
+    ...toRequester(isBatchNotice)(event),
+    awaited: eventsIn(history, "approval_decided", { call: event.detail.call, by: event.person })[0],
+  }));
   return [
     ...failedTurns(history).map(toRequester(isFailure)),
     ...refusals.filter((event) => !inJobs.has(event)).map(toRequester(isRefusal)),
     ...unknown,
+    ...lateOutcomes(history).map(toRequester(isLateOutcome)),
+    ...waiting,
   ];
 }
 
@@ -55,7 +74,7 @@ function oldestReasonFor(notice: Shown, chat: Shown[], saidAt: Map<unknown, numb
   return (saidAt.get(answersIn(answer?.text ?? "").at(-1)) ?? 0) - LONGEST_FLIGHT_MS;
 }
 
-/** Each notice of a failure, a refusal or an unknown outcome has its own event in the audit, or repeats a hidden send. */
+/** Each such notice has its own event in the audit, or repeats a hidden send. */
 export function noticesOnlyWhenOwed(history: History, doneBy: StepClock): string[] {
   const chats = groupBy(history.shown, ({ chat }) => chat);
   const saidAt = timesSaid(history);
@@ -69,10 +88,10 @@ export function noticesOnlyWhenOwed(history: History, doneBy: StepClock): string
     }));
   type Notice = (typeof notices)[number];
 
-  const owed = noticesOwed(history).map(({ event, tells, chats }) => {
-    const [owedAt, tool] = [timeOf(event), toolIn(String(event.detail.tool))];
+  const owed = noticesOwed(history).map(({ event, awaited = event, tells, chats }) => {
+    const [owedAt, dueAt, tool] = [timeOf(event), timeOf(awaited), toolIn(String(event.detail.tool))];
     return ({ chat, text, at, since }: Notice) =>
-      since <= owedAt &&
+      since <= dueAt &&
       owedAt <= at &&
       chats.includes(chat) &&
       tells(text) &&

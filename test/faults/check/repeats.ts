@@ -1,6 +1,16 @@
 import { groupBy } from "../../../src/db/group-by.ts";
 import type { History, Said, Shown } from "../history.ts";
-import { isCard, isDraft, isUnmarked, jobNoticeIn, marksIn, marksOn, replyIn, serialIn } from "../words.ts";
+import {
+  isBatchNotice,
+  isCard,
+  isDraft,
+  isUnmarked,
+  jobNoticeIn,
+  marksIn,
+  marksOn,
+  replyIn,
+  serialIn,
+} from "../words.ts";
 import { commandAnsweredBy } from "./chats.ts";
 import { crashesIn, keepsDrafts, LONGEST_FLIGHT_MS, type StepClock, sentAt } from "./in-flight.ts";
 import { unexplained } from "./matching.ts";
@@ -21,6 +31,8 @@ interface Repeat {
 /** What a message says that is to be said once: a reply, the answer to a message or a job, a card, a notice. */
 function pointsOf(said: Said[], shown: Shown): string[] {
   if (isDraft(shown.text)) return [];
+  // A copy whose send was hidden is never edited, so the two need not read alike.
+  if (isBatchNotice(shown.text)) return ["the notice of a batch"];
   if (isUnmarked(shown.text)) return [shown.text];
   if (isCard(shown.text)) return [`the card for ${marksOn(shown.text).join()}`];
   const job = jobNoticeIn(shown.text);
